@@ -1,0 +1,24 @@
+"""The `atlas` program, and `python -m atlasd`."""
+
+import sys
+
+
+def main() -> None:
+    """Run the command that the arguments name, and exit with its code."""
+    args = sys.argv[1:]
+    try:
+        # A hook must start fast and must never exit 2, as click does on a wrong call.
+        if args[:1] == ["hook"] and args[1:] and not {"-h", "--help"} & set(args):
+            from atlasd.hooks import run_hook
+
+            sys.exit(run_hook(args[1:]))
+
+        from atlasd.cli.main import run
+
+        sys.exit(run(args))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

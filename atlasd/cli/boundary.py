@@ -1,0 +1,72 @@
+"""The one error boundary. It tells an expected failure from an interruption from a bug."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+
+from atlas_store.errors import AtlasError, Exit, from_os_error
+from atlasd.text import printable
+
+_CLOSED_PIPE = 128 + signal.SIGPIPE
+"""What a shell reports for any program whose reader has gone."""
+
+
+def guarded(command: Callable[[], int]) -> int:
+    """Run a command. Whatever it raises becomes a message and an exit code."""
+    # An ordinary `kill` gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = command()
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.message = printable(error.message)  # type: ignore[misc]
+        error.show()
+        return Exit.USAGE
+    except (click.Abort, KeyboardInterrupt):
+        _tell("Interrupted.")
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        return _stop_writing()
+    except SystemExit as error:
+        # click turns a closed pipe into exit 1, which would read as a failed check.
+        if isinstance(error.__context__, BrokenPipeError):
+            return _stop_writing()
+        raise
+    except AtlasError as error:
+        return _report(error)
+    except OSError as error:
+        return _report(from_os_error(error))
+    except Exception as error:
+        return _report(_as_bug(error))
+    return code
+
+
+def _report(error: AtlasError) -> int:
+    _tell(f"Error: {error.cause}\n{error.fix}")
+    return error.exit_code
+
+
+def _tell(text: str) -> None:
+    with suppress(OSError):
+        click.echo(printable(text), err=True)
+
+
+def _stop_writing() -> int:
+    """Point stdout at nothing, or Python would complain when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return _CLOSED_PIPE
+
+
+def _as_bug(error: Exception) -> AtlasError:
+    from atlasd.crashes import record_crash
+
+    log = record_crash(error)
+    where = f"The details are in {log}. " if log else ""
+    return AtlasError(
+        f"Atlas met a bug of its own: {type(error).__name__}: {error}",
+        f"{where}Please report it, with the file that `atlas doctor --bundle` writes.",
+    )

@@ -1,0 +1,93 @@
+"""The `atlas` group. A command's module is imported only when that command is called."""
+
+import importlib
+
+import click
+
+from atlasd import __version__
+from atlasd.cli.boundary import guarded
+
+COMMANDS = {
+    "Start here": {
+        "init": "Set Atlas up in this repository",
+        "status": "Show what needs attention",
+    },
+    "Find your way": {
+        "search": "Find code by name or by what it does",
+        "outline": "List what a file defines",
+        "impact": "Show what calls a symbol, and which tests reach it",
+        "related": "Show the files that tend to change with a file",
+        "map": "Print a ranked map of the repository for an agent",
+        "graph": "Export the module graph, its cycles and unused symbols",
+        "sync": "Bring the index up to date",
+    },
+    "Prove a change": {
+        "polygraph": "Ask whether the tests would notice a bug in the change",
+        "receipts": "Check the change and sign what was found",
+        "keys": "Show the key that signs your receipts",
+    },
+    "Know who wrote what": {
+        "why": "Say who wrote a line",
+        "trust": "Show what agents have earned on each path",
+        "hook": "Record an event from an agent or from git",
+    },
+    "Run in the background": {
+        "daemon": "Keep the index fresh and run the nightly jobs",
+        "jobs": "List, run, follow or cancel jobs",
+    },
+    "Look after Atlas": {
+        "config": "Show, check or change settings",
+        "approve": "Review what the repository's config would run or loosen",
+        "doctor": "Check the set-up and say how to mend it",
+        "ledger": "Move the ledger to another clone",
+        "completion": "Print the completion script for your shell",
+        "uninstall": "Take the git hooks out and keep the ledger",
+    },
+}
+"""Commands by what a user wants to do. Each is the `command` of its module in `atlasd.cli.commands`."""
+
+_NAMES = [name for group in COMMANDS.values() for name in group]
+
+
+class _Atlas(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _NAMES:
+            return None
+        module = importlib.import_module(f"atlasd.cli.commands.{cmd_name}")
+        command: click.Command = module.command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _NAMES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            raise click.exceptions.NoSuchCommand(args[0], possibilities=_NAMES, ctx=ctx)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _NAMES))
+        for title, group in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in group.items()])
+
+
+@click.group(
+    cls=_Atlas,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Run `atlas COMMAND --help` for its options and an example.",
+)
+@click.version_option(__version__, message="atlas %(version)s")
+@click.pass_context
+def atlas(ctx: click.Context) -> None:
+    """Memory and proof for a git repository."""
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def run(args: list[str]) -> int:
+    """Run a command line and return its exit code."""
+    return guarded(lambda: atlas.main(args, prog_name="atlas", standalone_mode=False) or 0)

@@ -1,0 +1,81 @@
+"""Everything that a command prints goes through here, so that text stays text."""
+
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import click
+
+from atlasd.text import printable
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "good": {"fg": "green", "bold": True},
+    "bad": {"fg": "red", "bold": True},
+    "warn": {"fg": "yellow", "bold": True},
+    "strong": {"bold": True},
+    "faint": {"dim": True},
+    "added": {"fg": "green"},
+    "removed": {"fg": "red"},
+}
+
+
+class Styled(NamedTuple):
+    """Text with emphasis. The words must carry the meaning without it."""
+
+    text: str
+    style: str
+    """`good`, `bad`, `warn`, `strong`, `faint`, `added` or `removed`."""
+
+
+Text = str | Styled
+
+
+def say(*parts: Text, err: bool = False) -> None:
+    """Print one line, made of `parts` with nothing between them."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    click.echo("".join(map(_render, parts)), err=err, color=False if plain else None)
+
+
+def warn(text: str) -> None:
+    """Print a warning on stderr."""
+    say(Styled("Warning: ", "warn"), text, err=True)
+
+
+def table(rows: Sequence[Sequence[Text]], indent: str = "  ") -> None:
+    """Print rows of equal length in aligned columns."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = list(row)
+        while cells and not _width(cells[-1]):
+            cells.pop()
+        parts: list[Text] = [indent]
+        for cell, width in zip(cells[:-1], widths, strict=False):
+            parts += [cell, " " * (width - _width(cell) + 2)]
+        say(*parts, *cells[-1:])
+
+
+def print_json(document: object) -> None:
+    """Print the one JSON document of a `--json` call. Dataclasses and paths may be in it."""
+    indent = 2 if sys.stdout.isatty() else None
+    click.echo(json.dumps(document, indent=indent, default=_as_json))
+
+
+def _render(part: Text) -> str:
+    if isinstance(part, Styled):
+        return click.style(printable(part.text), **_STYLES[part.style])
+    return printable(part)
+
+
+def _width(cell: Text) -> int:
+    return len(printable(cell.text if isinstance(cell, Styled) else cell))
+
+
+def _as_json(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -1,0 +1,25 @@
+"""The log of Atlas's last unexpected exception."""
+
+import time
+import traceback
+from pathlib import Path
+
+from atlas_store.files import atlas_home, home_folder, write_atomically
+from atlasd import __version__
+
+
+def crash_log() -> Path:
+    """Where the last crash is described."""
+    return atlas_home() / "crash.log"
+
+
+def record_crash(error: BaseException) -> Path | None:
+    """Write the traceback down and return its file, or None if that is impossible too."""
+    heading = f"atlas {__version__}, {time.strftime('%Y-%m-%d %H:%M:%S')}\n"
+    text = heading + "".join(traceback.format_exception(error))
+    try:
+        home_folder()
+        write_atomically(crash_log(), text.encode(errors="backslashreplace"), mode=0o600)
+    except OSError:
+        return None
+    return crash_log()

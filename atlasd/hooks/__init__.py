@@ -1,0 +1,30 @@
+"""What git and other agents call: `atlas hook NAME`. A hook is instant and harmless.
+
+It imports only what its own event needs, never waits for the index, and never fails: whatever
+goes wrong is written to `hooks.log` in `$ATLAS_HOME`, where `atlas doctor` finds it.
+"""
+
+import importlib
+import sys
+
+HOOKS = {
+    "claude-code": "atlasd.hooks.claude_code:handle",
+    "pre-commit": "atlasd.hooks.git_events:pre_commit",
+    "post-commit": "atlasd.hooks.git_events:post_commit",
+}
+"""Each hook's function, which takes no arguments and returns nothing."""
+
+
+def run_hook(args: list[str]) -> int:
+    """Run the hook that the first argument names, and return the exit code."""
+    if args[0] not in HOOKS:
+        print(f"atlas: there is no hook {args[0]!r}; use {', '.join(HOOKS)}.", file=sys.stderr)
+        return 1
+    try:
+        module, function = HOOKS[args[0]].split(":")
+        getattr(importlib.import_module(module), function)()
+    except Exception as error:
+        from atlasd.hooks.failures import note_failure
+
+        note_failure(args[0], error)
+    return 0

@@ -1,0 +1,1 @@
+"""What do the code and its history say?"""

@@ -1,0 +1,1 @@
+"""What can be claimed, and what has that earned?"""

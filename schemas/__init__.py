@@ -1,0 +1,1 @@
+"""The JSON Schemas of the files that Atlas reads and writes."""

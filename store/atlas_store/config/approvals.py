@@ -1,0 +1,47 @@
+"""Which of a repository's own settings the user has approved.
+
+An approval is an empty file in `$ATLAS_HOME/approvals/v1/<repository>/`, named by the hash of one
+key and its value. So it covers that value in that clone alone, and two processes never collide.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from atlas_store.config.keys import Key
+from atlas_store.files import atlas_home, home_folder
+from atlas_store.repo import Repo
+
+
+def fingerprint(key: Key, value: Any) -> str:
+    """The name under which a setting is approved."""
+    return hashlib.sha256(json.dumps([key, value], sort_keys=True).encode()).hexdigest()
+
+
+def approvals_of(repo: Repo) -> set[str]:
+    """The fingerprints of the settings approved for a repository."""
+    try:
+        return set(os.listdir(atlas_home() / _folder(repo)))
+    except FileNotFoundError:
+        return set()
+
+
+def approve(repo: Repo, settings: Iterable[tuple[Key, Any]]) -> None:
+    """Let these settings take effect when the repository's config holds them."""
+    folder = home_folder(_folder(repo))
+    for key, value in settings:
+        Path(folder, fingerprint(key, value)).touch()
+
+
+def revoke_approvals(repo: Repo) -> None:
+    """Withdraw every approval for a repository."""
+    if (folder := atlas_home() / _folder(repo)).exists():
+        shutil.rmtree(folder)
+
+
+def _folder(repo: Repo) -> str:
+    return f"approvals/v1/{hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:32]}"

@@ -1,0 +1,133 @@
+"""Laying the config files over one another, without what the user has not approved."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from atlas_store.config import keys
+from atlas_store.config.approvals import approvals_of, fingerprint
+from atlas_store.config.keys import Key
+from atlas_store.config.schema import DOCUMENTS, approval_rule, defaults, schema_of
+from atlas_store.errors import UsageError
+from atlas_store.files import atlas_home, home_folder, write_atomically
+from atlas_store.repo import Repo
+
+MAX_FILE_BYTES = 256_000
+
+
+class Layer(StrEnum):
+    """Where a config file lies. A later layer wins."""
+
+    USER = "user"
+    REPO = "repo"
+    LOCAL = "local"
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """A setting of the repository that has no effect until the user approves it."""
+
+    document: str
+    key: Key
+    value: Any
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings in force. A feature reads its section into a dataclass of its own."""
+
+    values: Mapping[str, Any]
+    origins: Mapping[Key, Layer]
+    """The layer of each setting that is not a default."""
+    withheld: tuple[Withheld, ...]
+
+    def __getitem__(self, section: str) -> dict[str, Any]:
+        found: dict[str, Any] = self.values[section]
+        return found
+
+
+def config_path(repo: Repo | None, layer: Layer, document: str) -> Path:
+    """The file of one layer, which need not exist. Only the user's needs no repository."""
+    name = f"{document}.yaml"
+    if layer is Layer.USER:
+        return atlas_home() / name
+    assert repo is not None
+    return repo.project_path(name) if layer is Layer.REPO else repo.state_dir / name
+
+
+def layers_of(repo: Repo | None) -> list[Layer]:
+    """The layers that apply, lowest first."""
+    return list(Layer) if repo else [Layer.USER]
+
+
+def load_config(repo: Repo | None) -> Config:
+    """The settings in force in a worktree. A file with a mistake raises `UsageError`."""
+    values: dict[str, Any] = {}
+    origins: dict[Key, Layer] = {}
+    withheld = []
+    approved = approvals_of(repo) if repo else set()
+    for document in DOCUMENTS:
+        schema = schema_of(document)
+        for key, value in keys.leaves(defaults(schema)):
+            keys.put(values, key, value)
+        for layer in layers_of(repo):
+            for key, value in keys.leaves(read_file(config_path(repo, layer, document), document)):
+                if (
+                    layer is Layer.REPO
+                    and _loosens(approval_rule(schema, key), value, keys.get(values, key))
+                    and fingerprint(key, value) not in approved
+                ):
+                    withheld.append(Withheld(document, key, value))
+                else:
+                    keys.put(values, key, value)
+                    origins[key] = layer
+    return Config(values, origins, tuple(withheld))
+
+
+def read_bytes(path: Path) -> bytes:
+    """A config file's content. A missing file is an empty one."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        return b""
+    if len(content) > MAX_FILE_BYTES:
+        raise UsageError(
+            f"{path} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a config file.",
+            "Remove what is not Atlas's config from it.",
+        )
+    return content
+
+
+def read_file(path: Path, document: str) -> dict[str, Any]:
+    """The checked settings of one file.
+
+    The result is cached by the hash of the file and its schema, because importing the YAML parser
+    and the validator takes longer than a hook may.
+    """
+    content = read_bytes(path)
+    if not content:
+        return {}
+    name = hashlib.sha256(json.dumps(schema_of(document)).encode() + content).hexdigest()
+    with suppress(OSError, ValueError):
+        return dict(json.loads((atlas_home() / "config-cache" / name).read_bytes()))
+
+    from atlas_store.config.validation import checked_settings
+
+    values = checked_settings(content, path, document)
+    with suppress(OSError):
+        write_atomically(home_folder("config-cache") / name, json.dumps(values).encode())
+    return values
+
+
+def _loosens(rule: str | None, value: Any, beneath: Any) -> bool:
+    if rule is None or value == beneath:
+        return False
+    if rule == "always" or value is None or beneath is None:
+        return True
+    return bool(value < beneath if rule == "lower" else value > beneath)

@@ -1,0 +1,156 @@
+"""Parsing a config file and checking it, with errors that name the file, line, key and fix."""
+
+import difflib
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarbool import ScalarBoolean
+
+from atlas_store.config.keys import Key, format_key
+from atlas_store.config.schema import Schema, document_of, schema_of
+from atlas_store.errors import UsageError
+
+MAX_DEPTH = 20
+MAX_VALUES = 10_000
+_KINDS = {
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "null": "null",
+    "number": "a number",
+    "object": "a mapping of keys to values",
+    "string": "text",
+}
+
+
+def yaml() -> YAML:
+    """A YAML 1.2 reader and writer that keeps comments, quotes and line numbers."""
+    parser = YAML()
+    parser.preserve_quotes = True
+    parser.width = 4096
+    parser.indent(mapping=2, sequence=4, offset=2)
+    return parser
+
+
+def parse(content: bytes, source: Path | str) -> Any:
+    """The YAML tree of a file, with its comments."""
+    try:
+        return yaml().load(content)
+    except RecursionError:
+        raise _too_large(source) from None
+    except (YAMLError, ValueError, TypeError, LookupError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise UsageError(
+            f"{source}{f':{mark.line + 1}' if mark else ''} is not valid YAML: {problem}",
+            "Save it as UTF-8, indent with spaces, write each key once, "
+            "and quote values that hold `: ` or ` #`.",
+        ) from None
+
+
+def plain(tree: Any, source: Path | str) -> Any:
+    """A YAML tree as JSON values. A key with nothing after it is left out."""
+    counter = itertools.count()
+
+    def convert(node: Any, depth: int) -> Any:
+        # Aliases can make a small file expand without bound.
+        if depth > MAX_DEPTH or next(counter) > MAX_VALUES:
+            raise _too_large(source)
+        if isinstance(node, dict):
+            return {str(k): convert(v, depth + 1) for k, v in node.items() if v is not None}
+        if isinstance(node, list):
+            return [convert(item, depth + 1) for item in node]
+        if isinstance(node, bool | ScalarBoolean):
+            return bool(node)
+        if isinstance(node, int):
+            return int(node)
+        if isinstance(node, float) and math.isfinite(node):
+            return int(node) if node.is_integer() else float(node)
+        return None if node is None else str(node)
+
+    return convert(tree, 0)
+
+
+def checked_settings(content: bytes, path: Path, document: str) -> dict[str, Any]:
+    """The settings in a file, if its schema accepts them all."""
+    tree = parse(content, path)
+    values: dict[str, Any] = {} if tree is None else plain(tree, path)
+    errors = Draft202012Validator(schema_of(document)).iter_errors(values)
+    problems = sorted(
+        (_line(tree, key), format_key(key) or "the file", cause, fix)
+        for error in errors
+        for key, cause, fix in _explain(error)
+    )
+    if problems:
+        raise UsageError(
+            "\n".join(f"{path}:{line}: {key} {cause}." for line, key, cause, _ in problems),
+            "\n".join(dict.fromkeys(fix for *_, fix in problems)),
+        )
+    values.pop("version", None)
+    return values
+
+
+def suggest(name: str, known: list[str]) -> str:
+    """What to write in place of an unknown key."""
+    if close := difflib.get_close_matches(name.lower().replace("-", "_"), known, n=1):
+        return f"Did you mean `{close[0]}` for `{name}`?"
+    return f"In place of `{name}`, use one of: {', '.join(known)}."
+
+
+def _explain(error: ValidationError) -> Iterator[tuple[Key, str, str]]:
+    """The key, cause and fix of each mistake behind a validator's error."""
+    key = tuple(str(part) for part in error.absolute_path)
+    schema: Schema = error.schema if isinstance(error.schema, dict) else {}
+    if error.validator == "additionalProperties":
+        known = list(schema.get("properties", {}))
+        assert isinstance(error.instance, dict)
+        for name in error.instance.keys() - set(known):
+            home = None if key else document_of(name)
+            fix = f"Move `{name}` to {home}.yaml." if home else suggest(name, known)
+            yield (*key, name), "is not a known key", fix
+    elif key == ("version",):
+        yield key, f"is {error.instance}, a format that this Atlas does not know", "Upgrade Atlas."
+    else:
+        about = f"{format_key(key)}: {schema['description']}" if "description" in schema else ""
+        yield key, _demand(error, schema), about if key and about else "See `atlas config schema`."
+
+
+def _demand(error: ValidationError, schema: Schema) -> str:
+    wanted: Any = error.validator_value
+    given = json.dumps(error.instance, ensure_ascii=False)[:60]
+    match error.validator:
+        case "type":
+            kinds = [wanted] if isinstance(wanted, str) else wanted
+            return f"must be {' or '.join(_KINDS[kind] for kind in kinds)}, not {given}"
+        case "enum":
+            return f"must be one of {', '.join(map(str, wanted))}, not {given}"
+        case "pattern" if "examples" in schema:
+            return f"must be written like {json.dumps(schema['examples'][0])}, not {given}"
+        case _:
+            return f"is wrong: {re.sub(r'[.]$', '', error.message)}"
+
+
+def _line(tree: Any, key: Key) -> int:
+    """The line of a key, or of the nearest thing above it that has one."""
+    line = 0
+    for part in key:
+        if not isinstance(tree, dict) or part not in tree:
+            break
+        line = (tree.lc.data or {}).get(part, [line])[0]  # type: ignore[attr-defined]
+        tree = tree[part]
+    return line + 1
+
+
+def _too_large(source: Path | str) -> UsageError:
+    return UsageError(
+        f"{source} nests deeper than {MAX_DEPTH} levels or holds over {MAX_VALUES:,} values.",
+        "No config needs that much: remove the nesting or the aliases that cause it.",
+    )
