@@ -1,0 +1,1 @@
+"""Polygraph: would the tests notice if this change were wrong?"""
