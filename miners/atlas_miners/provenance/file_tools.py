@@ -1,0 +1,88 @@
+"""Recording a tool that writes one file, and says beforehand what it will write."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from atlas_miners.provenance.contents import read_blobs, read_file
+from atlas_miners.provenance.diff import added_lines, lost_marks, shared_start
+from atlas_miners.provenance.edits import Call, Rewrite, append_edits
+from atlas_miners.provenance.marks import Mark, marks_of, split_lines
+from atlas_miners.provenance.pending import keep_note, take_note
+from atlas_store.ledger import open_ledger
+from atlas_store.repo import Repo
+
+_MAX_PROPOSED_BYTES = 8_000_000
+
+
+class Replacement(NamedTuple):
+    """Text that a tool is asked to put in a file. With no `old`, it is the whole file."""
+
+    old: bytes
+    new: bytes
+    everywhere: bool = False
+
+
+class _Proposal(NamedTuple):
+    content: bytes
+    above: int
+    below: int
+    """How many lines at each end of the file it leaves alone."""
+
+
+def before_file_tool(repo: Repo, call: Call, path: str, asked: Sequence[Replacement]) -> None:
+    """Note the file as it is, and the lines that the agent means to write."""
+    content = read_file(repo.root / path)
+    if content is None or (proposal := _propose(content, asked)) is None:
+        return
+    # A tool may match `old` more loosely than `_propose` does.
+    offered = set(marks_of(b"\n".join([proposal.content, *(each.new for each in asked)])))
+    note = {"path": path, "before": marks_of(content), "offered": list(offered)}
+    keep_note(repo, call, {**note, "above": proposal.above, "below": proposal.below})
+
+
+def after_file_tool(repo: Repo, call: Call) -> None:
+    """Record the new lines that the agent offered. Any other came from a person meanwhile."""
+    if (note := take_note(repo, call)) is None:
+        return
+    path, before = note["path"], note["before"]
+    content = read_file(repo.root / path)
+    if content is None or (after := marks_of(content)) == before or _is_ignored(repo, path):
+        return
+    head = repo.head()
+    committed = read_blobs(repo, [f"{head}:{path}"])[f"{head}:{path}"] if head else None
+    # To put back what was committed is to undo, not to write.
+    offered = set(note["offered"]) - lost_marks(marks_of(committed or b""), before)
+    added = _added_between(before, after, note["above"], note["below"])
+    written = {index for index in added if after[index] in offered}
+    with open_ledger(repo) as ledger:
+        append_edits(ledger, call, head, [Rewrite(path, before, after, written)])
+
+
+def _propose(content: bytes, asked: Sequence[Replacement]) -> _Proposal | None:
+    content = content.replace(b"\r\n", b"\n")
+    above = below = content.count(b"\n")
+    for old, new, everywhere in asked:
+        old = old.replace(b"\r\n", b"\n") or content
+        count = content.count(old) if everywhere else 1
+        if len(content) + count * len(new) > _MAX_PROPOSED_BYTES:
+            return None
+        above = min(above, content.count(b"\n", 0, max(content.find(old), 0)))
+        rest = content.rpartition(old)[2] if old and old in content else b""
+        below = min(below, len(split_lines(rest)[1:]))
+        content = content.replace(old, new, count)
+    return _Proposal(content, above, below)
+
+
+def _added_between(before: list[Mark], after: list[Mark], above: int, below: int) -> set[int]:
+    """The added lines. Knowing where the tool worked settles which of two equal lines is new."""
+    if (
+        shared_start(before, after) < above
+        or shared_start(before[above:][::-1], after[above:][::-1]) < below
+    ):
+        above = below = 0
+    was, now = (lines[above : len(lines) - below] for lines in (before, after))
+    return {above + index for index in added_lines(was, now)}
+
+
+def _is_ignored(repo: Repo, path: str) -> bool:
+    return not repo.git("ls-files", "--cached", "--others", "--exclude-standard", "--", path)
