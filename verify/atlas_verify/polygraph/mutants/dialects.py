@@ -28,16 +28,17 @@ class Dialect:
     )
 
 
-def _pairs(words: str) -> dict[str, str]:
-    pairs = [pair.split("/") for pair in words.split()]
-    return {one: other for pair in pairs for one, other in (pair, pair[::-1])}
+def pairs(words: str) -> dict[str, str]:
+    """A table that swaps both ways, from a text such as `min,max any,all`."""
+    couples = [couple.split(",") for couple in words.split()]
+    return {one: other for couple in couples for one, other in (couple, couple[::-1])}
 
 
 _JAVASCRIPT = Dialect(
     queries=("ecmascript", "javascript"),
-    opposites=_pairs(
-        "min/max floor/ceil some/every startsWith/endsWith toLowerCase/toUpperCase"
-        " trimStart/trimEnd padStart/padEnd push/unshift pop/shift"
+    opposites=pairs(
+        "min,max floor,ceil some,every startsWith,endsWith toLowerCase,toUpperCase"
+        " trimStart,trimEnd padStart,padEnd push,unshift pop,shift"
     ),
     nothing="undefined",
     no_items="[]",
@@ -47,9 +48,9 @@ _TYPESCRIPT = replace(_JAVASCRIPT, queries=("ecmascript", "typescript"))
 DIALECTS = {
     "python": Dialect(
         queries=("python",),
-        opposites=_pairs(
-            "min/max any/all floor/ceil startswith/endswith lower/upper lstrip/rstrip"
-            " ljust/rjust partition/rpartition removeprefix/removesuffix"
+        opposites=pairs(
+            "min,max any,all floor,ceil startswith,endswith lower,upper lstrip,rstrip"
+            " ljust,rjust partition,rpartition removeprefix,removesuffix"
         ),
         negation="not %s",
         true="True",
@@ -63,9 +64,9 @@ DIALECTS = {
     "tsx": replace(_TYPESCRIPT, queries=(*_TYPESCRIPT.queries, "javascript")),
     "go": Dialect(
         queries=("go",),
-        opposites=_pairs(
-            "min/max Min/Max Floor/Ceil HasPrefix/HasSuffix ToLower/ToUpper"
-            " TrimLeft/TrimRight TrimPrefix/TrimSuffix Before/After"
+        opposites=pairs(
+            "min,max Min,Max Floor,Ceil HasPrefix,HasSuffix ToLower,ToUpper"
+            " TrimLeft,TrimRight TrimPrefix,TrimSuffix Before,After"
         ),
         zeros={
             r"u?int\d*|float\d+|byte|rune": "0",
@@ -77,10 +78,10 @@ DIALECTS = {
     ),
     "rust": Dialect(
         queries=("rust",),
-        opposites=_pairs(
-            "min/max any/all floor/ceil starts_with/ends_with to_lowercase/to_uppercase"
-            " trim_start/trim_end is_some/is_none is_ok/is_err strip_prefix/strip_suffix"
-            " checked_add/checked_sub saturating_add/saturating_sub wrapping_add/wrapping_sub"
+        opposites=pairs(
+            "min,max any,all floor,ceil starts_with,ends_with to_lowercase,to_uppercase"
+            " trim_start,trim_end is_some,is_none is_ok,is_err strip_prefix,strip_suffix"
+            " checked_add,checked_sub saturating_add,saturating_sub wrapping_add,wrapping_sub"
         ),
         zeros={
             r"[iu](\d+|size)": "0",
@@ -95,17 +96,17 @@ DIALECTS = {
     ),
     "java": Dialect(
         queries=("java",),
-        opposites=_pairs(
-            "min/max floor/ceil anyMatch/allMatch startsWith/endsWith toLowerCase/toUpperCase"
-            " isBefore/isAfter"
+        opposites=pairs(
+            "min,max floor,ceil anyMatch,allMatch startsWith,endsWith toLowerCase,toUpperCase"
+            " isBefore,isAfter"
         ),
         zeros={"int|long|short|byte|char|float|double": "0", r"[A-Z].*|.*\[\]": "null"},
     ),
     "ruby": Dialect(
         queries=("ruby",),
-        opposites=_pairs(
-            "min/max any?/all? floor/ceil start_with?/end_with? downcase/upcase lstrip/rstrip"
-            " first/last select/reject even?/odd?"
+        opposites=pairs(
+            "min,max any?,all? floor,ceil start_with?,end_with? downcase,upcase lstrip,rstrip"
+            " first,last select,reject even?,odd?"
         ),
         nothing="nil",
         removed="nil",

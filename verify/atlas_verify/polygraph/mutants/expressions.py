@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from atlas_verify.polygraph.mutants.dialects import Dialect
+from atlas_verify.polygraph.mutants.dialects import Dialect, pairs
 from atlas_verify.polygraph.mutants.edits import (
     Edit,
     Operator,
@@ -20,17 +20,15 @@ from atlas_verify.polygraph.mutants.edits import (
 )
 from atlas_verify.polygraph.mutants.equivalence import is_neutral, joins_text, tie_is_harmless
 
-_BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
-_COMPARISONS = {
-    **{"<": ">=", "<=": ">", ">": "<=", ">=": "<"},
-    **{"==": "!=", "!=": "==", "===": "!==", "!==": "===", "=~": "!~", "!~": "=~"},
-    **{"is": "is not", "is not": "is", "in": "not in", "not in": "in"},
+_BOUNDARIES = pairs("<,<= >,>=")
+_COMPARISONS = pairs("<,>= >,<= ==,!= ===,!== =~,!~") | {
+    "is": "is not",
+    "is not": "is",
+    "in": "not in",
+    "not in": "in",
 }
-_LOGIC = {"and": "or", "or": "and", "&&": "||", "||": "&&"}
-_ARITHMETIC = {
-    **{"+": "-", "-": "+", "*": "/", "/": "*", "//": "*", "%": "/", "**": "*"},
-    **{"&": "|", "|": "&", "^": "&", "<<": ">>", ">>": "<<", "++": "--", "--": "++"},
-}
+_LOGIC = pairs("and,or &&,||")
+_ARITHMETIC = pairs("+,- *,/ &,| <<,>> ++,--") | {"//": "*", "%": "/", "**": "*", "^": "&"}
 _BASES = {"0x": (16, "x"), "0o": (8, "o"), "0b": (2, "b"), "0": (8, "o"), "": (10, "d")}
 _NUMBER = re.compile(
     r"(0x)([\da-f_]+)(.*)|(0[ob])([\d_]+)(.*)|(0)(0*[1-7][0-7]*)(l?)|()([\d_]*)(.*)", re.IGNORECASE

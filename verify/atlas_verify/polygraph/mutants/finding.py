@@ -1,6 +1,5 @@
 """Finding the mutants of a file, and choosing among those of a line."""
 
-import os
 import pkgutil
 import re
 from collections import Counter, defaultdict
@@ -150,15 +149,18 @@ def _fitted(path: str, source: bytes, edit: Edit, near: Node) -> Mutant | None:
     """The edit as a mutant that keeps every line break and fuses with neither neighbour."""
     old, new = source[edit.start : edit.end], edit.text.encode(errors="surrogateescape")
     # Without its `:=`, a name may be left that a `nonlocal` needs.
-    if old == new or (b":=" in old and b":=" not in new):
+    if b":=" in old and b":=" not in new:
         return None
     before, after = source[edit.start - 1 : edit.start], source[edit.end : edit.end + 1]
     if edit.operator is not Operator.STRING:
         new = b" " + new if _FUSING.fullmatch(before + (new or after)[:1]) else new
         new = new + b" " if _FUSING.fullmatch(new[-1:] + after) else new
     new += b"".join(re.findall(rb"\r?\n", old)[new.count(b"\n") :])
-    altered = edit.start + len(os.path.commonprefix([old, new]))
-    line = near.start_point.row + 1 + source.count(b"\n", near.start_byte, altered)
+    if old == new:
+        return None
+    rows = zip(old.split(b"\n"), new.split(b"\n"), strict=True)
+    unaltered = next(number for number, (was, now) in enumerate(rows) if was != now)
+    line = near.start_point.row + 1 + source.count(b"\n", near.start_byte, edit.start) + unaltered
     return Mutant(path, line, edit.start, edit.end, new, edit.operator.value, edit.hint)
 
 
