@@ -1,0 +1,54 @@
+"""`atlas sync`."""
+
+from collections import defaultdict
+
+import click
+
+from atlas_miners.index import SyncReport, sync
+from atlas_store.repo import Repo
+from atlasd.cli.options import config_for, examples, json_option
+from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.cli.progress import showing_progress
+from atlasd.text import counted
+
+
+@click.command(epilog=examples("atlas sync", "atlas sync --skipped"))
+@click.option("--skipped", is_flag=True, help="List every file that is left out, and why.")
+@json_option
+def command(skipped: bool, as_json: bool) -> None:
+    """Bring the index up to date.
+
+    Every query does this by itself. Only files that changed are parsed, and an interrupted sync
+    resumes where it stopped.
+    """
+    repo = Repo.discover()
+    config = config_for(repo, "index")
+    with showing_progress() as progress:
+        report = sync(repo, config, progress)
+    if as_json:
+        print_json({**vars(report), "skipped": [vars(each) for each in report.skipped]})
+        return
+    held = [(report.files, "file"), (report.symbols, "symbol"), (report.edges, "edge")]
+    work = f"{report.parsed:,} parsed" if report.parsed else "nothing to parse"
+    say(Styled("UP TO DATE", "good"), f"  {', '.join(counted(*each) for each in held)} ({work})")
+    if report.skipped:
+        say()
+        say(f"Left out: {counted(len(report.skipped), 'file')}")
+        _show_skipped(report, in_full=skipped)
+
+
+def _show_skipped(report: SyncReport, *, in_full: bool) -> None:
+    paths = defaultdict(list)
+    for each in report.skipped:
+        paths[each.reason].append(each.path)
+    if in_full or len(paths) == len(report.skipped):
+        table([(each.path, Styled(each.reason, "faint")) for each in report.skipped])
+        return
+    table(
+        [
+            (reason, first + (f" and {len(rest):,} more" if rest else ""))
+            for reason, (first, *rest) in paths.items()
+        ]
+    )
+    say()
+    say("`atlas sync --skipped` lists them all.")

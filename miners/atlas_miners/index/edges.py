@@ -1,0 +1,85 @@
+"""Keeping a worktree's edges equal to what resolving every file afresh would give."""
+
+from array import array
+from collections.abc import Mapping
+from functools import cache
+
+from atlas_miners.index.blobs import PLACE_BITS, load_facts
+from atlas_miners.links.linker import Linker, Links
+from atlas_miners.links.workspace import Workspace, changed_by_edit, changed_by_paths
+from atlas_miners.syntax.facts import Names, checksum
+from atlas_miners.syntax.languages import language_of
+from atlas_store.database import Database
+from atlas_store.progress import Progress
+
+FileRow = tuple[int, int | None]
+"""A file's id, and its blob's unless it is left out."""
+Files = Mapping[str, FileRow]
+
+_ABSENT = (0, None)
+
+
+def relink(db: Database, worktree: int, before: Files, after: Files, progress: Progress) -> None:
+    """Resolve the files that changed, and those that asked something whose answer did."""
+
+    @cache
+    def names(blob_id: int | None) -> Names:
+        return load_facts(db, blob_id).names
+
+    @cache
+    def definers(key: str) -> list[str]:
+        rows = db.rows(
+            "SELECT DISTINCT path FROM symbols CROSS JOIN files USING (blob_id)"
+            " WHERE name = ? COLLATE NOCASE AND binding = ? AND worktree_id = ? ORDER BY path",
+            (key.rpartition(".")[2], checksum(key), worktree),
+        )
+        return [path for (path,) in rows]
+
+    stale = {path for path, _ in before.items() ^ after.items()}
+    if before:
+        changed = set(changed_by_paths(before, after))
+        for path in stale:
+            old, new = (names(files.get(path, _ABSENT)[1]) for files in (before, after))
+            changed.update(changed_by_edit(path, old, new))
+        stale |= _askers(db, worktree, changed)
+    linker = Linker(Workspace(after, lambda path: names(after.get(path, _ABSENT)[1]), definers))
+    todo = sorted((after[path], path) for path in stale if path in after)
+    db.execute_many("DELETE FROM lookups WHERE file_id = ?", [row[:1] for row, _ in todo])
+    for done, ((file_id, blob_id), path) in enumerate(todo):
+        if blob_id and (language := language_of(path)):
+            progress("Resolving references", done, len(todo))
+            links = linker.link(path, language.family, load_facts(db, blob_id))
+            _store(db, file_id, blob_id, links, after)
+
+
+def _askers(db: Database, worktree: int, changed: set[int]) -> set[str]:
+    if not changed:
+        return set()
+    rows = db.each(
+        "SELECT path, questions FROM lookups CROSS JOIN files ON files.id = file_id"
+        " WHERE worktree_id = ?",
+        (worktree,),
+    )
+    return {path for path, questions in rows if not changed.isdisjoint(array("I", questions))}
+
+
+def _store(db: Database, file_id: int, blob_id: int, links: Links, files: Files) -> None:
+    first_symbol, number = blob_id << PLACE_BITS, file_id << PLACE_BITS
+    edges = []
+    resolved = len(links.imports)
+    for ((name, path, key), link, arity), sites in links.edges.items():
+        target = binding = None
+        if path and key:
+            target, binding = files[path][0], checksum(key)
+            resolved += len(sites)
+        for place, line in sites.items():
+            source = None if place is None else first_symbol + place
+            edges.append((number, source, line, link, name, target, binding, arity))
+            number += 1
+    db.execute_many("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", edges)
+    db.execute_many(
+        "INSERT INTO imports VALUES (?, ?, ?, ?)",
+        [(file_id, files[path][0], *where) for path, where in links.imports.items()],
+    )
+    questions = array("I", links.questions).tobytes()
+    db.execute("INSERT INTO lookups VALUES (?, ?, ?)", (file_id, resolved, questions))

@@ -1,0 +1,1 @@
+"""Resolving a file's references to the definitions that they mean."""

@@ -1,0 +1,75 @@
+"""What the resolver must be told about a family of languages."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from atlas_miners.links.workspace import Workspace
+from atlas_miners.syntax.facts import Expression
+
+
+class Place(NamedTuple):
+    """A module, a package or a definition in this repository."""
+
+    path: str
+    key: str = ""
+    kind: str | None = None
+    """None for what is no symbol, such as a file."""
+    instance: bool = False
+
+
+class Nowhere(Enum):
+    """Why an expression has no place."""
+
+    OUTSIDE = auto()
+    """It is known to come from the language or from a library."""
+    UNKNOWN = auto()
+    """It could be anything, so a call is matched by its name."""
+    MISSING = auto()
+    """It was not found here, and may yet be found in the next place to look."""
+
+
+Value = Place | Nowhere
+
+
+class Family:
+    """The rules of modules that most languages share. Each family changes a few."""
+
+    constructor = ""
+    """The method that runs when a class is called."""
+    inherits_scope = True
+    """Whether the names of a file are in sight from a module that is nested in it."""
+    implicit_interfaces = False
+    """Whether a type can implement an interface without saying so."""
+
+    def __init__(self, files: Workspace, evaluate: Callable[[str, Expression], Value]) -> None:
+        self.files = files
+        self.evaluate = evaluate
+
+    def module(self, path: str, spelled: str) -> Value:
+        """The module that a file imports by this spelling."""
+        raise NotImplementedError
+
+    def homes(self, owner: Place, key: str) -> Sequence[str]:
+        """The files in which a member of `owner` with this key may be defined."""
+        return (owner.path,)
+
+    def parts(self, owner: Place) -> Sequence[str]:
+        """The files that may say what `owner` inherits."""
+        return (owner.path,)
+
+    def choose(self, owner: Place, found: Sequence[Place]) -> Value:
+        """The one that is meant, of the definitions of a member in its homes."""
+        return found[0] if len(found) == 1 else Nowhere.UNKNOWN
+
+    def implied_member(self, owner: Place, name: str) -> Value:
+        """A member that no statement defines, such as a submodule."""
+        return Nowhere.MISSING
+
+    def unbound(self, path: str, scope: str, name: str) -> Value:
+        """What a name means that its file neither defines nor imports."""
+        return Nowhere.UNKNOWN
+
+    def passes_wildcard(self, name: str) -> bool:
+        """Whether a wildcard import brings this name."""
+        return True

@@ -1,0 +1,1 @@
+; extraction.py explains the captures.
