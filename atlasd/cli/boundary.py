@@ -17,8 +17,10 @@ _CLOSED_PIPE = 128 + signal.SIGPIPE
 
 def guarded(command: Callable[[], int]) -> int:
     """Run a command. Whatever it raises becomes a message and an exit code."""
-    # An ordinary `kill` gets the same clean-up as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # An ordinary `kill` gets the same clean-up as Ctrl-C. So does SIGIO, by which a job's child
+    # process learns that its parent has died.
+    for number in (signal.SIGTERM, signal.SIGIO):
+        signal.signal(number, signal.default_int_handler)
     try:
         code = command()
         sys.stdout.flush()

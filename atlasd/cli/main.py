@@ -44,7 +44,7 @@ COMMANDS = {
         "uninstall": "Take the git hooks out and keep the ledger",
     },
 }
-"""Commands by what a user wants to do. Each is the `command` of its module in `atlasd.cli.commands`."""
+"""Commands by what a user wants to do. Each has a module in `atlasd.cli.commands`."""
 
 _NAMES = [name for group in COMMANDS.values() for name in group]
 

@@ -1,0 +1,89 @@
+"""The table of scheduled jobs. A new job is a function and a row here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from atlas_store import ledger, objects
+from atlas_store.config import Config
+from atlas_store.errors import DamagedError, UsageError
+from atlas_store.index import discard_index, read_index
+from atlas_store.progress import Progress
+from atlas_store.repo import Repo
+from atlasd.daemon.runs import OwnedRun, Run, prune_output
+from atlasd.text import counted
+
+
+class Cadence(StrEnum):
+    """How often a job falls due."""
+
+    NIGHTLY = "nightly"
+    WEEKLY = "weekly"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work that is done on a schedule, always in a child process."""
+
+    name: str
+    cadence: Cadence
+    summary: str
+    work: Callable[[Repo, Config, Progress], str]
+    """Returns one line on what it did. It imports what it needs, so the daemon stays small."""
+
+
+def _sync(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlas_miners.index import sync
+
+    try:
+        if index := read_index(repo):
+            with index:
+                index.check()
+    except DamagedError:
+        discard_index(repo)
+    report = sync(repo, config, progress)
+    return f"{counted(report.files, 'file')} indexed, {report.parsed:,} parsed anew"
+
+
+def _trust(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlas_receipts.trust import evaluate_trust
+
+    ladder = evaluate_trust(repo, config, progress=progress)
+    return f"{counted(len(ladder.scopes), 'scope')} evaluated"
+
+
+def _backup(repo: Repo, config: Config, progress: Progress) -> str:
+    return f"the ledger is sound, and copied to backups/{ledger.back_up(repo).name}"
+
+
+def _prune(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlas_miners.index import prune
+
+    return (
+        f"removed the facts of {counted(prune(repo), 'old file version')}, "
+        f"{counted(objects.prune(repo), 'cached result')} "
+        f"and the output of {counted(prune_output(repo), 'run')}"
+    )
+
+
+JOBS = (
+    Job("sync", Cadence.NIGHTLY, "Check the index and bring it up to date", _sync),
+    Job("trust", Cadence.NIGHTLY, "Work out what each path has earned", _trust),
+    Job("backup", Cadence.NIGHTLY, "Check the ledger and keep a copy of it", _backup),
+    Job("prune", Cadence.WEEKLY, "Remove unused facts, old caches and old job output", _prune),
+)
+"""In the order in which they run."""
+
+
+def find_job(name: str) -> Job:
+    """The job that the user named."""
+    for job in JOBS:
+        if job.name == name:
+            return job
+    names = ", ".join(job.name for job in JOBS)
+    raise UsageError(f"There is no job called {name!r}.", f"Name one of: {names}.")
+
+
+def run_job(repo: Repo, job: Job, should_stop: Callable[[], bool] = lambda: False) -> Run:
+    """Run a job to its end and record it. A job that fails raises nothing here."""
+    return OwnedRun(repo, job.name).perform(["jobs", "perform", job.name], repo.root, should_stop)
