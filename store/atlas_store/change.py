@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from atlas_store import git
@@ -15,6 +15,9 @@ from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import PROJECT_FOLDER, Repo
 
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HUNK_LINE = re.compile(rb"^@@ .*\n", re.MULTILINE)
+_BINARY = re.compile(rb"^Binary files ", re.MULTILINE)
+_RENAMES = ("-M", "-l1000")
 _PATCH_HEADER = re.compile(rb"^diff --git .*\n", re.MULTILINE)
 
 
@@ -28,6 +31,16 @@ class ChangedFile:
     deleted: bool
     lines: frozenset[int]
     """The lines that were added or altered, as numbered after the change."""
+    mode: str
+    blob: str
+    """Git's mode and id of the file after the change. Both are zeros if it was deleted."""
+    changed_type: bool
+    """Whether it became, or stopped being, a link or a submodule."""
+
+    @property
+    def is_new_atlas_file(self) -> bool:
+        """Such a file is no part of the change until it is tracked, and yet gets committed."""
+        return self.old_path is None and self.path.startswith(f"{PROJECT_FOLDER}/")
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,8 @@ class Change:
     """The id of the tree after the change. For uncommitted work, git does not hold it."""
     diff_hash: str
     """`sha256:` and the digest of `git diff-tree -r -z --no-renames BASE TREE`."""
+    patch_hash: str
+    """A digest of the lines removed and added, which is the same on another base."""
     files: tuple[ChangedFile, ...]
 
 
@@ -60,21 +75,28 @@ def working_tree_id(repo: Repo) -> str:
         return _write_working_tree(repo, env)
 
 
-def commit_change(repo: Repo, commit: str) -> Change:
-    """The change that a commit made to its first parent."""
-    return _compare(repo, _parent(repo, commit), _tree_of(repo, commit), {})
+def staged_change(repo: Repo, index_file: Path | None = None) -> Change:
+    """What a commit made now would change. `index_file` is the index that a hook was given."""
+    with _scratch_git(repo, index_file) as env:
+        return _compare(repo, repo.head(), repo.git("write-tree", env=env).decode().strip(), env)
+
+
+def commit_change(repo: Repo, commit: str, base: str | None = None) -> Change:
+    """The change from the commit `base`, by default the first parent, to a commit."""
+    return _compare(repo, base or _parent(repo, commit), _tree_of(repo, commit), {})
 
 
 @contextmanager
-def _scratch_git(repo: Repo) -> Iterator[dict[str, str]]:
+def _scratch_git(repo: Repo, index_file: Path | None = None) -> Iterator[dict[str, str]]:
     """Variables that give git a copy of the index and a throwaway place for new objects."""
     with tempfile.TemporaryDirectory(prefix="atlas-change-") as name:
         folder = Path(name)
         (folder / "objects/info").mkdir(parents=True)
         (folder / "objects/info/alternates").write_bytes(os.fsencode(repo.common_dir / "objects"))
-        if (repo.git_dir / "index").exists():
+        index_file = index_file or repo.git_dir / "index"
+        if index_file.exists():
             # The copy keeps the index's mtime, by which git knows which entries to distrust.
-            shutil.copy2(repo.git_dir / "index", folder / "index")
+            shutil.copy2(index_file, folder / "index")
         yield {
             "GIT_INDEX_FILE": str(folder / "index"),
             "GIT_OBJECT_DIRECTORY": str(folder / "objects"),
@@ -128,28 +150,62 @@ def _tree_of(repo: Repo, commit: str) -> str:
 def _compare(repo: Repo, base: str | None, tree: str, env: Mapping[str, str]) -> Change:
     sides = (base or repo.empty_tree(), tree)
 
-    def diff(*options: str) -> bytes:
-        return repo.git("diff-tree", "-r", "--ignore-submodules=none", *options, *sides, env=env)
+    def diff(*options: str, paths: Sequence[str] = ()) -> bytes:
+        fixed = ("-r", "--ignore-submodules=none")
+        return repo.git("diff-tree", *fixed, *options, *sides, "--", *paths, env=env)
 
-    digest = hashlib.sha256(diff("-z", "--no-renames")).hexdigest()
-    statuses = git.fields(diff("-z", "-M", "--name-status"))
-    # `--text`, or an attribute such as `*.py -diff` would hide changed lines from every check.
-    patches = _PATCH_HEADER.split(diff("-M", "-U0", "--text", *git.PLAIN_DIFF))[1:]
-    return Change(base, tree, f"sha256:{digest}", tuple(_changed_files(statuses, patches)))
+    entries = git.fields(diff("-z", *_RENAMES))
+    patches = iter(_PATCH_HEADER.split(diff(*_RENAMES, "-U0", *git.PLAIN_DIFF))[1:])
+    files, content = [], hashlib.sha256()
+    for file in _changed_files(entries):
+        if file.changed_type:
+            next(patches)  # It is printed as a deletion and then a creation.
+        patch = next(patches)
+        if _BINARY.search(patch) and _has_diff_attribute(repo, file.path):
+            # An attribute such as `*.py -diff` must not hide changed lines from every check.
+            paths = [file.path, file.old_path or file.path]
+            patch = diff(*_RENAMES, "-U0", "--text", *git.PLAIN_DIFF, paths=paths)
+        files.append(replace(file, lines=_new_lines(patch)))
+        if not file.is_new_atlas_file:
+            content.update(_patch_content(file, patch))
+    diff_hash = hashlib.sha256(diff("-z", "--no-renames")).hexdigest()
+    return Change(base, tree, f"sha256:{diff_hash}", f"sha256:{content.hexdigest()}", tuple(files))
 
 
-def _changed_files(statuses: Sequence[str], patches: Sequence[bytes]) -> Iterator[ChangedFile]:
-    """Pair `--name-status` fields with patches, which come in the same order."""
-    words, bodies = iter(statuses), iter(patches)
-    for status in words:
+def _changed_files(entries: Sequence[str]) -> Iterator[ChangedFile]:
+    """The files of `--raw -z` output, as yet without their lines."""
+    words = iter(entries)
+    for entry in words:
+        _, mode, _, blob, status = entry.split()
         old_path = path = next(words)
         if status.startswith("R"):
             path = next(words)
-        if status == "T":
-            next(bodies)  # A change of type is printed as a deletion and then a creation.
-        lines = frozenset(
-            line
-            for start, count in _HUNK.findall(next(bodies))
-            for line in range(int(start), int(start) + int(count or 1))
+        yield ChangedFile(
+            path,
+            old_path=None if status == "A" else old_path,
+            deleted=status == "D",
+            lines=frozenset(),
+            mode=mode,
+            blob=blob,
+            changed_type=status == "T",
         )
-        yield ChangedFile(path, None if status == "A" else old_path, status == "D", lines)
+
+
+def _has_diff_attribute(repo: Repo, path: str) -> bool:
+    return git.fields(repo.git("check-attr", "-z", "diff", "--", path))[2] != "unspecified"
+
+
+def _new_lines(patch: bytes) -> frozenset[int]:
+    return frozenset(
+        line
+        for start, count in _HUNK.findall(patch)
+        for line in range(int(start), int(start) + int(count or 1))
+    )
+
+
+def _patch_content(file: ChangedFile, patch: bytes) -> bytes:
+    """What a patch removes and adds, without the line numbers and blob ids that a rebase alters."""
+    hunks = _HUNK_LINE.split(patch)[1:]
+    body = b"@@\n".join(hunks) if hunks else file.blob.encode()
+    names = os.fsencode(f"{file.old_path or ''}\0{file.path}\0{file.mode}\0")
+    return names + hashlib.sha256(body).digest()

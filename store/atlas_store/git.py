@@ -32,6 +32,7 @@ PLAIN_DIFF = (
 _SETTINGS = (
     "color.ui=false",
     "core.quotePath=false",
+    "core.bigFileThreshold=16m",
     "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "log.follow=false",

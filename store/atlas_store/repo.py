@@ -103,6 +103,10 @@ class Repo:
         """The commit that is checked out, or None before the first one."""
         return self.find_commit("HEAD")
 
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        """Whether one commit id is the other, or is in its history."""
+        return not self.git("rev-list", "-1", earlier, f"^{later}", "--")
+
     def empty_tree(self) -> str:
         """The id of the empty tree in this repository's hash function."""
         return self.git("hash-object", "-t", "tree", "--stdin").decode().strip()

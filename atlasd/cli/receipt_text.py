@@ -1,0 +1,66 @@
+"""A receipt as a terminal shows it."""
+
+from collections import Counter
+
+from atlas_receipts.claim import Claim, Finding, Level, Status
+from atlas_receipts.receipt import Receipt
+from atlasd.cli.output import Styled, say
+from atlasd.text import counted
+
+_FINDINGS_SHOWN = 5
+_DETAIL_LINES_SHOWN = 12
+_STYLES = {
+    Status.PASS: "good",
+    Status.FAIL: "bad",
+    Status.ORACLE_WEAK: "warn",
+    Status.SKIPPED: "faint",
+}
+
+
+def verdict(receipt: Receipt) -> Styled:
+    """One word for the whole receipt."""
+    if receipt.failed_claims:
+        return Styled("FAILED", "bad")
+    if any(claim.status is Status.PASS for claim in receipt.claims):
+        return Styled("PASSED", "good")
+    return Styled("UNCHECKED", "warn")
+
+
+def tally(receipt: Receipt) -> str:
+    """`2 pass, 5 skipped`."""
+    counts = Counter(claim.status for claim in receipt.claims)
+    return ", ".join(f"{counts[status]} {status}" for status in _STYLES if counts[status])
+
+
+def show_receipt(receipt: Receipt, *, whole: bool = False) -> None:
+    """Print the verdict and each claim. Unless `whole`, only the findings that ask for action."""
+    against = f"against {receipt.base[:10]}" if receipt.base else "with no commit before them"
+    say(verdict(receipt), f"  {tally(receipt)} ({counted(len(receipt.files), 'file')} {against})")
+    say()
+    width = max((len(claim.name) for claim in receipt.claims), default=0)
+    for claim in receipt.claims:
+        status = Styled(claim.status.ljust(len(Status.ORACLE_WEAK)), _STYLES[claim.status])
+        say("  ", status, f"  {claim.name.ljust(width)}  {claim.reason}")
+    for claim in receipt.claims:
+        _show_findings(claim, whole=whole)
+
+
+def _show_findings(claim: Claim, *, whole: bool) -> None:
+    findings = [each for each in claim.findings if whole or each.level is not Level.NOTE]
+    if not findings:
+        return
+    say()
+    say(Styled(claim.name, "strong"))
+    shown = findings if whole else findings[:_FINDINGS_SHOWN]
+    for finding in shown:
+        _show_finding(finding, whole=whole)
+    if len(shown) < len(findings):
+        say(f"  and {len(findings) - len(shown)} more, which `atlas receipts show` lists")
+
+
+def _show_finding(finding: Finding, *, whole: bool) -> None:
+    place = ":".join(str(part) for part in (finding.path, finding.line) if part)
+    say("  ", f"{place}  " if place else "", finding.message)
+    lines = finding.detail.rstrip().splitlines()
+    for line in lines if whole else lines[-_DETAIL_LINES_SHOWN:]:
+        say("      ", Styled(line, {"-": "removed", "+": "added"}.get(line[:1], "faint")))

@@ -1,0 +1,37 @@
+"""Would the tests notice a bug in the changed lines? Polygraph answers."""
+
+from collections import Counter
+
+from atlas_receipts.claim import Claim, Finding, Level, Status
+from atlas_receipts.inquiry import Inquiry
+from atlas_verify.polygraph import Verdict
+
+_STATUSES = {Verdict.TRUSTED: Status.PASS, Verdict.UNTRUSTED: Status.FAIL}
+
+
+def check(inquiry: Inquiry) -> Claim:
+    """Pass on `trusted` and fail on `untrusted`. Any other verdict proves nothing."""
+    report = inquiry.polygraph
+    status = _STATUSES.get(report.verdict, Status.SKIPPED)
+    level = Level.ERROR if status is Status.FAIL else Level.WARNING
+    findings = [
+        Finding(level, f"no test notices this. {each.hint}", each.path, each.line, _edit(each.diff))
+        for each in report.survivors
+    ]
+    if report.verdict is Verdict.INCONCLUSIVE:
+        findings.append(Finding(Level.NOTE, report.next_step))
+    notes = dict.fromkeys(note for baseline in report.baselines for note in baseline.notes)
+    findings += [Finding(Level.NOTE, note) for note in notes]
+    facts = {
+        "verdict": report.verdict,
+        "threshold": report.threshold,
+        "mutants": Counter(mutant.status for mutant in report.mutants),
+        "excused": len(report.excused),
+    }
+    return Claim("mutation_touched", status, report.reason, tuple(findings), facts)
+
+
+def _edit(diff: str) -> str:
+    """The removed and added lines of a mutant's diff."""
+    hunks = diff.partition("\n@@")[2].split("\n")
+    return "\n".join(line.rstrip() for line in hunks if line.startswith(("-", "+")))

@@ -1,0 +1,80 @@
+"""Making a receipt: check each claim, sign the result and keep it."""
+
+import importlib
+import json
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from atlas_receipts import records
+from atlas_receipts.claim import Claim, Status
+from atlas_receipts.inquiry import Inquiry
+from atlas_receipts.keys import SigningKey
+from atlas_receipts.matching import file_ids
+from atlas_receipts.receipt import Receipt
+from atlas_receipts.records import Record
+from atlas_store.change import working_tree_id
+from atlas_store.errors import AtlasError, UsageError
+
+CLAIMS = (
+    "api_surface",
+    "tests_added",
+    "lint_type_build",
+    "mutation_touched",
+    "callsite_behavior",
+    "perf_smoke",
+    "context_provenance",
+)
+"""Every receipt has all of them, in this order."""
+
+_WITH_AN_ENGINE = {"lint_type_build", "mutation_touched", "context_provenance"}
+_RESTING_ON_TESTS = {"tests_added", "lint_type_build", "callsite_behavior"}
+
+
+def issue_receipt(inquiry: Inquiry, only: Collection[str], key: SigningKey, version: str) -> Record:
+    """Check the claims named in `only`, sign them as Atlas `version`, and append the receipt."""
+    claims = [_check(name, inquiry, only) for name in CLAIMS]
+    if claims[CLAIMS.index("mutation_touched")].status is Status.FAIL:
+        claims = [_weakened(claim) for claim in claims]
+    change = inquiry.change
+    if working_tree_id(inquiry.repo) != change.tree:
+        raise AtlasError(
+            "Files changed while they were being checked, so nothing was signed.",
+            "Run `atlas receipts` again once the edits are done.",
+        )
+    receipt = Receipt(
+        version,
+        datetime.now(UTC),
+        change.base,
+        change.tree,
+        change.diff_hash,
+        change.patch_hash,
+        file_ids(change),
+        tuple(claims),
+    )
+    record = Record(key.sign(json.dumps(receipt.to_statement()).encode()))
+    records.keep(inquiry.repo, record)
+    return record
+
+
+def _check(name: str, inquiry: Inquiry, only: Collection[str]) -> Claim:
+    if name not in only:
+        return Claim(name, Status.SKIPPED, "not asked for")
+    if name not in _WITH_AN_ENGINE:
+        return Claim(name, Status.SKIPPED, "this version of Atlas has no engine for it")
+    if not inquiry.change.files:
+        return Claim(name, Status.SKIPPED, "nothing has changed")
+    try:
+        claim: Claim = importlib.import_module(f"atlas_receipts.claims.{name}").check(inquiry)
+    except UsageError:
+        raise
+    except AtlasError as error:
+        return Claim(name, Status.SKIPPED, f"could not check: {error.cause} {error.fix}")
+    return claim
+
+
+def _weakened(claim: Claim) -> Claim:
+    if claim.name not in _RESTING_ON_TESTS or claim.status is not Status.PASS:
+        return claim
+    reason = f"{claim.reason}, but the tests would not notice a bug in this change"
+    return replace(claim, status=Status.ORACLE_WEAK, reason=reason)

@@ -1,0 +1,75 @@
+"""A receipt, and the in-toto statement that is signed for it (`schemas/receipt.schema.json`)."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from atlas_receipts.claim import Claim, Status
+
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:atlas:receipt:v1"
+_NEEDED_TO_PASS = ("lint_type_build", "mutation_touched")
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What was checked about one change. The hashes are those of `atlas_store.change.Change`."""
+
+    atlas_version: str
+    created_at: datetime
+    base: str | None
+    tree: str
+    diff_hash: str
+    patch_hash: str
+    files: Mapping[str, str]
+    """By path, `MODE BLOB` after the change."""
+    claims: tuple[Claim, ...]
+
+    @property
+    def failed_claims(self) -> list[str]:
+        """The names of the claims that failed or are oracle-weak."""
+        return [claim.name for claim in self.claims if claim.status.is_bad]
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether the tests and the mutation claim passed, and nothing failed."""
+        passed = {claim.name for claim in self.claims if claim.status is Status.PASS}
+        return passed.issuperset(_NEEDED_TO_PASS) and not self.failed_claims
+
+    def to_statement(self) -> dict[str, Any]:
+        """The in-toto statement."""
+        return {
+            "_type": STATEMENT_TYPE,
+            "subject": [
+                {"name": "change", "digest": {"sha256": self.diff_hash.removeprefix("sha256:")}},
+                {"name": "tree", "digest": {"gitTree": self.tree}},
+            ],
+            "predicateType": PREDICATE_TYPE,
+            "predicate": {
+                "atlas_version": self.atlas_version,
+                "created_at": f"{self.created_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z",
+                "base": self.base,
+                "tree": self.tree,
+                "diff_hash": self.diff_hash,
+                "patch_hash": self.patch_hash,
+                "files": dict(self.files),
+                "claims": [claim.to_json() for claim in self.claims],
+            },
+        }
+
+    @classmethod
+    def from_payload(cls, payload: bytes) -> "Receipt":
+        """The receipt in a statement that is known to fit the schema."""
+        predicate = json.loads(payload)["predicate"]
+        return cls(
+            predicate["atlas_version"],
+            datetime.fromisoformat(predicate["created_at"]),
+            predicate["base"],
+            predicate["tree"],
+            predicate["diff_hash"],
+            predicate["patch_hash"],
+            predicate["files"],
+            tuple(map(Claim.from_json, predicate["claims"])),
+        )
