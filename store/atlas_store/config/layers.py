@@ -60,9 +60,24 @@ def config_path(repo: Repo | None, layer: Layer, document: str) -> Path:
     return repo.project_path(name) if layer is Layer.REPO else repo.state_dir / name
 
 
-def layers_of(repo: Repo | None) -> list[Layer]:
-    """The layers that apply, lowest first."""
-    return list(Layer) if repo else [Layer.USER]
+def config_files(repo: Repo | None) -> list[tuple[Layer, str, Path]]:
+    """The layer, document and path of every file that applies, lowest layer first."""
+    return [
+        (layer, document, config_path(repo, layer, document))
+        for layer in (Layer if repo else [Layer.USER])
+        for document in DOCUMENTS
+    ]
+
+
+def find_mistakes(repo: Repo | None) -> list[UsageError]:
+    """What is wrong with each config file that cannot be used."""
+    mistakes = []
+    for _, document, path in config_files(repo):
+        try:
+            _read_file(path, document)
+        except UsageError as error:
+            mistakes.append(error)
+    return mistakes
 
 
 def load_config(repo: Repo | None) -> Config:
@@ -72,20 +87,19 @@ def load_config(repo: Repo | None) -> Config:
     withheld = []
     approved = approvals_of(repo) if repo else set()
     for document in DOCUMENTS:
-        schema = schema_of(document)
-        for key, value in keys.leaves(defaults(schema)):
+        for key, value in keys.leaves(defaults(schema_of(document))):
             keys.put(values, key, value)
-        for layer in layers_of(repo):
-            for key, value in keys.leaves(read_file(config_path(repo, layer, document), document)):
-                if (
-                    layer is Layer.REPO
-                    and _loosens(approval_rule(schema, key), value, keys.get(values, key))
-                    and fingerprint(key, value) not in approved
-                ):
-                    withheld.append(Withheld(document, key, value))
-                else:
-                    keys.put(values, key, value)
-                    origins[key] = layer
+    for layer, document, path in config_files(repo):
+        for key, value in keys.leaves(_read_file(path, document)):
+            if (
+                layer is Layer.REPO
+                and _loosens(approval_rule(schema_of(document), key), value, keys.get(values, key))
+                and fingerprint(key, value) not in approved
+            ):
+                withheld.append(Withheld(document, key, value))
+            else:
+                keys.put(values, key, value)
+                origins[key] = layer
     return Config(values, origins, tuple(withheld))
 
 
@@ -104,7 +118,7 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def read_file(path: Path, document: str) -> dict[str, Any]:
+def _read_file(path: Path, document: str) -> dict[str, Any]:
     """The checked settings of one file.
 
     The result is cached by the hash of the file and its schema, because importing the YAML parser

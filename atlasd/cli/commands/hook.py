@@ -1,0 +1,18 @@
+"""The help of `atlas hook`. The hooks themselves start in `atlasd.__main__`, without click."""
+
+import click
+
+from atlasd.cli.options import examples
+from atlasd.hooks import HOOKS, run_hook
+
+
+@click.command(epilog=examples("atlas hook claude-code < event.json"))
+@click.argument("name", type=click.Choice(list(HOOKS)))
+def command(name: str) -> None:
+    """Record an event from an agent or from git.
+
+    `claude-code` reads one PreToolUse or PostToolUse event on stdin, and records which lines the
+    agent wrote. `pre-commit` and `post-commit` are what `atlas init` has git call. A hook never
+    blocks an edit or a commit: `atlas doctor` shows any failure.
+    """
+    run_hook([name])

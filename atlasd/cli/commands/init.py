@@ -1,0 +1,88 @@
+"""`atlas init`."""
+
+import os
+from collections.abc import Sequence
+
+import click
+
+from atlas_miners.index import sync
+from atlas_store.config import load_config
+from atlas_store.errors import AtlasError
+from atlas_store.ledger import open_ledger
+from atlas_store.repo import Repo
+from atlas_verify.projects import Project, detect_projects, interpreter, load_projects
+from atlasd.cli.options import confirm, examples, yes_option
+from atlasd.cli.output import Styled, Text, say, table
+from atlasd.cli.progress import showing_progress
+from atlasd.setup.git_hooks import Hook, Wiring, inspect_hooks, install_hooks
+from atlasd.setup.project_config import write_project_config
+from atlasd.text import counted
+
+_PROJECTS_SHOWN = 8
+_HOOKS_QUESTION = "Install git hooks that check and attach receipts? They never block a commit."
+
+
+@click.command(epilog=examples("atlas init", "atlas init --yes --no-hooks"))
+@yes_option
+@click.option("--no-hooks", is_flag=True, help="Leave git's hooks alone.")
+def command(yes: bool, no_hooks: bool) -> None:
+    """Set Atlas up in this repository.
+
+    Finds the projects with their interpreters and commands, writes .atlas/config.yaml, offers the
+    git hooks and builds the index. It is safe to run again: an existing config is kept.
+    """
+    repo = Repo.discover()
+    load_config(repo)  # A mistake in it stops the command before anything is written.
+    with_hooks = not no_hooks and (
+        all(hook.wiring is not Wiring.ABSENT for hook in inspect_hooks(repo))
+        or confirm(_HOOKS_QUESTION, yes=yes, default=True, flags="--yes, or --no-hooks")
+    )
+    open_ledger(repo).close()
+    written = write_project_config(repo, detect_projects(repo))
+    hooks = install_hooks(repo) if with_hooks else []
+    config = load_config(repo)
+    with showing_progress() as progress:
+        report = sync(repo, config, progress)
+
+    indexed = f"{counted(report.files, 'file')} and {counted(report.symbols, 'symbol')} indexed"
+    say(Styled("READY", "good"), f"  {indexed}")
+    _show_projects(repo, load_projects(repo, config))
+    say()
+    say(f"{'Wrote and approved' if written else 'Kept'} .atlas/config.yaml.")
+    if config.withheld:
+        waiting = counted(len(config.withheld), "setting")
+        say(f"Left {waiting} in .atlas/ unapproved and without effect. Run `atlas approve`.")
+    _show_hooks(repo, hooks)
+    say()
+    say("Next: `atlas search WORDS` to find code, `atlas polygraph` to try the tests on a change.")
+
+
+def _show_projects(repo: Repo, projects: Sequence[Project]) -> None:
+    if not projects:
+        say("\nNo project was found, so there are no tests to run. Search and `why` need none.")
+    for project in projects[:_PROJECTS_SHOWN]:
+        say()
+        say(Styled(f"Project {project.path}", "strong"), f" ({project.language})")
+        rows: list[tuple[Text, Text]] = list(project.commands.items())
+        if project.language == "python":
+            rows.insert(0, ("python", _interpreter(repo, project)))
+        table(rows)
+    if len(projects) > _PROJECTS_SHOWN:
+        say(f"\n`atlas config show projects` lists all {len(projects)} projects.")
+
+
+def _interpreter(repo: Repo, project: Project) -> Text:
+    try:
+        return str(interpreter(repo, project)).removeprefix(f"{repo.root}/")
+    except AtlasError as error:
+        return Styled(f"{error.cause} {error.fix}", "warn")
+
+
+def _show_hooks(repo: Repo, hooks: Sequence[Hook]) -> None:
+    if not hooks:
+        say("Left git's hooks alone.")
+    for hook in hooks:
+        if hook.wiring is Wiring.NEEDS_A_LINE:
+            say(Styled(f"The {hook.name} hook {hook.wiring}: ", "warn"), hook.advice)
+        else:
+            say(f"The {hook.name} hook is {hook.wiring}: {os.path.relpath(hook.path, repo.root)}")

@@ -1,0 +1,37 @@
+"""`atlas uninstall`."""
+
+import os
+
+import click
+
+from atlas_store.repo import Repo
+from atlasd.cli.options import examples
+from atlasd.cli.output import say
+from atlasd.daemon import client
+from atlasd.daemon.service import MANAGERS, unit_for
+from atlasd.setup.git_hooks import Wiring, inspect_hooks, remove_hooks
+
+
+@click.command(epilog=examples("atlas uninstall"))
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+def command() -> None:
+    """Take the git hooks out and stop the daemon.
+
+    Your own hooks are put back. The ledger, the index and .atlas/ are kept.
+    """
+    repo = Repo.discover()
+    removed = remove_hooks(repo)
+    for path in removed:
+        say(f"Took Atlas out of {os.path.relpath(path, repo.root)}.")
+    if not removed:
+        say("Atlas had installed no hook here.")
+    if client.stop(repo):
+        say("Stopped the daemon.")
+    for hook in inspect_hooks(repo):
+        if hook.wiring is Wiring.BY_HAND:
+            say(f"{hook.path} is yours, and still calls Atlas: remove that line by hand.")
+    for unit in (unit_for(repo, manager) for manager in MANAGERS):
+        if unit.path.exists():
+            say(f"{unit.path} still starts the daemon. Run `{unit.disable}`, then delete it.")
+    if repo.state_dir.exists():
+        say(f"The ledger is kept in {repo.state_dir}. `atlas init` picks it up again.")

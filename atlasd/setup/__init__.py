@@ -1,0 +1,1 @@
+"""Putting Atlas into a repository, and taking it out again."""
