@@ -23,6 +23,8 @@ class Dialect:
     """What stands for a statement that was taken out."""
     no_items: str | None = None
     """What a loop runs over to do nothing."""
+    lacks: tuple[str, ...] = ()
+    """Comparisons that the language does not have, though it has their opposites."""
     jumps: Mapping[str, str] = field(
         default_factory=lambda: {"break": "continue", "continue": "break"}
     )
@@ -35,12 +37,13 @@ def pairs(words: str) -> dict[str, str]:
 
 
 _JAVASCRIPT = Dialect(
-    queries=("ecmascript", "javascript"),
+    queries=("ecmascript", "jsx"),
     opposites=pairs(
         "min,max floor,ceil some,every startsWith,endsWith toLowerCase,toUpperCase"
         " trimStart,trimEnd padStart,padEnd push,unshift pop,shift"
     ),
     nothing="undefined",
+    lacks=("not in",),
     no_items="[]",
 )
 _TYPESCRIPT = replace(_JAVASCRIPT, queries=("ecmascript", "typescript"))
@@ -61,7 +64,7 @@ DIALECTS = {
     ),
     "javascript": _JAVASCRIPT,
     "typescript": _TYPESCRIPT,
-    "tsx": replace(_TYPESCRIPT, queries=(*_TYPESCRIPT.queries, "javascript")),
+    "tsx": replace(_TYPESCRIPT, queries=(*_TYPESCRIPT.queries, "jsx")),
     "go": Dialect(
         queries=("go",),
         opposites=pairs(
@@ -110,6 +113,7 @@ DIALECTS = {
         ),
         nothing="nil",
         removed="nil",
+        lacks=("!==",),
         jumps={"break": "next", "next": "break"},
     ),
 }

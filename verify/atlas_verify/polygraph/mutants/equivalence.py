@@ -7,7 +7,7 @@ from tree_sitter import Node
 from atlas_verify.polygraph.mutants.edits import is_string, parts, symbols, text
 
 _CONNECTIVES = {"and", "or", "&&", "||", "("}
-_PUNCTUATION = re.compile(r"\b(return|else|then|end)\b|[\s{}();:]")
+_TRIMMINGS = re.compile(r"\b(return|else|then|end|as \w+|(u?int|float)\d*|long)\b|[\s{}();:]")
 _NEUTRAL = {"+": "0", "-": "0", "*": "1", "/": "1", "**": "1", "<<": "0", ">>": "0"}
 
 
@@ -60,4 +60,4 @@ def _only_connects(node: Node) -> bool:
 
 
 def _squashed(node: Node) -> str:
-    return _PUNCTUATION.sub("", text(node))
+    return _TRIMMINGS.sub("", text(node))

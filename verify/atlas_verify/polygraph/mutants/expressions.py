@@ -40,7 +40,7 @@ _PROSE = re.compile(r"(?:[^\W\d_]{2}[,.:]? \S*){3}")
 _SIMPLE = re.compile(r"identifier|call|attribute|subscript|member|selector|field|invocation")
 
 
-def binary(symbol: Node, _: Dialect) -> Iterator[Edit]:
+def binary(symbol: Node, dialect: Dialect) -> Iterator[Edit]:
     """Another comparison, connective or arithmetic operator."""
     if not (sides := operands(symbol)) or not symbol.parent:
         return
@@ -49,7 +49,7 @@ def binary(symbol: Node, _: Dialect) -> Iterator[Edit]:
         worth = Worth.EXTRA if tie_is_harmless(left, right) else Worth.TELLING
         hint = f"Add a test where {quoted(left)} == {quoted(right)}"
         yield replacing(symbol, _BOUNDARIES[old], Operator.BOUNDARY, hint, worth)
-    if old in _COMPARISONS:
+    if _has_opposite(old, dialect):
         hint = _both_ways(f"{quoted(left)} {old} {quoted(right)}")
         yield replacing(symbol, _COMPARISONS[old], Operator.COMPARISON, hint)
     elif old in _LOGIC:
@@ -60,6 +60,8 @@ def binary(symbol: Node, _: Dialect) -> Iterator[Edit]:
 
 
 def _arithmetic(symbol: Node, whole: Node, left: Node, right: Node) -> Iterator[Edit]:
+    if symbol.type in _COMPARISONS:
+        return
     plain = symbol.type.removesuffix("=")
     assigns = symbol.type.removeprefix(plain)
     hint = f"Add a test that checks the exact result of {quoted(whole)}"
@@ -99,7 +101,8 @@ def condition(node: Node, dialect: Dialect) -> Iterator[Edit]:
     code, hint = text(node), _both_ways(quoted(node))
     if code in (dialect.true, dialect.false) or node.type.startswith("let_"):
         return
-    if not _is_negated_by_symbol(node):
+    # `binary` and `unary` already negate a condition by its own symbol.
+    if not any(s in ("not", "!") or _has_opposite(s, dialect) for s in symbols(node)):
         negated = dialect.negation % (code if _SIMPLE.search(node.type) else f"({code})")
         yield replacing(node, negated, Operator.CONDITION, hint)
     if "\n" not in code:
@@ -155,12 +158,8 @@ def opposite(name: Node, dialect: Dialect) -> Iterator[Edit]:
         yield replacing(name, new, Operator.OPPOSITE, hint)
 
 
-def _is_negated_by_symbol(node: Node) -> bool:
-    """Whether `binary` or `unary` already makes the mutant that negates this condition."""
-    own = symbols(node)
-    if node.type == "binary_expression":
-        own.discard("in")
-    return bool(own & {*_COMPARISONS, "not", "!"})
+def _has_opposite(symbol: str, dialect: Dialect) -> bool:
+    return symbol in _COMPARISONS and _COMPARISONS[symbol] not in dialect.lacks
 
 
 def _both_ways(test: str) -> str:

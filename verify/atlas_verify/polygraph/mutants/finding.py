@@ -47,6 +47,8 @@ _OPERATORS: Mapping[str, Callable[[Node, Dialect], Iterator[Edit]]] = {
 _RANK = {operator: rank for rank, operator in enumerate(Operator)}
 _DECLARATIONS = (".pyi", ".d.ts", ".d.mts", ".d.cts")
 _EXCUSE = re.compile(r"polygraph: *excuse\b\W*(\w.*?)\s*(\*/)?$", re.MULTILINE)
+# A `nonlocal` may need the name that `:=` binds, and a heredoc's text follows its statement.
+_NEEDED_ELSEWHERE = (b":=", b"<<~", b"<<-")
 _FUSING = re.compile(rb"[\w\x80-\xff]{2}|--|\+\+|/[/*]|\*\*")
 
 
@@ -83,9 +85,11 @@ def find_mutants(
         return Found(skipped=f"it is larger than {MAX_FILE_BYTES:,} bytes")
     root = Parser(grammar(language)).parse(source).root_node
     captures = QueryCursor(_query(language)).captures(root)
-    wanted, skipped = _readable_lines(source, lines, captures.get("error", ()))
+    regions = map_regions(len(source), captures)
+    errors = [e for e in captures.get("error", ()) if regions[e.start_byte] != Region.NEVER]
+    wanted, skipped = _readable_lines(source, lines, errors)
     by_line: dict[int, list[tuple[Edit, Mutant]]] = defaultdict(list)
-    for edit, near in _edits(source, captures, DIALECTS[language.name], wanted, exhaustive):
+    for edit, near in _edits(regions, captures, DIALECTS[language.name], wanted, exhaustive):
         if (mutant := _fitted(path, source, edit, near)) and mutant.line in wanted:
             by_line[mutant.line].append((edit, mutant))
     chosen = [
@@ -126,13 +130,12 @@ def _lines_of(node: Node) -> range:
 
 
 def _edits(
-    source: bytes,
+    regions: bytearray,
     captures: Mapping[str, Sequence[Node]],
     dialect: Dialect,
     wanted: set[int],
     exhaustive: bool,
 ) -> Iterator[tuple[Edit, Node]]:
-    regions = map_regions(len(source), captures)
     for name, operator in _OPERATORS.items():
         for node in captures.get(name, ()):
             region = regions[node.start_byte]
@@ -148,8 +151,7 @@ def _edits(
 def _fitted(path: str, source: bytes, edit: Edit, near: Node) -> Mutant | None:
     """The edit as a mutant that keeps every line break and fuses with neither neighbour."""
     old, new = source[edit.start : edit.end], edit.text.encode(errors="surrogateescape")
-    # Without its `:=`, a name may be left that a `nonlocal` needs.
-    if b":=" in old and b":=" not in new:
+    if any(mark in old and mark not in new for mark in _NEEDED_ELSEWHERE):
         return None
     before, after = source[edit.start - 1 : edit.start], source[edit.end : edit.end + 1]
     if edit.operator is not Operator.STRING:

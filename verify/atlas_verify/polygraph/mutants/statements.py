@@ -110,7 +110,7 @@ def _removal(node: Node, dialect: Dialect, hint: str) -> Iterator[Edit]:
 def _emptied(
     node: Node, dialect: Dialect, operator: Operator, hint: str, worth: Worth
 ) -> Iterator[Edit]:
-    code = text(node)
+    code = text(node).partition(" as ")[0]
     if dialect.nothing and code not in _EMPTY_VALUES and not _NO_VALUE.search(node.type):
         worth = Worth.EXTRA if _PLAIN_VALUE.fullmatch(code) else worth
         yield replacing(node, dialect.nothing, operator, hint, worth)
