@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ _BEFORE = "PreToolUse"
 # A command that exits with an error may still have written files.
 _EVENTS = (_BEFORE, "PostToolUse", "PostToolUseFailure")
 _TOOLS = ("Write", "Edit", "MultiEdit", "Bash")
+# NUL, and the surrogates that stand for no byte.
+_NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 _WIRING = "This command is for Claude Code's hook settings: see docs/provenance.md."
 
 Event = dict[str, Any]
@@ -126,7 +129,7 @@ def _bytes(holder: object, name: str) -> bytes:
 
 
 def _path(holder: Event, name: str) -> Path:
-    if b"\0" in _bytes(holder, name):
+    if _NOT_IN_A_PATH.search(_field(holder, name, str)):
         raise _malformed(name)
     return Path(holder[name])
 

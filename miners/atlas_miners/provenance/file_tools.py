@@ -6,7 +6,7 @@ from typing import NamedTuple
 from atlas_miners.provenance.contents import read_blobs, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks, shared_start
 from atlas_miners.provenance.edits import Call, Rewrite, append_edits
-from atlas_miners.provenance.marks import Mark, marks_of, split_lines
+from atlas_miners.provenance.marks import Mark, marks_of, sole_places, split_lines
 from atlas_miners.provenance.pending import keep_note, take_note
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
@@ -34,10 +34,14 @@ def before_file_tool(repo: Repo, call: Call, path: str, asked: Sequence[Replacem
     content = read_file(repo.root / path)
     if content is None or (proposal := _propose(content, asked)) is None:
         return
-    # A tool may match `old` more loosely than `_propose` does.
-    offered = set(marks_of(b"\n".join([proposal.content, *(each.new for each in asked)])))
-    note = {"path": path, "before": marks_of(content), "offered": list(offered)}
-    keep_note(repo, call, {**note, "above": proposal.above, "below": proposal.below})
+    note = {
+        "path": path,
+        "before": marks_of(content),
+        "proposed": marks_of(proposal.content),
+        "offered": marks_of(b"\n".join(each.new for each in asked)),
+        "left_alone": [proposal.above, proposal.below],
+    }
+    keep_note(repo, call, note)
 
 
 def after_file_tool(repo: Repo, call: Call) -> None:
@@ -50,10 +54,14 @@ def after_file_tool(repo: Repo, call: Call) -> None:
         return
     head = repo.head()
     committed = read_blobs(repo, [f"{head}:{path}"])[f"{head}:{path}"] if head else None
+    own = {*note["proposed"], *note["offered"]}
+    if after != note["proposed"]:
+        # Somebody else had a hand in it, or the tool matched more loosely than `_propose` does.
+        own &= sole_places(after).keys() - set(before)
     # To put back what was committed is to undo, not to write.
-    offered = set(note["offered"]) - lost_marks(marks_of(committed or b""), before)
-    added = _added_between(before, after, note["above"], note["below"])
-    written = {index for index in added if after[index] in offered}
+    own -= lost_marks(marks_of(committed or b""), before)
+    added = _added_between(before, after, *note["left_alone"])
+    written = {index for index in added if after[index] in own}
     with open_ledger(repo) as ledger:
         append_edits(ledger, call, head, [Rewrite(path, before, after, written)])
 

@@ -42,7 +42,7 @@ def evaluate_trust(
         return Ladder(None, as_of, ())
     branch, tip = found
     commits = scan(repo, tip, progress, afresh=afresh)
-    candidates = [commit.id for commit in commits if any(file.added for file in commit.files)]
+    candidates = {commit.id for commit in commits if any(file.added for file in commit.files)}
     changes = changes_by_scope(commits, passing_commits(repo, candidates), policy)
     scopes = (judge(path, changes[path], policy, as_of.timestamp()) for path in sorted(changes))
     return Ladder(branch, as_of, tuple(scope for scope in scopes if scope.changes))
