@@ -1,0 +1,141 @@
+"""Outcomes from earlier runs, kept under everything that they depend on.
+
+Any test can come to depend on any file, so the key holds the whole working tree: a new test, a
+weakened one and a changed data file are all seen. What git does not know, such as installed
+packages and ignored files, is checked by size and time of change.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from atlas_store import git, objects
+from atlas_store.change import working_tree_id
+from atlas_store.config import Config
+from atlas_store.repo import PROJECT_FOLDER, Repo
+from atlas_verify.polygraph.mutants import Mutant
+from atlas_verify.polygraph.outcomes import Baseline, Findings, Outcome, Status
+from atlas_verify.polygraph.report import baseline_from_json
+from atlas_verify.polygraph.runner import Assignment
+from atlas_verify.sandbox import Grants
+
+_KIND = "polygraph-1"
+_ENGINE = Path(__file__).parent
+_LITTER = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"}
+    | {".git", PROJECT_FOLDER, ".DS_Store", ".idea", ".tox", ".nox", "target", ".cache", ".vite"}
+)
+_MAX_ENTRIES = 2000
+"""How much of one ignored folder is looked at, nearest first. An install shows near the top."""
+
+
+class Cache:
+    """The cache as it applies to the working tree now."""
+
+    def __init__(self, repo: Repo, config: Config, tree: str | None) -> None:
+        self._repo = repo
+        self._tree = tree or working_tree_id(repo)
+        self._context = [
+            self._tree,
+            str(repo.root),
+            config["sandbox"],
+            Grants.of(config, repo.root).environment(offline=False),
+            [_stamp(name) for name in _entries(str(_ENGINE))],
+            [(name, _stamp(name)) for name in _unknown_to_git(repo)],
+        ]
+
+    def recall(self, job: Assignment) -> Findings:
+        """What is known of an assignment's mutants."""
+        entry = self._load(job)
+        outcomes = tuple(
+            Outcome(mutant, Status(kept[0]), kept[1], tuple(kept[2]), *kept[3:])
+            for mutant in job.mutants
+            if (kept := entry["outcomes"].get(_name(mutant)))
+        )
+        return Findings((baseline_from_json(entry["baseline"]),) if outcomes else (), outcomes)
+
+    def remember(
+        self,
+        job: Assignment,
+        baseline: Baseline,
+        outcomes: Sequence[Outcome],
+        inputs: Iterable[str],
+    ) -> None:
+        """Add to what is known, unless the user has edited the tree in the meantime."""
+        decided = [o for o in outcomes if o.status is not Status.NOT_RUN or not o.viable]
+        if not decided or working_tree_id(self._repo) != self._tree:
+            return
+        entry = self._load(job)
+        flaky = {test.id for test in baseline.red if test.flaky}
+        tracked = {f"{self._repo.root}/{path}" for path in self._repo.files()}
+        watched = {name for name in inputs if self._is_input(name)} - tracked
+        entry = {
+            "baseline": asdict(baseline),
+            "inputs": entry["inputs"] | {name: _stamp(name) for name in watched},
+            "outcomes": {name: o for name, o in entry["outcomes"].items() if o[1] not in flaky}
+            | {
+                _name(o.mutant): (o.status, o.killed_by, o.tests, o.tests_run, o.reason, o.viable)
+                for o in decided
+            },
+        }
+        with suppress(OSError):  # A full or read-only disk costs the next run time, not this one.
+            objects.save(self._repo, _KIND, self._key(job), json.dumps(entry).encode())
+
+    def _is_input(self, name: str) -> bool:
+        """Folders of the worktree are left to git, as any run of the tests changes their times."""
+        is_ours = f"{name}/".startswith(f"{self._repo.root}/") and "-packages" not in name
+        is_litter = not _LITTER.isdisjoint(name.split("/")[-2:])
+        return not is_litter and (os.path.isfile(name) or (not is_ours and "-packages" in name))
+
+    def _load(self, job: Assignment) -> dict[str, Any]:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            entry: dict[str, Any] = json.loads(
+                objects.load(self._repo, _KIND, self._key(job)) or ""
+            )
+            if all(_stamp(name) == stamp for name, stamp in entry["inputs"].items()):
+                return entry
+        return {"inputs": {}, "outcomes": {}}
+
+    def _key(self, job: Assignment) -> str:
+        python = job.python and (str(job.python), _stamp(str(job.python)))
+        project = (job.project.path, job.project.language, dict(job.project.commands))
+        return json.dumps([self._context, project, python, job.timeout_factor], sort_keys=True)
+
+
+def _name(mutant: Mutant) -> str:
+    edit = hashlib.sha256(mutant.replacement).hexdigest()[:16]
+    return f"{mutant.path}:{mutant.start}:{mutant.end}:{edit}"
+
+
+def _stamp(name: str) -> str:
+    try:
+        found = os.stat(name)
+    except OSError:
+        return ""
+    return f"{found.st_size} {found.st_mtime_ns}"
+
+
+def _unknown_to_git(repo: Repo) -> Iterator[str]:
+    """Ignored files, and the files of submodules, whose edits do not change the tree's id."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = git.fields(repo.git("ls-files", *options))
+    nested = [path for path in repo.files() if os.path.isdir(f"{repo.root}/{path}")]
+    for path in sorted({path.rstrip("/") for path in ignored + nested}):
+        if _LITTER.isdisjoint(path.split("/")):
+            yield from _entries(f"{repo.root}/{path}")
+
+
+def _entries(top: str) -> Iterator[str]:
+    """The files at or under a path, and in place of the deeper ones, their folders."""
+    waiting = [top]
+    for name in waiting:
+        if len(waiting) > _MAX_ENTRIES or os.path.islink(name) or not os.path.isdir(name):
+            yield name
+            continue
+        with suppress(OSError):
+            waiting += [f"{name}/{inner}" for inner in sorted(set(os.listdir(name)) - _LITTER)]

@@ -1,0 +1,1 @@
+"""The tuned path: pytest and unittest suites, collected once and forked for each mutant."""

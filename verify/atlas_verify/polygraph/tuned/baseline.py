@@ -1,0 +1,138 @@
+"""Running the suite with no mutant, and telling its own faults from those that a fork causes."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from atlas_verify.polygraph.mutants import Mutant
+from atlas_verify.polygraph.outcomes import Baseline
+from atlas_verify.polygraph.runner import Assignment, UnsuitedError
+from atlas_verify.polygraph.tuned.lane import Lane, WorkerGoneError
+from atlas_verify.polygraph.tuned.survey import Survey
+from atlas_verify.polygraph.tuned.worker.protocol import (
+    BARE,
+    COLLECTION,
+    Collected,
+    Ended,
+    Observed,
+    Order,
+    Planned,
+)
+
+_RED_TESTS_RECHECKED = 5
+_LINES_QUOTED = 3
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A baseline, and what deciding mutants needs of it if it is usable."""
+
+    baseline: Baseline
+    survey: Survey | None = None
+    inputs: frozenset[str] = frozenset()
+    last_point: int = BARE
+    startup_seconds: float = 0.0
+
+
+def measure(
+    lane: Lane, job: Assignment, files: Mapping[str, Sequence[Mutant]], planned: Planned
+) -> Measured:
+    """Run the baseline at the fastest point that gives the same results as a plain run."""
+    began = time.monotonic()
+    blank = Baseline(job.project.path, planned.runner, None, notes=_notes(lane.box.caveat))
+    if planned.unparsed:
+        path, error = next(iter(planned.unparsed.items()))
+        problem = f"{path} does not compile in {job.python}: {error}"
+        return Measured(replace(blank, problem=problem, fix="Mend that file, or pass --python."))
+    job.progress("Collecting the tests", 0, 0)
+    try:
+        lane.await_collection()
+    except WorkerGoneError:
+        return Measured(_uncollected(lane, blank))
+    startup = time.monotonic() - began
+    if lane.refusal:
+        note = f"{lane.refusal} So each mutant was tried the slow way, on a new import."
+        blank = replace(blank, notes=(*blank.notes, note))
+    point = lane.points[-1]
+    found = _observe(lane, job, files, planned, blank, point)
+    if point != BARE and _is_red_by_our_fault(lane, job, found, point):
+        note = "Some tests fail in a fork. So each mutant was tried the slow way, on a new import."
+        blank, point = replace(blank, notes=(*blank.notes, note)), BARE
+        found = _observe(lane, job, files, planned, blank, point)
+    if point == BARE and _is_red_by_our_fault(lane, job, found, point):
+        raise UnsuitedError
+    baseline = replace(found.baseline, seconds=round(time.monotonic() - began, 3))
+    return replace(found, baseline=baseline, last_point=point, startup_seconds=startup)
+
+
+def _observe(
+    lane: Lane,
+    job: Assignment,
+    files: Mapping[str, Sequence[Mutant]],
+    planned: Planned,
+    blank: Baseline,
+    point: int,
+) -> Measured:
+    collected: list[Collected] = []
+    observed: list[Observed] = []
+
+    def hear(message: Any) -> None:
+        (collected if isinstance(message, Collected) else observed).append(message)
+        job.progress("Running the tests as they are", len(observed), len(collected[0].tests))
+
+    ended = lane.run(point, Order(job.seconds_left + 1, observe=True), hear=hear)
+    if not collected:
+        return Measured(_uncollected(lane, blank))
+    if ended.how != "passed":
+        return Measured(replace(blank, problem=_cut_short(ended), fix="Mend or skip that test."))
+    survey = Survey(job.repo.root, files, planned, collected[0], observed)
+    baseline = replace(blank, tests=survey.ran, red=survey.red)
+    if survey.red:
+        baseline = replace(baseline, fix=lane.box.explain("\n".join(t.message for t in survey.red)))
+    for path, other in ended.elsewhere:
+        problem = f"The tests import {other} in place of {path}."
+        fix = "Install the project in editable mode (`pip install -e .`), then run this again."
+        baseline = replace(baseline, problem=problem, fix=fix)
+    inputs = (_in_worktree(name, lane.root, job.repo.root) for name in ended.inputs)
+    return Measured(baseline, survey, frozenset(inputs))
+
+
+def _is_red_by_our_fault(lane: Lane, job: Assignment, found: Measured, point: int) -> bool:
+    """Whether some test fails as the worker runs it, and passes with no probes and a new import."""
+    if found.survey is None:
+        return found.baseline.problem is not None and point != BARE
+    red = sorted(found.survey.red, key=lambda test: not test.reaches_change)
+    for test in red[:_RED_TESTS_RECHECKED]:
+        file = found.survey.file_of.get(test.id)
+        order = Order(job.seconds_left + 1, [test.id], files=[file or test.id])
+        if file:
+            others = tuple(each.id for each in red if each is not test)
+            if lane.run(point, order._replace(left_out=others)).how == "passed":
+                continue  # It is flaky, or another test spoils it.
+        elif not test.reaches_change:
+            continue
+        if lane.run(BARE, order._replace(plain=True)).how == "passed":
+            return True
+    return False
+
+
+def _uncollected(lane: Lane, blank: Baseline) -> Baseline:
+    output = lane.output()
+    said = " ".join(" ".join(output.strip().splitlines()[-_LINES_QUOTED:]).split())
+    problem = f"The tests could not be collected: {said or 'their runner ended without a word'}"
+    return replace(blank, problem=problem, fix=lane.box.explain(output))
+
+
+def _cut_short(ended: Ended) -> str:
+    where = "before any test" if ended.test == COLLECTION else f"in {ended.test}"
+    return f"With no mutant in place, the test process ended {where}."
+
+
+def _in_worktree(name: str, root: Path, worktree: Path) -> str:
+    return str(worktree) + name.removeprefix(str(root)) if name.startswith(f"{root}/") else name
+
+
+def _notes(*notes: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, notes))

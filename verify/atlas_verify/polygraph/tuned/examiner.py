@@ -1,0 +1,207 @@
+"""Deciding one mutant: by the quickest trial that can be trusted, then by slower ones.
+
+The truth is what the whole suite says in a new process. A quick trial stands for it only when:
+
+- a failure does not happen in the same trial without the mutant, and happens again with it;
+- a pass leaves the project's modules as the same trial leaves them without the mutant.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from atlas_verify.polygraph.mutants import Mutant
+from atlas_verify.polygraph.outcomes import TESTS_NAMED, Outcome, Status
+from atlas_verify.polygraph.tuned.baseline import Measured
+from atlas_verify.polygraph.tuned.lane import Lane
+from atlas_verify.polygraph.tuned.ranking import Ranking
+from atlas_verify.polygraph.tuned.worker.protocol import (
+    BARE,
+    COLLECTION,
+    ORIGIN,
+    WARM,
+    Ended,
+    Order,
+)
+
+_PROMOTED = 3
+_SMALL_SUITE_TESTS = 60
+_SMALL_SUITE_SECONDS = 0.5
+"""A suite within both limits is cheap enough to run whole for every survivor."""
+_ROUNDS_FOR_A_SUSPECT = 5
+_GRACE_SECONDS = 2.0
+_PATIENCE_SECONDS = 30.0
+"""What a few tests of a long suite get beyond their share of the limit."""
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    point: int
+    tests: tuple[str, ...] | None = None
+    """None is the whole suite."""
+    files: tuple[str, ...] | None = None
+    until: str | None = None
+    can_acquit: bool = True
+    """Whether it holds every test that runs the mutant."""
+
+    def up_to(self, test: str) -> "_Attempt":
+        if self.tests is None or test not in self.tests:
+            return replace(self, until=test)
+        last = len(self.tests) if self.tests.count(test) > 1 else self.tests.index(test) + 1
+        return _Attempt(self.point, self.tests[:last], self.files)
+
+
+class FlakyError(Exception):
+    """A test was seen both to pass and to fail in the same trial."""
+
+    def __init__(self, test: str, message: str) -> None:
+        super().__init__(test, message)
+        self.test = test
+        self.message = message
+
+
+class Examiner:
+    """Shared by the lanes, so that what one has learned spares the others a trial."""
+
+    def __init__(self, measured: Measured, spans: dict[Mutant, int], timeout_factor: float) -> None:
+        assert measured.survey is not None
+        self.flaky: frozenset[str] = frozenset()
+        self._measured = measured
+        self._survey = survey = measured.survey
+        self._spans = spans
+        self._factor = timeout_factor
+        self._ranking = Ranking(survey)
+        self._suite_seconds = sum(survey.seconds[test] for test in survey.green)
+        self._is_small = (
+            len(survey.green) <= _SMALL_SUITE_TESTS and self._suite_seconds <= _SMALL_SUITE_SECONDS
+        )
+        self._controls: dict[_Attempt, bool] = {}
+        self._digests: dict[frozenset[str], set[int | None]] = {}
+
+    def decide(self, lane: Lane, mutant: Mutant) -> Outcome:
+        """Raises `FlakyError` if a test must be left out first."""
+        survey = self._survey
+        points = [point for point in lane.points if point <= self._measured.last_point]
+        reaching = survey.in_order(
+            survey.hitting(survey.sites[mutant].probe) + survey.reading(mutant.path)
+        )
+        if survey.runs_on_import(mutant):
+            reaching = survey.in_order(survey.near(mutant) + survey.green)
+            points = [point for point in points if point != WARM]
+        elif not reaching:
+            return Outcome(mutant, Status.UNCOVERED)
+        if not (steady := [test for test in reaching if test not in self.flaky]):
+            return Outcome(mutant, Status.NOT_RUN, reason="Only flaky tests reach it.")
+        return self._try_from(lane, mutant, steady, points)
+
+    def _try_from(self, lane: Lane, mutant: Mutant, tests: list[str], points: list[int]) -> Outcome:
+        ended = Ended("")
+        for attempt in self._attempts(mutant, tests, points[-1]):
+            ended = self._run(lane, attempt, mutant)
+            if ended.how == "unviable":
+                return Outcome(mutant, Status.NOT_RUN, reason=ended.message, viable=False)
+            if ended.how == "unswappable":
+                return self._try_from(lane, mutant, tests, points[:-1])
+            if ended.how == "passed":
+                if self._acquits(lane, attempt, ended):
+                    named = tuple(self._named(mutant, tests))
+                    return Outcome(mutant, Status.SURVIVED, tests=named, tests_run=len(tests))
+            elif self._convicts(lane, attempt, mutant, ended):
+                self._ranking.credit(mutant, ended.test or COLLECTION)
+                status = Status.KILLED if ended.how == "failed" else Status.TIMEOUT
+                return Outcome(mutant, status, ended.test)
+        if ended.test in self._survey.file_of:
+            raise FlakyError(ended.test or "", ended.message)
+        return Outcome(
+            mutant, Status.NOT_RUN, reason="The tests cannot be collected a second time."
+        )
+
+    def _attempts(self, mutant: Mutant, tests: list[str], point: int) -> Iterator[_Attempt]:
+        survey = self._survey
+        if not survey.runs_on_import(mutant):
+            sequence = self._sequence(mutant, tests)
+            files = None if point == WARM else self._files(sequence)
+            yield _Attempt(point, sequence, files)
+        elif not self._is_small and (near := [t for t in survey.near(mutant) if t in tests]):
+            files = self._files(self._ranking.likeliest(mutant, near, 1))
+            first = self._sequence(mutant, [test for test in near if survey.file_of[test] in files])
+            yield _Attempt(point, first, self._files(first), can_acquit=False)
+        yield _Attempt(point)
+        if point != BARE:
+            yield _Attempt(BARE)
+
+    def _sequence(self, mutant: Mutant, tests: list[str]) -> tuple[str, ...]:
+        """The likeliest killers, the other tests, and those that share something with them."""
+        promoted = self._ranking.likeliest(mutant, tests, _PROMOTED)
+        sharing = [test for test in self._survey.sharing(tests) if test not in self.flaky]
+        if sharing:
+            # What one test leaves for another shows only in the suite's own order.
+            return (*promoted, *self._survey.in_order(tests + sharing))
+        return (*promoted, *self._ranking.slow_last([t for t in tests if t not in promoted]))
+
+    def _files(self, tests: tuple[str, ...] | list[str]) -> tuple[str, ...]:
+        return tuple(sorted({self._survey.file_of[test] for test in tests}))
+
+    def _named(self, mutant: Mutant, tests: list[str]) -> list[str]:
+        survey = self._survey
+        near = survey.near(mutant) if survey.runs_on_import(mutant) else []
+        return list(dict.fromkeys(near + tests))[:TESTS_NAMED]
+
+    def _acquits(self, lane: Lane, attempt: _Attempt, ended: Ended) -> bool:
+        if attempt.tests is None:
+            return True
+        if self._is_small or not (attempt.can_acquit and ended.complete) or ended.digest is None:
+            return False
+        usual = self._digests.setdefault(frozenset(attempt.tests), set())
+        if ended.digest not in usual:
+            usual.add(self._run(lane, attempt, None, digest=True).digest)
+        return ended.digest in usual
+
+    def _convicts(self, lane: Lane, attempt: _Attempt, mutant: Mutant, ended: Ended) -> bool:
+        test = ended.test or COLLECTION
+        control = attempt.up_to(test)
+        if control not in self._controls:
+            self._controls[control] = self._run(lane, control, None).how == "passed"
+        if not self._controls[control]:
+            self._ranking.demote(test)
+            return False
+        for _ in range(0 if ended.repeatable else _ROUNDS_FOR_A_SUSPECT):
+            again = self._run(lane, control, mutant)
+            if again.how == "passed" or self._run(lane, control, None).how != "passed":
+                self._controls[control] = False
+                return False
+        return True
+
+    def _run(
+        self, lane: Lane, attempt: _Attempt, mutant: Mutant | None, *, digest: bool = False
+    ) -> Ended:
+        survey, tests = self._survey, attempt.tests
+        order = Order(
+            self._limit(attempt),
+            None if tests is None else list(tests),
+            (*(test.id for test in survey.red), *self.flaky),
+            attempt.until,
+            None if attempt.files is None else list(attempt.files),
+            digest=digest,
+        )
+        if mutant is None:
+            return lane.run(attempt.point, order)
+        order = order._replace(
+            path=mutant.path,
+            span=self._spans[mutant],
+            replacement=mutant.replacement.decode("latin-1"),
+            digest=tests is not None and attempt.can_acquit and not self._is_small,
+        )
+        is_read = mutant.path in survey.opaque or survey.reading(mutant.path)
+        # An import hook of the project's own may read the file without passing the origin.
+        point = BARE if mutant.path in survey.opaque and attempt.point == ORIGIN else attempt.point
+        return lane.run(point, order, mutant if is_read else None)
+
+    def _limit(self, attempt: _Attempt) -> float:
+        """A mutant that only slows the tests down must not count as caught."""
+        whole = self._factor * (self._measured.startup_seconds + self._suite_seconds)
+        if attempt.tests is not None:
+            own = self._measured.startup_seconds + sum(
+                self._survey.seconds[t] for t in attempt.tests
+            )
+            whole = min(whole, self._factor * own + _PATIENCE_SECONDS)
+        return whole + _GRACE_SECONDS
