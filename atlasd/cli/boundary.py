@@ -33,11 +33,6 @@ def guarded(command: Callable[[], int]) -> int:
         return Exit.INTERRUPTED
     except BrokenPipeError:
         return _stop_writing()
-    except SystemExit as error:
-        # click turns a closed pipe into exit 1, which would read as a failed check.
-        if isinstance(error.__context__, BrokenPipeError):
-            return _stop_writing()
-        raise
     except AtlasError as error:
         return _report(error)
     except OSError as error:

@@ -1,6 +1,7 @@
 """The `atlas` group. A command's module is imported only when that command is called."""
 
 import importlib
+import os
 
 import click
 
@@ -46,6 +47,7 @@ COMMANDS = {
 }
 """Commands by what a user wants to do. Each has a module in `atlasd.cli.commands`."""
 
+COMPLETION_VARIABLE = "_ATLAS_COMPLETE"
 _NAMES = [name for group in COMMANDS.values() for name in group]
 
 
@@ -90,4 +92,16 @@ def atlas(ctx: click.Context) -> None:
 
 def run(args: list[str]) -> int:
     """Run a command line and return its exit code."""
-    return guarded(lambda: atlas.main(args, prog_name="atlas", standalone_mode=False) or 0)
+    if COMPLETION_VARIABLE in os.environ:
+        atlas.main(args, prog_name="atlas", complete_var=COMPLETION_VARIABLE)
+    return guarded(lambda: _invoke(args))
+
+
+def _invoke(args: list[str]) -> int:
+    # Not `atlas.main`, which turns a closed pipe into exit 1, the code of a failed check.
+    try:
+        with atlas.make_context("atlas", args) as ctx:
+            atlas.invoke(ctx)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    return 0

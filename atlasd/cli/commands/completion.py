@@ -3,6 +3,7 @@
 import click
 from click.shell_completion import get_completion_class
 
+from atlasd.cli.main import COMPLETION_VARIABLE
 from atlasd.cli.options import examples
 from atlasd.cli.output import say
 
@@ -19,4 +20,4 @@ def command(ctx: click.Context, shell: str) -> None:
     """Print the script that completes Atlas's commands and options in your shell."""
     completer = get_completion_class(shell)
     assert completer is not None
-    say(completer(ctx.find_root().command, {}, "atlas", "_ATLAS_COMPLETE").source())
+    say(completer(ctx.find_root().command, {}, "atlas", COMPLETION_VARIABLE).source())

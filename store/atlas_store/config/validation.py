@@ -11,6 +11,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarbool import ScalarBoolean
 
@@ -35,6 +36,7 @@ def yaml() -> YAML:
     """A YAML 1.2 reader and writer that keeps comments, quotes and line numbers."""
     parser = YAML()
     parser.preserve_quotes = True
+    parser.max_depth = MAX_DEPTH
     parser.width = 4096
     parser.indent(mapping=2, sequence=4, offset=2)
     return parser
@@ -44,7 +46,7 @@ def parse(content: bytes, source: Path | str) -> Any:
     """The YAML tree of a file, with its comments."""
     try:
         return yaml().load(content)
-    except RecursionError:
+    except MaxDepthExceededError:
         raise _too_large(source) from None
     except (YAMLError, ValueError, TypeError, LookupError) as error:
         mark = getattr(error, "problem_mark", None)
