@@ -1,0 +1,32 @@
+# Every target makes .venv first. To choose the interpreter: make test PYTHON=python3.13
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+BIN := .venv/bin
+
+.PHONY: test test-slow lint demo
+
+test: .venv/installed
+	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not slow"
+
+test-slow: .venv/installed-extras
+	$(BIN)/pytest -q -n 2 -m slow
+
+lint: .venv/installed-extras
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+demo: .venv/installed
+	@$(BIN)/python examples/demo.py
+
+.venv/installed: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "Atlas needs Python 3.11 or later on PATH." >&2; exit 1; }
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $@
+
+.venv/installed-extras: .venv/installed
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,dask,onnx]'
+	@touch $@
