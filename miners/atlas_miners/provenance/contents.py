@@ -42,6 +42,17 @@ def read_blobs(repo: Repo, names: Iterable[str]) -> dict[str, bytes | None]:
     return blobs
 
 
+def read_committed(repo: Repo, path: str) -> tuple[str | None, bytes]:
+    """The commit that is checked out and the file's content there, for one start of git."""
+    output = io.BytesIO(_cat(repo, "--batch", ["HEAD", f"HEAD:{path}"]))
+    head, *about = output.readline().split()
+    if about == [b"missing"]:
+        return None, b""
+    output.read(int(about[1]) + 1)
+    is_blob = output.readline().split()[1:-1] == [b"blob"]
+    return head.decode(), output.read(MAX_FILE_BYTES) if is_blob else b""
+
+
 def _cat(repo: Repo, option: str, names: list[str]) -> bytes:
     if not names:
         return b""

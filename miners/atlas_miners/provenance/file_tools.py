@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from atlas_miners.provenance.contents import read_blobs, read_file
+from atlas_miners.provenance.contents import read_committed, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks, shared_start
 from atlas_miners.provenance.edits import Call, Rewrite, append_edits
 from atlas_miners.provenance.marks import Mark, marks_of, sole_places, split_lines
@@ -34,9 +34,13 @@ def before_file_tool(repo: Repo, call: Call, path: str, asked: Sequence[Replacem
     content = read_file(repo.root / path)
     if content is None or (proposal := _propose(content, asked)) is None:
         return
+    head, committed = read_committed(repo, path)
+    before = marks_of(content)
     note = {
         "path": path,
-        "before": marks_of(content),
+        "head": head,
+        "before": before,
+        "undone": list(lost_marks(marks_of(committed), before)),
         "proposed": marks_of(proposal.content),
         "offered": marks_of(b"\n".join(each.new for each in asked)),
         "left_alone": [proposal.above, proposal.below],
@@ -52,18 +56,16 @@ def after_file_tool(repo: Repo, call: Call) -> None:
     content = read_file(repo.root / path)
     if content is None or (after := marks_of(content)) == before or _is_ignored(repo, path):
         return
-    head = repo.head()
-    committed = read_blobs(repo, [f"{head}:{path}"])[f"{head}:{path}"] if head else None
     own = {*note["proposed"], *note["offered"]}
     if after != note["proposed"]:
         # Somebody else had a hand in it, or the tool matched more loosely than `_propose` does.
         own &= sole_places(after).keys() - set(before)
     # To put back what was committed is to undo, not to write.
-    own -= lost_marks(marks_of(committed or b""), before)
+    own.difference_update(note["undone"])
     added = _added_between(before, after, *note["left_alone"])
     written = {index for index in added if after[index] in own}
     with open_ledger(repo) as ledger:
-        append_edits(ledger, call, head, [Rewrite(path, before, after, written)])
+        append_edits(ledger, call, note["head"], [Rewrite(path, before, after, written)])
 
 
 def _propose(content: bytes, asked: Sequence[Replacement]) -> _Proposal | None:

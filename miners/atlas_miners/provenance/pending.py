@@ -25,7 +25,10 @@ def keep_note(repo: Repo, call: Call, note: dict[str, Any]) -> None:
         for age_rank, (written, name) in enumerate(reversed(notes)):
             if age_rank >= _KEPT_NOTES or written < time.time() - _KEPT_SECONDS:
                 os.unlink(name)
-    path.write_text(json.dumps(note), encoding="ascii")
+    # Not `write_atomically`: a note is not worth the wait for the disk.
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_text(json.dumps(note), encoding="ascii")
+    draft.replace(path)
 
 
 def take_note(repo: Repo, call: Call) -> dict[str, Any] | None:

@@ -1,9 +1,11 @@
 """Telling lines that a formatter only wrapped or joined from lines that are new."""
 
-from collections.abc import Collection, Iterable
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 from itertools import accumulate, groupby
 
-from atlas_miners.provenance.marks import Mark, length, mark, split_lines
+from atlas_miners.provenance.diff import lost_marks
+from atlas_miners.provenance.marks import Mark, length, mark, sole_places, split_lines
 
 _LAYOUT = b" \t\r\f\v,;()\\'\"`"
 
@@ -13,25 +15,39 @@ def outlines_of(content: bytes) -> list[Mark]:
     return [mark(_outline(line)) for line in split_lines(content)]
 
 
-def reformatted(content: bytes, added: Collection[int], removed: Iterable[Mark]) -> set[int]:
-    """Those of the added lines that are made of the outlines of removed lines, and nothing else."""
-    pieces = set(filter(length, removed))
-    sizes = sorted({length(piece) for piece in pieces}, reverse=True)
+def reformatted(content: bytes, added: Collection[int], outlines: Sequence[Mark]) -> set[int]:
+    """Those of the added lines that only lay out anew the file that had these outlines."""
     lines = [_outline(line) for line in split_lines(content)]
     starts = [0, *accumulate(map(len, lines))]
-    text = b"".join(lines)
-    covered = bytearray(len(text))
-    for index in sorted(added):
-        # The first part of a wrapped line may be a line such as `[` that is not known to be new.
-        for at in starts[max(index - 1, 0) : index + 1]:
-            while at < starts[index + 1] and not covered[at]:
-                size = next((n for n in sizes if mark(text[at : at + n]) in pieces), 0)
-                if not size or at + size > len(text):
-                    break
-                covered[at : at + size] = b"\1" * size
-                at += size
+    covered = _cover(lines, starts, [piece for piece in outlines if length(piece)])
     new = {index for index in added if 0 in covered[starts[index] : starts[index + 1]]}
     return _without_substance(added, new, lines)
+
+
+def _cover(lines: list[bytes], starts: list[int], pieces: list[Mark]) -> bytearray:
+    """Read the old lines off the new text, wherever it breaks its own, and flag the bytes found.
+
+    Where the two part ways, reading goes on from a line that is gone or that occurred just once.
+    """
+    text = b"".join(lines)
+    gone = lost_marks(pieces, [mark(line) for line in lines])
+    entries = {piece: rank for rank, piece in enumerate(pieces) if piece in gone}
+    entries.update(sole_places(pieces))
+    sizes = sorted({length(piece) for piece in gone}, reverse=True)
+    covered = bytearray(len(text))
+    at = rank = 0
+    while at < len(text):
+        if rank == len(pieces) or mark(text[at : at + length(pieces[rank])]) != pieces[rank]:
+            next_line = starts[bisect_right(starts, at)]
+            tried = (mark(text[at : at + size]) for size in (next_line - at, *sizes))
+            if (piece := next((each for each in tried if each in entries), None)) is None:
+                at = next_line
+                continue
+            rank = entries[piece]
+        size = length(pieces[rank])
+        covered[at : at + size] = b"\1" * size
+        at, rank = at + size, rank + 1
+    return covered
 
 
 def _without_substance(added: Collection[int], new: set[int], lines: list[bytes]) -> set[int]:

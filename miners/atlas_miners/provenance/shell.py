@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from atlas_miners.provenance import git_state
 from atlas_miners.provenance.contents import read_blobs, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks
-from atlas_miners.provenance.edits import Call, Rewrite, append_edits, edits_of
+from atlas_miners.provenance.edits import Author, Call, Rewrite, append_edits, edits_of
 from atlas_miners.provenance.marks import Mark, length, marks_of, pack, unpack
 from atlas_miners.provenance.pending import keep_note, take_note
 from atlas_miners.provenance.reformatting import outlines_of, reformatted
@@ -31,6 +31,9 @@ FRESH_SECONDS = 10
 
 _WORD = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'";|&<>()]+)""")
 _MAX_WORDS = 200
+_LAST_TEXTS = Call(Author("", ""), "", "the texts of the last note")
+_COARSEST_CLOCK_SECONDS = 2
+"""A file that is written twice within one tick of its disk's clock can keep its stamp."""
 _GIT = re.compile(r"\bgit\b")
 
 
@@ -58,12 +61,7 @@ def before_shell(repo: Repo, call: Call) -> None:
     """Note what git could not say afterwards: the files that differ from the commit."""
     started, status = time.time(), git_state.read_status(repo)
     stamps = {path: git_state.stamp(repo.root / path) for path in status.dirty}
-    texts, room = {}, MAX_NOTED_BYTES
-    for path in sorted(stamps, key=stamps.__getitem__, reverse=True):
-        size = stamps[path][1] if stamps[path] else 0
-        if size <= room and (content := read_file(repo.root / path)) is not None:
-            texts[path] = [pack(marks).hex() for marks in _Text.of(content)]
-            room -= size
+    texts = _note_texts(repo, stamps, started)
     index, reflog = git_state.stamp(repo.git_dir / "index"), git_state.reflog_size(repo)
     stashes = git_state.stashes(repo)
     before = _Before(started, status.head, index, reflog, stashes, status.dirty, stamps, texts)
@@ -91,7 +89,7 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     rewrites = [each for each in rewrites if each.path in named or _is_fresh(repo, each, ended)]
     rewrites = _without_copies(repo, before, rewrites, contents)
     if _GIT.search(command) or git_state.stamp(repo.git_dir / "index") != before.index_stamp:
-        known = _known_to_git(repo, before, [r.path for r in rewrites if r.written], commits)
+        known = _known_to_git(repo, before, rewrites, commits)
         rewrites = [_without(rewrite, known) for rewrite in rewrites]
     with open_ledger(repo) as ledger:
         own = []
@@ -99,6 +97,27 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
             meanwhile = edits_of(ledger, rewrite.path, since=before.time)
             own.append(_without(rewrite, {m for edit in meanwhile for m in edit.written_marks()}))
         append_edits(ledger, call, before.head, own)
+
+
+def _note_texts(repo: Repo, stamps: Mapping[str, list[int]], now: float) -> dict[str, Any]:
+    """The packed `_Text` of as many files as fit. One that has not changed is not read again."""
+    earlier = take_note(repo, _LAST_TEXTS) or {}
+    texts, settled, room = {}, {}, MAX_NOTED_BYTES
+    for path in sorted(stamps, key=stamps.__getitem__, reverse=True):
+        changed, size, _ = stamps[path] or (0, 0, 0)
+        if size > room:
+            continue
+        if path in earlier and earlier[path][0] == stamps[path]:
+            texts[path] = earlier[path][1]
+        elif (content := read_file(repo.root / path)) is not None:
+            texts[path] = [pack(marks).hex() for marks in _Text.of(content)]
+        else:
+            continue
+        room -= size
+        if now - changed / 1e9 > _COARSEST_CLOCK_SECONDS:
+            settled[path] = [stamps[path], texts[path]]
+    keep_note(repo, _LAST_TEXTS, settled)
+    return texts
 
 
 def _touched(repo: Repo, before: _Before, commits: list[str]) -> set[str]:
@@ -145,8 +164,8 @@ def _compare(
     rewrites = []
     for path, after in now.items():
         added = added_lines(was[path].marks, after)
-        removed = [outline for line, outline in zip(*was[path], strict=True) if line in lost[path]]
-        added -= reformatted(contents[path], added, removed)
+        if lost[path]:
+            added -= reformatted(contents[path], added, was[path].outlines)
         if after != was[path].marks:
             rewrites.append(_without(Rewrite(path, was[path].marks, after, added), elsewhere))
     return rewrites
@@ -180,9 +199,15 @@ def _blob_ids(content: bytes) -> Iterator[str]:
         yield hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest()
 
 
-def _known_to_git(repo: Repo, before: _Before, paths: list[str], commits: list[str]) -> set[Mark]:
-    if not paths:
+def _known_to_git(
+    repo: Repo, before: _Before, rewrites: list[Rewrite], commits: list[str]
+) -> set[Mark]:
+    """The lines of these files that may have come from git."""
+    if not (paths := [rewrite.path for rewrite in rewrites if rewrite.written]):
         return set()
+    # To read the history of a partial clone is to fetch it, which no hook may do.
+    if any(repo.common_dir.glob("objects/pack/*.promisor")):
+        return {line for rewrite in rewrites for line in rewrite.after}
     staged = read_blobs(repo, filter(None, map(before.dirty.get, paths)))
     known = {line for content in staged.values() for line in marks_of(content or b"")}
     return known | git_state.lines_in_history(repo, paths, before.stashes, but=commits)

@@ -133,3 +133,22 @@ def test_a_file_whose_earlier_text_was_not_noted_stays_unknown(repository, agent
 def test_a_command_is_recorded_before_the_first_commit(repository):
     Agent(repository).bash(WRITE_NEW + "git add -A; git commit -m First")
     assert agent_lines(repository, "new.py") == lines_of(NEW)
+
+
+def test_a_noted_file_is_read_again_once_a_person_has_changed_it(repository, agent, monkeypatch):
+    monkeypatch.setattr(shell, "_COARSEST_CLOCK_SECONDS", -1)
+    repository.write({"shop.py": function("mine"), "other.py": function("other")})
+    agent.bash("true")
+    repository.write({"shop.py": functions("mine", "also_mine")})
+    agent.bash("echo 'limit = 3' | tee -a shop.py other.py")
+    assert (
+        agent_lines(repository, "shop.py") == agent_lines(repository, "other.py") == ["limit = 3"]
+    )
+
+
+def test_the_hook_fetches_no_history_in_a_partial_clone(repository, agent, tmp_path):
+    repository.commit({"shop.py": function("later")})
+    repository.git("config", "uploadpack.allowFilter", "true")
+    clone = repository.clone(tmp_path / "clone", "--filter=blob:none")
+    Agent(clone).bash("echo 'limit = 3' >> shop.py; git add shop.py")
+    assert "?" in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
