@@ -7,12 +7,9 @@ from typing import Any, NamedTuple
 
 from atlas_miners.index import passages
 from atlas_miners.index.content import MANIFEST
-from atlas_miners.syntax.facts import Facts, Names
+from atlas_miners.syntax.facts import PLACE_BITS, Facts, Names
 from atlas_miners.syntax.languages import LANGUAGES
 from atlas_store.database import Database
-
-PLACE_BITS = 24
-"""The id of a symbol or an edge is that of its blob or file, followed by this many bits."""
 
 _LANGUAGES = {language.name: language for language in LANGUAGES}
 _HEADER_BYTES = 1000
@@ -27,16 +24,16 @@ class Blob(NamedTuple):
     generated: bool
     error_line: int | None
     symbols: list[tuple[Any, ...]]
-    packed: bytes | None
+    packed: tuple[bytes, bytes] | None
     text: passages.Extracted
 
 
 def prepare(reader: str) -> None:
     """Load a grammar and its query, which is no part of the time that a file may take."""
     if language := _LANGUAGES.get(reader):
-        from atlas_miners.syntax.extraction import compiled_query
+        from atlas_miners.syntax.extraction import compiled
 
-        compiled_query(language)
+        compiled(language)
 
 
 def read_blob(reader: str, content: bytes) -> Blob:
@@ -51,7 +48,7 @@ def read_blob(reader: str, content: bytes) -> Blob:
     symbols = facts.symbols if facts else []
     return Blob(
         language.name if language else None,
-        content.count(b"\n") + (content[-1:] not in b"\n"),
+        content.count(b"\n") + (content[-1:] not in (b"", b"\n")),
         _GENERATED.search(content, 0, _HEADER_BYTES) is not None,
         facts.error_line if facts else None,
         [tuple(symbol) for symbol in symbols],
@@ -70,7 +67,7 @@ def store_blob(db: Database, digest: bytes, blob: Blob) -> None:
     blob_id = db.value("SELECT last_insert_rowid()")
     first = blob_id << PLACE_BITS
     if blob.packed:
-        db.execute("INSERT INTO facts VALUES (?, ?)", (blob_id, blob.packed))
+        db.execute("INSERT INTO facts VALUES (?, ?, ?)", (blob_id, *blob.packed))
     if blob.symbols:
         db.execute_many(
             "INSERT INTO symbols"
@@ -80,18 +77,27 @@ def store_blob(db: Database, digest: bytes, blob: Blob) -> None:
     passages.store(db, blob_id, first, blob.text)
 
 
-def load_facts(db: Database, blob_id: int | None) -> Facts:
-    """A blob's names and references. Its symbols are left in their table."""
-    packed = db.value("SELECT packed FROM facts WHERE blob_id = ?", (blob_id,))
-    if packed is None:
-        return Facts()
+def load_names(db: Database, blob_id: int | None) -> Names:
+    """What a blob offers to other files."""
+    packed = db.value("SELECT names FROM facts WHERE blob_id = ?", (blob_id,))
+    return Names(*_unpack(db, packed)) if packed else Names()
+
+
+def load_references(db: Database, blob_id: int) -> Facts:
+    """A blob's references and imports, and no other of its facts."""
+    packed = db.value("SELECT refs FROM facts WHERE blob_id = ?", (blob_id,))
+    references, imports = _unpack(db, packed or b"")
+    return Facts(references=references, imports=imports)
+
+
+def _pack(facts: Facts) -> tuple[bytes, bytes]:
+    names = marshal.dumps((facts.names.kinds, facts.names.values, facts.names.header))
+    references = marshal.dumps((facts.references, facts.imports))
+    return zlib.compress(names, 1), zlib.compress(references, 1)
+
+
+def _unpack(db: Database, packed: bytes) -> Any:
     try:
-        names, references, imports = marshal.loads(zlib.decompress(packed))
+        return marshal.loads(zlib.decompress(packed))
     except zlib.error as error:
-        raise db.damaged(f"the facts of blob {blob_id} do not match their checksum") from error
-    return Facts([], Names(*names), references, imports)
-
-
-def _pack(facts: Facts) -> bytes:
-    names = (facts.names.kinds, facts.names.values, facts.names.header)
-    return zlib.compress(marshal.dumps((names, facts.references, facts.imports)), 1)
+        raise db.damaged("the facts of a file do not match their checksum") from error

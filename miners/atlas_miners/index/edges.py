@@ -4,10 +4,10 @@ from array import array
 from collections.abc import Mapping
 from functools import cache
 
-from atlas_miners.index.blobs import PLACE_BITS, load_facts
+from atlas_miners.index.blobs import load_names, load_references
 from atlas_miners.links.linker import Linker, Links
 from atlas_miners.links.workspace import Workspace, changed_by_edit, changed_by_paths
-from atlas_miners.syntax.facts import Names, checksum
+from atlas_miners.syntax.facts import PLACE_BITS, Names, checksum
 from atlas_miners.syntax.languages import language_of
 from atlas_store.database import Database
 from atlas_store.progress import Progress
@@ -24,7 +24,7 @@ def relink(db: Database, worktree: int, before: Files, after: Files, progress: P
 
     @cache
     def names(blob_id: int | None) -> Names:
-        return load_facts(db, blob_id).names
+        return load_names(db, blob_id)
 
     @cache
     def definers(key: str) -> list[str]:
@@ -48,8 +48,8 @@ def relink(db: Database, worktree: int, before: Files, after: Files, progress: P
     for done, ((file_id, blob_id), path) in enumerate(todo):
         if blob_id and (language := language_of(path)):
             progress("Resolving references", done, len(todo))
-            links = linker.link(path, language.family, load_facts(db, blob_id))
-            _store(db, file_id, blob_id, links, after)
+            links = linker.link(path, language.family, load_references(db, blob_id))
+            _store(db, file_id, links, after)
 
 
 def _askers(db: Database, worktree: int, changed: set[int]) -> set[str]:
@@ -63,20 +63,15 @@ def _askers(db: Database, worktree: int, changed: set[int]) -> set[str]:
     return {path for path, questions in rows if not changed.isdisjoint(array("I", questions))}
 
 
-def _store(db: Database, file_id: int, blob_id: int, links: Links, files: Files) -> None:
-    first_symbol, number = blob_id << PLACE_BITS, file_id << PLACE_BITS
-    edges = []
-    resolved = len(links.imports)
-    for ((name, path, key), link, arity), sites in links.edges.items():
-        target = binding = None
-        if path and key:
-            target, binding = files[path][0], checksum(key)
-            resolved += len(sites)
-        for place, line in sites.items():
-            source = None if place is None else first_symbol + place
-            edges.append((number, source, line, link, name, target, binding, arity))
-            number += 1
-    db.execute_many("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", edges)
+def _store(db: Database, file_id: int, links: Links, files: Files) -> None:
+    edges = [
+        (number, files[path][0] if path else None, binding, link, arity, sites)
+        for number, ((path, binding, link, arity), sites) in enumerate(
+            links.edges.items(), file_id << PLACE_BITS
+        )
+    ]
+    resolved = len(links.imports) + sum(edge[-1].count(",") + 1 for edge in edges if edge[1])
+    db.execute_many("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?)", edges)
     db.execute_many(
         "INSERT INTO imports VALUES (?, ?, ?, ?)",
         [(file_id, files[path][0], *where) for path, where in links.imports.items()],

@@ -8,7 +8,7 @@ from functools import cache
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _FOLDERS = ("syntax", "syntax/queries", "links")
-_FILES = ("roles.py", "index/blobs.py", "index/content.py", "index/edges.py", "index/passages.py")
+_FILES = ("roles.py", "index/blobs.py", "index/content.py", "index/edges.py")
 
 
 @cache
@@ -16,7 +16,8 @@ def extractor_version() -> int:
     """It changes with Atlas's own code, with any grammar, and with Python."""
     version = zlib.crc32(repr((sys.version_info[:2], _installed_parsers())).encode())
     listed = [f"{folder}/{name}" for folder in _FOLDERS for name in _sources(folder)]
-    for path in (*_FILES, *listed):
+    text = [f"index/{name}" for name in _sources("index") if name.startswith("passages")]
+    for path in (*_FILES, *listed, *text):
         with open(os.path.join(_PACKAGE, path), "rb") as file:
             version = zlib.crc32(file.read(), version)
     return version

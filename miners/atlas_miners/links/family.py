@@ -1,10 +1,10 @@
 """What the resolver must be told about a family of languages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from atlas_miners.links.workspace import Workspace
+from atlas_miners.links.workspace import Workspace, folder_of
 from atlas_miners.syntax.facts import Expression
 
 
@@ -40,7 +40,9 @@ class Family:
     inherits_scope = True
     """Whether the names of a file are in sight from a module that is nested in it."""
     implicit_interfaces = False
-    """Whether a type can implement an interface without saying so."""
+    """Whether a call to an interface's method may reach any method of that name."""
+    keywords: Collection[str] = ()
+    """Names that no file can bind."""
 
     def __init__(self, files: Workspace, evaluate: Callable[[str, Expression], Value]) -> None:
         self.files = files
@@ -51,7 +53,7 @@ class Family:
         raise NotImplementedError
 
     def homes(self, owner: Place, key: str) -> Sequence[str]:
-        """The files in which a member of `owner` with this key may be defined."""
+        """The files in which a member of `owner` with this key may be defined, its own first."""
         return (owner.path,)
 
     def parts(self, owner: Place) -> Sequence[str]:
@@ -60,7 +62,7 @@ class Family:
 
     def choose(self, owner: Place, found: Sequence[Place]) -> Value:
         """The one that is meant, of the definitions of a member in its homes."""
-        return found[0] if len(found) == 1 else Nowhere.UNKNOWN
+        return found[0] if len(found) == 1 or found[0].path == owner.path else Nowhere.UNKNOWN
 
     def implied_member(self, owner: Place, name: str) -> Value:
         """A member that no statement defines, such as a submodule."""
@@ -73,3 +75,11 @@ class Family:
     def passes_wildcard(self, name: str) -> bool:
         """Whether a wildcard import brings this name."""
         return True
+
+    def is_constructor(self, called: Place) -> bool:
+        """Whether calling something that is no type makes an instance of it."""
+        return False
+
+    def holds(self, package: str, path: str) -> bool:
+        """Whether a file belongs to the package that has this folder for its place."""
+        return (folder_of(path) or "/") == package

@@ -1,35 +1,38 @@
 """The edges and imports of a file."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from atlas_miners.links.family import Family, Nowhere, Place, Value
+from atlas_miners.links.go import Go
+from atlas_miners.links.java import Java
+from atlas_miners.links.javascript import JavaScript
 from atlas_miners.links.python import Python
 from atlas_miners.links.resolver import Resolver
-from atlas_miners.links.workspace import Workspace, folder_of
-from atlas_miners.syntax.facts import (
-    CALL,
-    INHERITED,
-    TYPES,
-    VALUES,
-    Expression,
-    Facts,
-    Kind,
-    Link,
-)
+from atlas_miners.links.ruby import Ruby
+from atlas_miners.links.rust import Rust
+from atlas_miners.links.workspace import Workspace
+from atlas_miners.syntax.facts import OPAQUE, Expression, Facts, Kind, Link, checksum
 
-_FAMILIES: dict[str, type[Family]] = {"python": Python}
+_FAMILIES: dict[str, type[Family]] = {
+    "python": Python,
+    "javascript": JavaScript,
+    "go": Go,
+    "rust": Rust,
+    "java": Java,
+    "ruby": Ruby,
+}
+_CALLS = Link.CALLS.value
 
-Target = tuple[str, str | None, str | None]
-"""A name, with the path and key of its definition if it was resolved."""
+Edge = tuple[str | None, int, int, int | None]
+"""The target's path if it was resolved, its binding, the `Link`, and the number of arguments."""
 
 
 @dataclass(frozen=True)
 class Links:
     """What one file refers to."""
 
-    edges: dict[tuple[Target, int, int | None], dict[int | None, int]]
-    """By target, `Link` and number of arguments: the first line in each symbol."""
+    edges: dict[Edge, str]
+    """Each with its sites."""
     imports: dict[str, tuple[int, bool]]
     """By path: the line, and whether the import is deferred."""
     questions: set[int]
@@ -44,71 +47,48 @@ class Linker:
 
     def link(self, path: str, family: str, facts: Facts) -> Links:
         """Resolve every reference of a file."""
-        resolver = self._resolvers.get(family) or self._resolvers["python"]
+        resolver = self._resolvers[family]
         self._files.asked = set()
-        edges: dict[tuple[Target, int, int | None], dict[int | None, int]] = {}
+        edges: dict[Edge, str] = {}
         for (expression, link, arity), sites in facts.references.items():
-            for target in _targets(resolver, path, expression, link):
-                known = edges.get((target, link, arity))
-                edges[target, link, arity] = _earliest(known, sites) if known else sites
-        reached = {target[1] for target, _, _ in edges if target[1]}
+            for target, binding in _targets(resolver, path, expression, link == _CALLS):
+                edge = (target, binding, link, arity)
+                edges[edge] = f"{edges[edge]},{sites}" if edge in edges else sites
+        reached = {edge[0] for edge in edges if edge[0]}
         imports: dict[str, tuple[int, bool]] = {}
         for expression, line, deferred in facts.imports:
-            for loaded in _loaded(resolver.trail(path, expression), reached):
+            for loaded in _loaded(resolver.family, resolver.trail(path, expression), reached):
                 if loaded != path and (loaded not in imports or imports[loaded][1] > deferred):
                     imports[loaded] = (line, deferred)
         return Links(edges, imports, self._files.asked)
 
 
-def _targets(resolver: Resolver, path: str, expression: Expression, link: int) -> Iterator[Target]:
+def _targets(
+    resolver: Resolver, path: str, expression: Expression, called: bool
+) -> tuple[tuple[str | None, int], ...]:
+    if expression[0] == OPAQUE[0]:
+        return ((None, checksum(expression[-1])),)
     trail = resolver.trail(path, expression)
     value = trail[-1]
     if isinstance(value, Place):
-        for place in _meant(resolver, value, called=link == Link.CALLS):
-            yield place.key.rpartition(".")[2], place.path, place.key
-    if link == Link.CALLS and len(expression) > 2 and _is_open(resolver, trail):
-        name = expression[-1]
-        if name not in (CALL, INHERITED):
-            yield name, None, None
+        found = resolver.targets(value, called)
+        owner = trail[-2] if resolver.family.implicit_interfaces and len(trail) > 1 else None
+        if not (isinstance(owner, Place) and owner.kind == Kind.INTERFACE):
+            return found
+    elif value is Nowhere.OUTSIDE:
+        return ()
+    else:
+        found = ()
+    # The call may reach anything that has its name.
+    return (*found, (None, checksum(expression[-1]))) if called else found
 
 
-def _is_open(resolver: Resolver, trail: list[Value]) -> bool:
-    """Whether a call may reach something that has its name, and that was not found."""
-    if not isinstance(trail[-1], Place):
-        return trail[-1] is not Nowhere.OUTSIDE
-    return resolver.family.implicit_interfaces and any(
-        isinstance(owner, Place) and owner.kind == Kind.INTERFACE for owner in trail[-2:-1]
-    )
-
-
-def _meant(resolver: Resolver, place: Place, *, called: bool) -> Iterator[Place]:
-    """A definition, what it is an alias of, and the constructor that a call of it runs."""
-    seen = set()
-    while place not in seen and not place.instance:
-        seen.add(place)
-        if place.kind and place.kind != INHERITED:
-            yield place
-        if called and (place.kind in TYPES or place.kind == INHERITED):
-            made = resolver.member(place, resolver.family.constructor)
-            if isinstance(made, Place) and made.kind:
-                yield made
-        if not place.key or not (place.kind is None or place.kind in VALUES):
-            return
-        if isinstance(held := resolver.behind(place), Place):
-            place = held
-
-
-def _loaded(trail: list[Value], reached: set[str]) -> list[str]:
-    """The file that an import names. For a folder, those of its files that are used."""
-    places = [value for value in trail if isinstance(value, Place)]
-    modules = places[:1] + [place for place in places if not place.key]
-    if not modules:
-        return []
-    path = modules[-1].path
-    if path.endswith("/"):
-        return [each for each in reached if (folder_of(each) or "/") == path]
-    return [path]
-
-
-def _earliest(one: dict[int | None, int], other: dict[int | None, int]) -> dict[int | None, int]:
-    return one | {symbol: min(line, one.get(symbol, line)) for symbol, line in other.items()}
+def _loaded(family: Family, trail: list[Value], reached: set[str]) -> list[str]:
+    """The file that an import names. For a package, those of its files that are used."""
+    found = None
+    for value in trail:
+        if isinstance(value, Place) and (found is None or not value.key):
+            found = value.path
+    if found and found.endswith("/"):
+        return sorted(each for each in reached if family.holds(found, each))
+    return [found] if found else []

@@ -1,7 +1,5 @@
 """Following an expression through imports, aliases, types and bases to a definition."""
 
-from collections.abc import Iterator
-
 from atlas_miners.links.family import Family, Nowhere, Place, Value
 from atlas_miners.links.workspace import Workspace
 from atlas_miners.syntax.facts import (
@@ -14,10 +12,13 @@ from atlas_miners.syntax.facts import (
     VALUES,
     Expression,
     Kind,
+    checksum,
     join,
 )
 
 OUTSIDE, UNKNOWN, MISSING = Nowhere
+_MODULE = Kind.MODULE.value
+_NAMESPACES = {*TYPES, _MODULE, None}
 
 
 class Resolver:
@@ -60,15 +61,35 @@ class Resolver:
         """What a variable holds, or what a name is an alias of."""
         return self._files.remember(self._assigned, place.path, place.key, if_circular=MISSING)
 
+    def targets(self, place: Place, called: bool) -> tuple[tuple[str, int], ...]:
+        """The path and binding of each symbol that a reference to a place reaches."""
+        return self._files.remember(self._targets, place, called, if_circular=())
+
+    def _targets(self, place: Place, called: bool) -> tuple[tuple[str, int], ...]:
+        """A definition, what it is an alias of, and the constructor that a call of it runs."""
+        if place.instance:
+            return ()
+        found = [place] if place.kind and place.kind != INHERITED else []
+        if called and self.family.constructor and (place.kind in TYPES or place.kind == INHERITED):
+            made = self.member(place, self.family.constructor)
+            found += [made] if isinstance(made, Place) and made.kind else []
+        targets = tuple((each.path, checksum(each.key)) for each in found)
+        if place.key and (place.kind is None or place.kind in VALUES):
+            held = self.behind(place)
+            return targets + self.targets(held, called) if isinstance(held, Place) else targets
+        return targets
+
     def _free(self, path: str, scope: str, name: str) -> Value:
+        if name in self.family.keywords:
+            return self.family.unbound(path, scope, name)
         key = scope
         while True:
             kind = self._files.entry(path, key)[0] if key else None
-            if kind in TYPES or kind == Kind.MODULE or not key:
-                found = self._search(Place(path, key, kind), name, implied=False)
+            if kind in _NAMESPACES:
+                found = self._search(Place(path, key, kind), name)
                 if found is not MISSING:
                     return found
-                if not key or (kind == Kind.MODULE and not self.family.inherits_scope):
+                if not key or (kind == _MODULE and not self.family.inherits_scope):
                     return self.family.unbound(path, scope, name)
             key = key.rpartition(".")[0]
 
@@ -77,28 +98,37 @@ class Resolver:
             return self._result(owner)
         if step == INHERITED:
             return Place(owner.path, owner.key, INHERITED)
-        return self._search(owner, step, implied=True)
+        found = self._search(owner, step)
+        return self.family.implied_member(owner, step) if found is MISSING else found
 
     def _result(self, called: Place) -> Value:
         if called.kind == INHERITED:
             return called
         if called.instance:
             return UNKNOWN
-        if called.kind in TYPES or called.kind == Kind.MODULE:
+        if called.kind in TYPES or self.family.is_constructor(called):
             return called._replace(instance=True)
         if (returned := self.behind(Place(called.path, join(called.key, CALL)))) is not MISSING:
             return returned
         held = self.behind(called)
         return self.member(held, CALL) if isinstance(held, Place) else UNKNOWN
 
-    def _search(self, owner: Place, name: str, *, implied: bool) -> Value:
+    def _search(self, owner: Place, name: str) -> Value:
         """Look in a place, and then in all that it stands for or inherits from."""
-        for place in self._lineage(owner):
-            if place != owner and not place.key and not self.family.passes_wildcard(name):
-                continue
+        if owner.kind != INHERITED and (found := self._own(owner, name)) is not MISSING:
+            return found
+        if not owner.key and not self.family.passes_wildcard(name):
+            return MISSING
+        remember = self._files.remember
+        if ancestors := remember(self._ancestors, *owner[:3], if_circular=()):
+            return remember(self._inherited, ancestors, name, if_circular=MISSING)
+        return MISSING
+
+    def _inherited(self, ancestors: tuple[Place, ...], name: str) -> Value:
+        for place in ancestors:
             if (found := self._own(place, name)) is not MISSING:
                 return found
-        return self.family.implied_member(owner, name) if implied else MISSING
+        return MISSING
 
     def _own(self, owner: Place, name: str) -> Value:
         key = join(owner.key, name)
@@ -114,14 +144,9 @@ class Resolver:
                 return held if implied is MISSING else implied
         return self.family.choose(owner, found) if found else MISSING
 
-    def _lineage(self, start: Place) -> Iterator[Place]:
-        """A place, and lazily its ancestors, each after all those that inherit from it."""
-        if start.kind != INHERITED:
-            yield start
-        key = start._replace(instance=False)
-        yield from self._files.remember(self._ancestors, key, if_circular=())
-
-    def _ancestors(self, start: Place) -> tuple[Place, ...]:
+    def _ancestors(self, path: str, key: str, kind: str | None) -> tuple[Place, ...]:
+        """Each comes after all those that inherit from it."""
+        start = Place(path, key, kind)
         # The reverse of a depth-first post-order is Python's order wherever diamonds are simple.
         seen, order = {start[:2]}, []
         stack = [(start, self._parents(start))]
@@ -137,13 +162,25 @@ class Resolver:
     def _parents(self, place: Place) -> list[Place]:
         key = join(place.key, INHERITED)
         parents = [
-            self.evaluate(path, expression)
+            self._parent(place._replace(path=path), expression)
             for path in self.family.parts(place)
             for expression in self._files.entry(path, key)[1]
         ]
-        if place.key and (place.kind in VALUES or place.kind in (None, Kind.TYPE)):
+        if place.key and place.kind != INHERITED and self._files.entry(*place[:2])[1]:
             parents.insert(0, self.behind(place))
         return [parent for parent in parents if isinstance(parent, Place)]
+
+    def _parent(self, place: Place, expression: Expression) -> Value:
+        if expression[:2] != (FREE, place.key):
+            return self.evaluate(place.path, expression)
+        # The start of one wildcard import is not sought in the others, which would go in circles.
+        name, *steps = expression[2:]
+        value = self._own(place, name)
+        if value is MISSING:
+            value = self.family.unbound(place.path, place.key, name)
+        for step in steps:
+            value = self.member(value, step) if isinstance(value, Place) else value
+        return value
 
     def _assigned(self, path: str, key: str) -> Value:
         """The one thing that all assignments to a key agree on."""

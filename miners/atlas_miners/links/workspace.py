@@ -4,7 +4,9 @@ Every question is noted as a checksum. A file's edges depend on nothing but its 
 answers to its questions, so they need working out again only when one of those answers changes.
 """
 
+import sys
 import zlib
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import cached_property
@@ -58,10 +60,11 @@ class Workspace:
         self.asked.add(_question("header", path))
         return self._names_of(path).header
 
-    def definers(self, key: str) -> list[str]:
-        """The files that define a key, in order."""
+    def definers(self, key: str, under: str = "") -> list[str]:
+        """The files in or below a folder that define a key, in order."""
         self.asked.add(_question("definers", key))
-        return self._definers_of(key)
+        paths = self._definers_of(key)
+        return paths[bisect(paths, under) : bisect(paths, under + chr(sys.maxunicode))]
 
     def remember(self, work: Callable[..., T], *given: Hashable, if_circular: U) -> T | U:
         """Do `work` once for these arguments, and note its questions each time it is wanted.

@@ -1,11 +1,12 @@
-"""Collecting a file's facts from captures, which arrive in the order of the source."""
+"""Collecting a file's definitions and scopes from captures, in the order of the source."""
 
 from tree_sitter import Node
 
-from atlas_miners.syntax import headings, imports
+from atlas_miners.syntax import imports
 from atlas_miners.syntax.chains import DEFINED_HERE, LOADED, UNSEEN, Chain, Chains
 from atlas_miners.syntax.facts import (
     CALL,
+    CONSTRUCTOR,
     EXPORTS,
     INHERITED,
     OPAQUE,
@@ -16,40 +17,40 @@ from atlas_miners.syntax.facts import (
     Kind,
     Link,
     Names,
-    Reference,
-    Sites,
     Symbol,
     checksum,
     join,
 )
+from atlas_miners.syntax.headings import Headings, arity
 from atlas_miners.syntax.languages import Language
-from atlas_miners.syntax.scopes import Lexicon, Rank, Scope
-
-Captures = dict[str, list[Node]]
+from atlas_miners.syntax.references import References
+from atlas_miners.syntax.scopes import Captures, Lexicon, Scope
 
 MAX_DEPTH = 60
-"""Scopes that are nested deeper count as a part of the one at this depth."""
+"""Scopes that are nested deeper count as siblings of the one at this depth."""
 
-_EMPTY = {("None",), ("null",), ("nil",), ("undefined",)}
-_CALLS, _USES, _EXTENDS, _OVERRIDES = (link.value for link in Link)
+_MAX_ODD_NAME = 80
+# Plain strings: they are stored, and an enum's members are slow to reach.
+_FUNCTION, _METHOD, _MODULE = Kind.FUNCTION.value, Kind.METHOD.value, Kind.MODULE.value
+_VARIABLE, _FIELD = Kind.VARIABLE.value, Kind.FIELD.value
 
 
 class FactsBuilder:
-    """Has a method for each leading capture of a query; `extraction` lists them."""
+    """Has a method for each leading capture that is no reference; `extraction` lists them."""
 
     def __init__(self, source: bytes, language: Language) -> None:
         self._source = source
         self._language = language
         self._chains = Chains(source, language)
-        self._file = self.current = Scope(None, "", len(source) + 1)
-        self._namespaces = [self._file]
+        self._headings = Headings(source, language)
+        self.current = Scope(None, "", len(source) + 1)
+        self._timeline = [(0, self.current)]
+        self._namespaces = [self.current]
         self._symbols: list[Symbol] = []
         self._kinds: dict[str, str] = {}
         self._values: list[tuple[str, Chain, Scope]] = []
-        self._references: dict[tuple[Chain, Scope, int, int | None], Node] = {}
         self._imports: list[tuple[Chain, Scope, int, bool]] = []
-        self._methods: list[tuple[str, Scope, Scope, Node]] = []
-        self._bases: dict[Scope, list[Chain]] = {}
+        self._bases: list[tuple[Chain, Scope, Node]] = []
         self._named: set[int] = set()
         """The end of each name that is already accounted for."""
         self._deferred_until = 0
@@ -57,52 +58,70 @@ class FactsBuilder:
 
     def leave(self, position: int) -> None:
         """Close the scopes that end before a position."""
-        while self.current.parent and position >= self.current.end:
-            self.current = self.current.parent
+        scope = self.current
+        while position >= scope.end and scope.parent:
+            self._timeline.append((scope.end, scope.parent))
+            scope = scope.parent
+        self.current = scope
 
-    def define(self, node: Node, captures: Captures) -> None:
+    def define(self, node: Node, captures: Captures, kind: str) -> None:
         named = captures["name"][0]
-        if not self._claim(named):
+        start, end = named.byte_range
+        if end in self._named or start == end:
             return
-        kind = next(name for name in captures if name.startswith("define."))[len("define.") :]
-        outer = self.current
-        if kind in VALUES and (outer.namespace is not outer or self._is_import(captures)):
-            self._bind(outer, self._chains.text(named), captures)
-            return
-        *owner, name = self._name(named)
-        if "owner" in captures:
-            owner = list(self._chains.of(captures["owner"][0]))
-        key, qualified = self._place(name, owner)
-        if kind == Kind.FUNCTION and (outer.is_class or owner) and owner != [EXPORTS]:
-            kind = Kind.METHOD.value
-        elif kind == Kind.VARIABLE and outer.is_class:
-            kind = Kind.FIELD.value
-        self._kinds.setdefault(key, kind)
-        self._symbols.append(self._symbol(node, captures, name, qualified, kind, key))
-        if kind in VALUES:
-            self._bind(outer, name, captures)
-        elif not owner:
-            outer.bind(name, Rank.DEFINED, (), outer)
-        self._enter_definition(node, kind, key, owner)
-        if kind == Kind.METHOD:
-            self._methods.append((name, outer, self.current, named))
+        self._named.add(end)
+        name, outer = self._source[start:end].decode(errors="replace"), self.current
+        if kind == _VARIABLE:
+            # In `a = b = 1`, `b` is no part of `a`.
+            if outer.kind in VALUES and outer.end == node.end_byte and outer.parent:
+                outer = self.current = outer.parent
+            outer.bindings.setdefault(name, []).append((captures, outer))
+            if outer.namespace is not outer or self._is_import(captures):
+                return
+            kind = _FIELD if outer.is_class else kind
+        owner: Chain = ()
+        if "owner" in captures or kind == _METHOD or not name.isidentifier():
+            owner, name = self._owner_and_name(named, captures, kind)
+        if kind == _FUNCTION and (outer.is_class or owner) and owner != (EXPORTS,):
+            kind = _METHOD
+        if not owner and kind not in VALUES and (kind != _METHOD or outer.is_class):
+            outer.defined.add(name)
+        key, qualified = self._place(owner, name, captures)
+        if self._kinds.setdefault(key, kind) in VALUES:
+            self._kinds[key] = kind
+        first, line, last, signature = self._headings.of(node, named)
+        count = arity(captures["parameters"][0]) if "parameters" in captures else None
+        self._symbols.append(
+            Symbol(
+                name,
+                qualified,
+                kind,
+                first,
+                line,
+                last,
+                outer.symbol,
+                signature,
+                checksum(key),
+                count,
+            )
+        )
+        self._enter_definition(node, key, kind, owner)
 
     def scope(self, node: Node, captures: Captures) -> None:
         outer = self.current
-        if "owner" not in captures:
-            if node.end_byte < outer.end or outer.namespace is outer:
-                self._enter(node, join(outer.key, f"<{node.start_byte}>")).in_function = True
-            return
-        owner = self._chains.of(captures["owner"][0])
-        inner = self._enter(node, join(outer.key, owner[-1]))
-        inner.qualified = join(outer.qualified, owner[-1]).removeprefix(UNSEEN)
-        inner.namespace, inner.is_class, inner.owner = inner, True, (owner, outer)
+        if "owner" in captures:
+            owner = self._chains.of(captures["owner"][0])
+            inner = self._enter(node, join(outer.key, owner[-1]))
+            if owner[-1] != UNSEEN:
+                inner.qualified = join(outer.qualified, owner[-1])
+            inner.namespace, inner.is_class, inner.owner = inner, True, (owner, outer)
+        elif node.end_byte < outer.end or not outer.in_function or outer.namespace is outer:
+            self._enter(node, join(outer.key, f"<{len(self._timeline)}>")).in_function = True
 
     def unbound(self, node: Node, captures: Captures) -> None:
-        outer = self.current
         self.scope(node, captures)
-        if self.current is not outer:
-            self.current.owner = ((UNSEEN,), outer)
+        if self.current.kind != _METHOD and self.current.parent:
+            self.current.owner = ((UNSEEN,), self.current.parent)
 
     def deferred(self, node: Node, _: Captures) -> None:
         self._deferred_until = max(self._deferred_until, node.end_byte)
@@ -117,153 +136,131 @@ class FactsBuilder:
         self._import(imports.from_path(node, captures, self._chains), node)
 
     def export(self, node: Node, captures: Captures) -> None:
-        name = self._chains.text(node)
-        key = EXPORTS if name in ("=", EXPORTS) else join(EXPORTS, name)
+        name = self._chains.of(node)[-1]
         value = self._chains.of(captures["value"][0]) if "value" in captures else (name,)
-        self._values.append((key, value, self.current))
+        key = EXPORTS if "whole" in captures else join(EXPORTS, name)
+        self._values.append(
+            (key, value, self.current if "value" in captures else self._namespaces[0])
+        )
 
     def local(self, node: Node, captures: Captures) -> None:
-        if self._claim(node):
-            self._bind(self.current, self._chains.text(node), captures)
+        start, end = node.byte_range
+        if end not in self._named:
+            self._named.add(end)
+            name, scope = self._source[start:end].decode(errors="replace"), self.current
+            scope.bindings.setdefault(name, []).append((captures, scope))
 
     def field(self, node: Node, captures: Captures) -> None:
-        if self.current.namespace.is_class:
-            self._bind(self.current.namespace, self._chains.text(node), captures)
+        if (owner := self.current.namespace).is_class:
+            owner.bindings.setdefault(self._chains.text(node), []).append((captures, self.current))
 
     def base(self, node: Node, _: Captures) -> None:
-        inner = self.current
+        inner = self.current.namespace
         if inner.parent and inner.is_class:
             chain = self._chains.of(node)
             self._named.add(node.end_byte)
-            self._bases.setdefault(inner, []).append(chain)
+            self._bases.append((chain, inner, node))
             self._values.append((join(inner.key, INHERITED), chain, inner.parent))
-            self._references.setdefault((chain, inner, _EXTENDS, None), node)
 
     def returns(self, node: Node, _: Captures) -> None:
-        if self.current.key in self._kinds:
+        if self.current.kind in (_FUNCTION, _METHOD):
             returned = self._chains.of_type(node)
             self._values.append((join(self.current.key, CALL), returned, self.current))
 
-    def call(self, node: Node, captures: Captures) -> None:
-        chain = self._chains.of(node)
-        arity = None
-        if len(captures) > 1:
-            # Where the grammar has no node for the callee, the whole call is captured.
-            if "name" in captures:
-                chain, node = chain[:-1] or (UNSEEN,), captures["name"][0]
-            if "arguments" in captures:
-                arity = headings.arity(captures["arguments"][0])
-        if self._claim(node):
-            self._references.setdefault((chain, self.current, _CALLS, arity), node)
-
-    def use(self, node: Node, _: Captures) -> None:
-        if node.end_byte not in self._named:
-            self._references.setdefault((self._chains.of(node), self.current, _USES, None), node)
-
-    def finish(self, error_line: int | None) -> Facts:
+    def finish(self, references: dict[str, list[Captures]], error_line: int | None) -> Facts:
         """Replace local names by their meanings, now that every binding is known."""
-        meaning = Lexicon(self._language).expression
+        self.leave(len(self._source))
+        lexicon = Lexicon(self._language, self._chains)
+        found = References(self._chains, lexicon, self._timeline, self._named)
+        for chain, inner, node in self._bases:
+            # The bases of a class are named from outside it, and belong to it.
+            outside = Scope(inner.parent, inner.key, 0)
+            outside.symbol = inner.symbol
+            found.add(chain, outside, Link.EXTENDS.value, node)
+        facts = Facts(
+            self._symbols,
+            Names(self._kinds, self._all_values(lexicon), self._package),
+            found.collect(references),
+            [
+                (lexicon.expression(chain, scope), line, late)
+                for chain, scope, line, late in self._imports
+            ],
+            error_line,
+        )
+        for scope in {scope for _, scope in self._timeline}:
+            scope.release()
+        return facts
+
+    def _all_values(self, lexicon: Lexicon) -> dict[str, tuple[Expression, ...]]:
+        values: dict[str, list[Expression]] = {}
         for scope in self._namespaces:
-            for name, (rank, chains) in scope.bindings.items():
-                if rank is not Rank.DEFINED:
-                    self._values += [(join(scope.key, name), *each) for each in chains]
-        values: dict[str, dict[Expression, None]] = {}
+            for name, bindings in scope.bindings.items():
+                # `f = wrap(f)` still leads to `f`, but a field may share a method's name.
+                if name not in scope.defined or scope.is_class:
+                    values.setdefault(join(scope.key, name), []).extend(lexicon.meanings(bindings))
         for key, chain, scope in self._values:
-            values.setdefault(key, {})[meaning(chain, scope)] = None
-        for name, outer, inner, node in self._methods:
-            for base in self._bases.get(outer, ()):
-                self._references[(*base, name), inner, _OVERRIDES, None] = node
-        references: dict[Reference, Sites] = {}
-        for (chain, scope, link, arity), node in self._references.items():
-            expression = meaning(chain, _reading_scope(scope, link))
-            if expression[0] == OPAQUE[0]:
-                if link != _CALLS or len(chain) == 1 or chain[-1] == CALL:
-                    continue
-                expression = (*OPAQUE, chain[-1])
-            sites = references.setdefault((expression, link, arity), {})
-            sites.setdefault(scope.symbol, node.end_point[0] + 1)
-        names = Names(self._kinds, {key: tuple(v) for key, v in values.items()}, self._package)
-        loaded = [(meaning(chain, scope), line, late) for chain, scope, line, late in self._imports]
-        return Facts(self._symbols, names, references, loaded, error_line)
+            values.setdefault(key, []).append(lexicon.expression(chain, scope))
+        return {
+            key: tuple(dict.fromkeys(meanings)) if len(meanings) > 1 else (meanings[0],)
+            for key, meanings in values.items()
+            if meanings[0][0] != OPAQUE[0] or len(meanings) > 1 or key not in self._kinds
+        }
 
-    def _claim(self, name: Node) -> bool:
-        end = name.end_byte
-        if end in self._named or name.is_missing:
-            return False
-        self._named.add(end)
-        return True
-
-    def _name(self, node: Node) -> Chain:
-        chain = self._chains.of(node)
-        return (self._chains.text(node).strip("\"':"),) if chain[0] == UNSEEN else chain
+    def _owner_and_name(self, named: Node, captures: Captures, kind: str) -> tuple[Chain, str]:
+        """What a definition belongs to, where that is not simply the scope around it."""
+        chain = self._chains.of(named)
+        if chain == (UNSEEN,):
+            chain = (self._chains.text(named).strip("\"':")[:_MAX_ODD_NAME],)
+        if "owner" in captures:
+            return self._chains.of(captures["owner"][0]), chain[-1]
+        # A method of an object that has no name cannot be reached by any.
+        if kind == _METHOD and not self.current.is_class and self.current.kind not in VALUES:
+            return (UNSEEN,), chain[-1]
+        return chain[:-1], chain[-1]
 
     def _is_import(self, captures: Captures) -> bool:
-        return "value" in captures and (
-            (chain := self._chains.of(captures["value"][0]))[0] == LOADED and CALL not in chain
-        )
+        if self._language.family != "javascript" or "value" not in captures:
+            return False
+        chain = self._chains.of(captures["value"][0])
+        return chain[0] == LOADED and CALL not in chain
 
-    def _place(self, name: str, owner: list[str]) -> tuple[str, str]:
+    def _place(self, owner: Chain, name: str, captures: Captures) -> tuple[str, str]:
         """The key of a definition, and its name as it is shown."""
         home = self.current
-        if owner and owner[0] in self._language.receivers:
-            home, owner = home.namespace if home.namespace.is_class else home, owner[1:]
-        elif owner and not self._language.implicit_receiver:
+        if not owner:
+            last = CONSTRUCTOR if "constructor" in captures else name
+            return join(home.key, last), join(home.qualified, name)
+        if owner[0] in self._language.receivers and home.namespace.is_class:
+            home, owner = home.namespace, owner[1:]
+        elif owner[0] == UNSEEN or CALL in owner or owner[0] in self._language.receivers:
+            return join(home.key, f"<{len(self._timeline)}>.{name}"), join(home.qualified, name)
+        elif not self._language.implicit_receiver:
             home = home.binder(owner[0])
-        path = ".".join([*owner, name])
-        shown = path.removeprefix(f"{EXPORTS}.").removeprefix(f"{UNSEEN}.")
-        return join(home.key, path), join(home.qualified, shown)
+        path = ".".join((*owner, name))
+        return join(home.key, path), join(home.qualified, path.removeprefix(f"{EXPORTS}."))
 
-    def _symbol(
-        self, node: Node, captures: Captures, name: str, qualified: str, kind: str, key: str
-    ) -> Symbol:
-        return Symbol(
-            name,
-            qualified,
-            kind,
-            headings.first_line(node, self._source, self._language),
-            captures["name"][0].start_point[0] + 1,
-            headings.last_line(node),
-            self.current.symbol,
-            headings.signature(node, captures["name"][0], self._source),
-            checksum(key),
-            headings.arity(captures["parameters"][0]) if "parameters" in captures else None,
-        )
-
-    def _enter(self, node: Node, key: str) -> Scope:
+    def _enter(self, node: Node, key: str, kind: str = "") -> Scope:
         outer = self.current
         if outer.depth >= MAX_DEPTH and outer.parent:
             outer = outer.parent
-        self.current = Scope(outer, key, node.end_byte)
-        return self.current
+        inner = self.current = Scope(outer, key, node.end_byte, kind)
+        self._timeline.append((node.start_byte, inner))
+        return inner
 
-    def _enter_definition(self, node: Node, kind: str, key: str, owner: list[str]) -> None:
-        outer, inner = self.current, self._enter(node, key)
+    def _enter_definition(self, node: Node, key: str, kind: str, owner: Chain) -> None:
+        outer, inner = self.current, self._enter(node, key, kind)
         inner.symbol, inner.qualified = len(self._symbols) - 1, self._symbols[-1].qualified
-        if kind in TYPES or kind == Kind.MODULE:
+        if kind in TYPES or kind == _MODULE:
             inner.namespace = inner
-            inner.is_class = kind in TYPES or self._language.implicit_receiver
+            inner.is_class = kind != _MODULE or self._language.implicit_receiver
             inner.owner = ((DEFINED_HERE, key), outer) if inner.is_class else None
             self._namespaces.append(inner)
         elif kind not in VALUES:
             inner.in_function = True
             if owner and owner[0] not in self._language.receivers:
-                inner.owner = (tuple(owner), outer)
-            elif kind == Kind.FUNCTION and self._kinds.get(outer.key) == Kind.VARIABLE:
+                inner.owner = (owner, outer)
+            elif kind == _METHOD and outer.kind in VALUES:
                 inner.owner = ((DEFINED_HERE, outer.key), outer)
-
-    def _bind(self, scope: Scope, name: str, captures: Captures) -> None:
-        if "type" in captures:
-            declared = self._chains.of_type(captures["type"][0])
-            scope.bind(name, Rank.DECLARED, declared, self.current)
-            return
-        chain = self._chains.of(captures["value"][0]) if "value" in captures else (UNSEEN,)
-        if "member" in captures:
-            chain += (self._chains.text(captures["member"][0]),)
-        # An empty value has no members, so it says nothing about what a call through it reaches.
-        if chain in _EMPTY:
-            scope.bind(name, Rank.EMPTY, (UNSEEN,), self.current)
-        else:
-            scope.bind(name, Rank.ASSIGNED, chain, self.current)
 
     def _import(self, found: imports.Import, node: Node) -> None:
         scope = self.current
@@ -275,11 +272,4 @@ class FactsBuilder:
         elif found.name == INHERITED:
             self._values.append((join(scope.namespace.key, INHERITED), found.bound, scope))
         elif found.name:
-            scope.bind(found.name, Rank.ASSIGNED, found.bound, scope)
-
-
-def _reading_scope(scope: Scope, link: int) -> Scope:
-    """The bases of a class are named from outside it."""
-    if link < _EXTENDS:
-        return scope
-    return scope.namespace.parent or scope
+            scope.bindings.setdefault(found.name, []).append((found.bound, scope))

@@ -17,6 +17,8 @@ LOADED = "<module>"
 """The head of a chain that has the name of a module next."""
 DEFINED_HERE = "<key>"
 """The head of a chain that has the key of a definition next."""
+MEMBER = "<member>"
+"""The head of a chain whose next name is no local variable."""
 
 MAX_STEPS = 12
 _MAX_PLAIN_BYTES = 120
@@ -27,28 +29,42 @@ _WRAPPED_TYPE = re.compile(
     rb"""(?:: *)?["']?(?:(?:\w+\.)?(?:Optional|Promise|Box|Arc|Rc)[\[<])?["']?([\w.]+)["']?[\]>]?"""
     rb"""(?: *\| *(?:None|null|undefined))*["']?"""
 )
+_TOKENS_BEFORE = re.compile(rb"(\.\s*|::)?\b((?:\w+(?:::|\.))*\w+)$")
+# The same few chains come up in file after file.
+_KNOWN: dict[str, dict[bytes, Chain]] = {}
+_MAX_KNOWN = 50_000
 
 
 class Chains:
     """Reads the chains of one file."""
 
     def __init__(self, source: bytes, language: Language) -> None:
-        self._source = source
+        self.source = source
         self._steps: Mapping[str, Step] = language.steps
-        self._plain: dict[bytes, Chain] = {}
+        self._plain = _KNOWN.setdefault(language.family, {})
+        if len(self._plain) > _MAX_KNOWN:
+            self._plain.clear()
         self._is_javascript = language.family == "javascript"
 
     def text(self, node: Node) -> str:
         """The source of a node."""
-        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def of(self, node: Node) -> Chain:
         """The chain of an expression."""
         return self._dotted(node) or self._walk(node)
 
+    def ending_at(self, token: Node) -> Chain:
+        """The chain that ends in a name, where the grammar has left the code as raw tokens."""
+        end = token.end_byte
+        found = _TOKENS_BEFORE.search(self.source, max(end - _MAX_PLAIN_BYTES, 0), end)
+        if found is None:
+            return (UNSEEN,)
+        return (UNSEEN, *self._split(found[2])) if found[1] else self._split(found[2])
+
     def of_type(self, node: Node) -> Chain:
         """The chain of a value that is declared to have this type."""
-        wrapped = _WRAPPED_TYPE.fullmatch(self._source, node.start_byte, node.end_byte)
+        wrapped = _WRAPPED_TYPE.fullmatch(self.source, node.start_byte, node.end_byte)
         return (*(self._split(wrapped[1]) if wrapped else self.of(node)), CALL)
 
     def _dotted(self, node: Node) -> Chain | None:
@@ -56,7 +72,7 @@ class Chains:
         start, end = node.byte_range
         if end - start > _MAX_PLAIN_BYTES:
             return None
-        text = self._source[start:end]
+        text = self.source[start:end]
         chain = self._plain.get(text)
         if chain is None and _PLAIN.fullmatch(text):
             chain = self._plain[text] = self._split(text)
@@ -75,8 +91,10 @@ class Chains:
             if step is None:
                 break
             if step.calls:
-                if module := self._loaded(node):
-                    return (LOADED, module, *tail)
+                if self._is_javascript and (
+                    found := _LOADING.fullmatch(self.source, *node.byte_range)
+                ):
+                    return (LOADED, found[1].decode(errors="replace"), *tail)
                 tail = (CALL, *tail)
             if step.name and (name := node.child_by_field_name(step.name)):
                 tail = (self.text(name), *tail)
@@ -87,11 +105,6 @@ class Chains:
                 return head + tail
             node = inner
         return (UNSEEN, *tail)
-
-    def _loaded(self, call: Node) -> str | None:
-        if self._is_javascript and (found := _LOADING.fullmatch(self._source, *call.byte_range)):
-            return found[1].decode(errors="replace")
-        return None
 
 
 def _child(node: Node, which: str | int) -> Node | None:

@@ -1,39 +1,51 @@
-"""From source to `Facts`, in one pass over what a language's query captures.
+"""From source to `Facts`, in one pass of a language's query.
 
 Each pattern of a query file has one leading capture, which says what was found:
 
-    @define.KIND  a definition, with @name and maybe @owner, @value, @type or @parameters
-    @scope        an unnamed function or a block; with @owner, the members of a type
+    @define.KIND  a definition with @name, and maybe @owner, @value, @type, @parameters (where their
+                  number chooses an overload) or @constructor
+    @scope        an unnamed function or a block; with @owner, more members of that type
     @unbound      a function in which `this` is no longer the enclosing object
-    @local        a name that is bound here, maybe with @value or @type
+    @local        a name that is bound here, maybe with @type, or with @value and maybe @member
     @field        the same, for a member of the enclosing class
-    @import       a module, maybe with @member, and with @alias, @root or @wildcard to bind it
+    @import       a module, maybe @relative and maybe with @member or @default. It is bound by
+                  @alias, @root, @last or @wildcard, or @passed on to importers
     @path         a path that Rust's `use` brings in, maybe with @alias or @wildcard
-    @export       a name or a default that the module offers, with @value
+    @export       a name that the module offers, or its @whole, maybe with @value
     @base         what the enclosing class extends
     @returns      the type that the enclosing function returns
-    @call         what is called, maybe with @arguments
-    @use          what is named without being called
     @deferred     code whose imports do not run when the file is loaded
     @package      the package that the file declares
+    @call         what is called
+    @invocation   a whole call, where the callee has no node: with @name, and maybe @arguments. If
+                  it is @bare, no local variable can be meant
+    @token        a called name among the raw tokens of a macro
+    @word         a name that is a call unless it is a local variable
+    @use          what is named without being called
 
-Where patterns of one kind capture the same name, the first in the file wins.
+Where two patterns of one kind capture the same node, the first in the file wins.
 """
 
+import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from tree_sitter import Node, Parser, Query, QueryCursor
 
-from atlas_miners.syntax.builder import Captures, FactsBuilder
-from atlas_miners.syntax.facts import Facts
+from atlas_miners.syntax import references
+from atlas_miners.syntax.builder import FactsBuilder
+from atlas_miners.syntax.facts import Facts, Kind
 from atlas_miners.syntax.languages import Language, grammar
+from atlas_miners.syntax.scopes import Captures
+
+Handler = Callable[[FactsBuilder, Node, Captures], None]
 
 _QUERIES = Path(__file__).with_name("queries")
 # In the order in which they are handled when they begin at the same byte.
-_HANDLERS: dict[str, Callable[[FactsBuilder, Node, Captures], None]] = {
-    "define": FactsBuilder.define,
+_HANDLERS: dict[str, Handler] = {
     "scope": FactsBuilder.scope,
     "unbound": FactsBuilder.unbound,
     "deferred": FactsBuilder.deferred,
@@ -45,42 +57,58 @@ _HANDLERS: dict[str, Callable[[FactsBuilder, Node, Captures], None]] = {
     "field": FactsBuilder.field,
     "base": FactsBuilder.base,
     "returns": FactsBuilder.returns,
-    "call": FactsBuilder.call,
-    "use": FactsBuilder.use,
 }
-_ORDER = list(_HANDLERS)
-_IN_ORDER = list(_HANDLERS.values())
+_DEFINERS: dict[str, Handler] = {
+    f"define.{kind}": partial(FactsBuilder.define, kind=kind.value) for kind in Kind
+}
+_LEADS = [*_DEFINERS, *_HANDLERS, *references.ROLES]
+_RANK_BITS = 16
+
+
+class _Pattern(NamedTuple):
+    lead: str
+    rank: int
+    handler: Handler | None
+    """None for a reference."""
 
 
 def extract(source: bytes, language: Language) -> Facts:
     """Parse a file. What the grammar cannot read is passed over, and the rest is kept."""
-    root = Parser(grammar(language)).parse(source).root_node
-    query, leads = compiled_query(language)
-    found: list[tuple[int, int, int, int, Node, Captures]] = []
-    for pattern, captures in QueryCursor(query).matches(root):
-        lead = leads.get(pattern) or leads.setdefault(pattern, _lead(captures))
-        node = captures[lead[1]][0]
-        found.append((node.start_byte, lead[0], pattern, len(found), node, captures))
-    found.sort()
+    parser, query, patterns = compiled(language)
+    root = parser.parse(source).root_node
+    found: dict[str, list[Captures]] = {role: [] for role in references.ROLES}
+    events = []
+    for number, captures in QueryCursor(query).matches(root):
+        lead, rank, handler = patterns[number]
+        if handler is None:
+            found[lead].append(captures)
+        else:
+            node = captures[lead][0]
+            events.append((node.start_byte << _RANK_BITS | rank, handler, node, captures))
+    events.sort(key=itemgetter(0))
     builder = FactsBuilder(source, language)
-    for start, handler, _, _, node, captures in found:
-        if start >= builder.current.end:
-            builder.leave(start)
-        _IN_ORDER[handler](builder, node, captures)
-    return builder.finish(_first_error(root))
+    for order, handler, node, captures in events:
+        if order >> _RANK_BITS >= builder.current.end:
+            builder.leave(order >> _RANK_BITS)
+        handler(builder, node, captures)
+    return builder.finish(found, _first_error(root))
 
 
 @cache
-def compiled_query(language: Language) -> tuple[Query, dict[int, tuple[int, str]]]:
-    """The compiled query, and room to remember the leading capture of each pattern."""
+def compiled(language: Language) -> tuple[Parser, Query, list[_Pattern]]:
+    """A language's parser and query. They are for one thread."""
     names = language.queries or (language.name,)
-    text = "\n".join((_QUERIES / f"{name}.scm").read_text("utf-8") for name in names)
-    return Query(grammar(language), text), {}
-
-
-def _lead(captures: Captures) -> tuple[int, str]:
-    roles = {name.partition(".")[0]: name for name in captures}
-    return next((order, roles[role]) for order, role in enumerate(_ORDER) if role in roles)
+    text = b"\n".join((_QUERIES / f"{name}.scm").read_bytes() for name in names)
+    query = Query(grammar(language), text.decode())
+    patterns = []
+    for number in range(query.pattern_count):
+        written = text[query.start_byte_for_pattern(number) : query.end_byte_for_pattern(number)]
+        captured = re.findall(r"@([\w.]+)", re.sub(r"(?m)^ *;.*", "", written.decode()))
+        lead = next(lead for lead in _LEADS if lead in captured)
+        stage = list(_HANDLERS).index(lead) + 1 if lead in _HANDLERS else 0
+        handler = _DEFINERS.get(lead) or _HANDLERS.get(lead)
+        patterns.append(_Pattern(lead, stage * query.pattern_count + number, handler))
+    return Parser(grammar(language)), query, patterns
 
 
 def _first_error(node: Node) -> int | None:

@@ -26,8 +26,13 @@ CALL = "()"
 """The step to what a function returns, or to an instance of a type."""
 INHERITED = "^"
 """The step to the bases of a class, or to what a module imports with a wildcard."""
+CONSTRUCTOR = "<new>"
+"""The last part of the key of a constructor that bears the name of its class."""
 EXPORTS = "exports"
 """The key of what a JavaScript module offers to others."""
+
+PLACE_BITS = 24
+"""How many low bits of an id or a site hold a place in a file."""
 
 
 class Kind(StrEnum):
@@ -44,8 +49,8 @@ class Kind(StrEnum):
     FIELD = "field"
 
 
-TYPES = frozenset({Kind.CLASS, Kind.INTERFACE, Kind.TYPE})
-VALUES = frozenset({Kind.VARIABLE, Kind.FIELD})
+TYPES = frozenset({Kind.CLASS.value, Kind.INTERFACE.value, Kind.TYPE.value})
+VALUES = frozenset({Kind.VARIABLE.value, Kind.FIELD.value})
 
 
 class Link(IntEnum):
@@ -54,7 +59,6 @@ class Link(IntEnum):
     CALLS = 0
     USES = 1
     EXTENDS = 2
-    OVERRIDES = 3
 
 
 class Symbol(NamedTuple):
@@ -75,8 +79,6 @@ class Symbol(NamedTuple):
 
 Reference = tuple[Expression, int, int | None]
 """What is referred to, by which `Link`, and with how many arguments where that matters."""
-Sites = dict[int | None, int]
-"""The first line of a reference in each symbol, by the symbol's place. None is the top level."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ class Facts:
 
     symbols: list[Symbol] = field(default_factory=list)
     names: Names = field(default_factory=Names)
-    references: dict[Reference, Sites] = field(default_factory=dict)
+    references: dict[Reference, str] = field(default_factory=dict)
+    """Each with its sites, as the table `edges` describes them."""
     imports: list[tuple[Expression, int, bool]] = field(default_factory=list)
     """Each with its line, and whether it is put off until a function runs or is only for types."""
     error_line: int | None = None

@@ -9,43 +9,53 @@ _MAX_HEAD_BYTES = 600
 _NOT_ARGUMENTS = {"line_comment", "block_comment", "receiver_parameter"}
 
 
-def first_line(node: Node, source: bytes, language: Language) -> int:
-    """The first line of the comments and decorators directly above a definition."""
-    start, (row, column) = node.start_byte, node.start_point
-    end = start - column - 1
-    # Only the last line of a long decorator is in sight from below, so the tree is asked.
-    if end > 0 and language.name == "python" and source[end - 2 : end].strip()[-1:] == b")":
-        parent = node.parent
-        if parent and parent.type == "decorated_definition":
-            start, (row, column) = parent.start_byte, parent.start_point
-            end = start - column - 1
-    while end > 0:
-        begin = source.rfind(b"\n", 0, end) + 1
-        if not source[begin:end].lstrip().startswith(language.preamble):
-            break
-        row, end = row - 1, begin - 1
-    return row + 1
+class Headings:
+    """Reads the headings of one file."""
 
+    def __init__(self, source: bytes, language: Language) -> None:
+        self._source = source
+        self._lines = source.split(b"\n")
+        self._preamble = language.preamble
 
-def last_line(node: Node) -> int:
-    """The last line that holds a part of a node."""
-    row, column = node.end_point
-    return row + 1 if column else max(row, node.start_point[0] + 1)
+    def of(self, node: Node, name: Node) -> tuple[int, int, int, str]:
+        """A definition's first line, the line of its name, its last line and its signature."""
+        row, name_column = name.start_point
+        last, column = node.end_point
+        head = self._lines[row]
+        if len(head) > MAX_SIGNATURE or not head.endswith((b":", b"{")):
+            head = (
+                head[:_MAX_HEAD_BYTES] if last == row else self._long_head(node, name, name_column)
+            )
+        signature = head.strip(b" \t:{;").decode(errors="replace")
+        if len(signature) > MAX_SIGNATURE:
+            signature = signature[: MAX_SIGNATURE - 3] + "..."
+        return self._first_row(node) + 1, row + 1, max(last + bool(column), row + 1), signature
 
+    def _first_row(self, node: Node) -> int:
+        """That of the comments and decorators directly above a definition."""
+        lines, row = self._lines, node.start_point[0]
+        # Only the last line of a long decorator is in sight from below, so the tree is asked.
+        if lines[row - 1][-2:].strip() == b")" and node.type.endswith("_definition"):
+            parent = node.parent
+            if parent and parent.type == "decorated_definition":
+                row = parent.start_point[0]
+        while row and lines[row - 1][:MAX_SIGNATURE].lstrip().startswith(self._preamble):
+            row -= 1
+        return row
 
-def signature(node: Node, name: Node, source: bytes) -> str:
-    """The head of a definition, on one line: from the line of its name to its body."""
-    start = max(name.start_byte - name.start_point[1], name.start_byte - MAX_SIGNATURE // 2)
-    inner = node.child_by_field_name("value") or node.child_by_field_name("right") or node
-    body = inner.child_by_field_name("body")
-    head = source[start : min(body.start_byte if body else node.end_byte, start + _MAX_HEAD_BYTES)]
-    if body is None:
-        head = head.partition(b"\n")[0]
-    elif b"#" in head:
-        head = b" ".join(line.partition(b" # ")[0] for line in head.split(b"\n"))
-    text = b" ".join(head.split()).replace(b"( ", b"(").replace(b", )", b")").replace(b" )", b")")
-    shown = text.rstrip(b" :{;").decode(errors="replace")
-    return shown if len(shown) <= MAX_SIGNATURE else shown[: MAX_SIGNATURE - 3] + "..."
+    def _long_head(self, node: Node, name: Node, name_column: int) -> bytes:
+        """From the line of the name to the body, on one line."""
+        start = name.start_byte - min(name_column, MAX_SIGNATURE // 2)
+        inner = node.child_by_field_name("value") or node.child_by_field_name("right") or node
+        body = inner.child_by_field_name("body")
+        head = self._source[
+            start : min(body.start_byte if body else node.end_byte, start + _MAX_HEAD_BYTES)
+        ]
+        if body is None:
+            return head.partition(b"\n")[0]
+        lines = [line.partition(b" # ")[0].partition(b" // ")[0] for line in head.split(b"\n")]
+        text = b" ".join(b" ".join(lines).split())
+        return text.replace(b"( ", b"(").replace(b", )", b")").replace(b" )", b")")
 
 
 def arity(listed: Node) -> int | None:

@@ -66,7 +66,7 @@ _JAVASCRIPT = Language(
         "nested_type_identifier": Step("module", "name"),
         "nested_identifier": Step("object", "property"),
     },
-    receivers={"this": _INSTANCE, "super": _BASES},
+    receivers={"this": _CLASS, "super": _BASES},
 )
 _TYPESCRIPT = replace(
     _JAVASCRIPT,
@@ -175,7 +175,7 @@ LANGUAGES = (
             "call": Step("receiver", "method", calls=True),
             "scope_resolution": Step("scope", "name"),
         },
-        receivers={"self": _INSTANCE, "super": _BASES},
+        receivers={"self": _CLASS},
         implicit_receiver=True,
         preamble=(b"#",),
     ),

@@ -1,31 +1,42 @@
 """Lexical scopes, and turning a chain into an expression that no longer needs them."""
 
-from enum import IntEnum, auto
+from tree_sitter import Node
 
-from atlas_miners.syntax.chains import DEFINED_HERE, LOADED, MAX_STEPS, UNSEEN, Chain
+from atlas_miners.syntax.chains import (
+    DEFINED_HERE,
+    LOADED,
+    MAX_STEPS,
+    MEMBER,
+    UNSEEN,
+    Chain,
+    Chains,
+)
 from atlas_miners.syntax.facts import DEFINED, FREE, MODULE, OPAQUE, Expression, join
 from atlas_miners.syntax.languages import Language
 
+Captures = dict[str, list[Node]]
+Binding = tuple[Captures | Chain, "Scope"]
+"""An assignment that has not been read yet, or an import, and the scope in which to read it."""
+
 _MAX_ALIASES = 20
-
-
-class Rank(IntEnum):
-    """How a name is bound. Of several bindings in one scope, only those of the best rank count."""
-
-    DEFINED = auto()
-    DECLARED = auto()
-    ASSIGNED = auto()
-    EMPTY = auto()
+_ORIGINS = {UNSEEN: OPAQUE, LOADED: (MODULE,), DEFINED_HERE: (DEFINED,), MEMBER: (FREE,)}
+_EMPTY = {("None",), ("null",), ("nil",), ("undefined",)}
 
 
 class Scope:
     """The file, a class, a module, a function or a block."""
 
-    def __init__(self, parent: "Scope | None", key: str, end: int) -> None:
+    def __init__(self, parent: "Scope | None", key: str, end: int, kind: str = "") -> None:
         self.parent = parent
         self.key = key
         self.end = end
+        self.kind = kind
+        self.is_class = False
+        self.defined: set[str] = set()
+        self.bindings: dict[str, list[Binding]] = {}
+        self.heads: dict[str, Expression] = {}
         self.depth: int = parent.depth + 1 if parent else 0
+        self.in_function: bool = parent.in_function if parent else False
         self.qualified: str = parent.qualified if parent else ""
         self.symbol: int | None = parent.symbol if parent else None
         """The place of the innermost symbol that holds it."""
@@ -33,43 +44,31 @@ class Scope:
         """The innermost class or module, or the file."""
         self.owner: tuple[Chain, Scope] | None = parent.owner if parent else None
         """What `self` is an instance of, and the scope in which to read that."""
-        self.is_class = False
-        self.in_function: bool = parent.in_function if parent else False
-        self.bindings: dict[str, tuple[Rank, list[tuple[Chain, Scope]]]] = {}
-        self.heads: dict[str, Expression] = {}
-
-    def bind(self, name: str, rank: Rank, chain: Chain, read_in: "Scope") -> None:
-        """Note that `name` stands for a chain."""
-        known = self.bindings.get(name)
-        if known is None or rank < known[0]:
-            self.bindings[name] = (rank, [(chain, read_in)])
-        elif rank == known[0]:
-            known[1].append((chain, read_in))
 
     def binder(self, name: str) -> "Scope":
         """The innermost scope that binds a name, or else the file."""
         scope = self
-        while scope.parent and name not in scope.bindings:
+        while scope.parent and name not in scope.bindings and name not in scope.defined:
             scope = scope.parent
         return scope
+
+    def release(self) -> None:
+        """Break its cycles, so that the tree is freed at once and its memory is used again."""
+        del self.bindings, self.namespace, self.owner
 
 
 class Lexicon:
     """Says what names mean, once all the scopes of a file are known."""
 
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, chains: Chains) -> None:
+        self._chains = chains
         self._receivers = language.receivers
         self._implicit = language.implicit_receiver
-        self._classes_bind = language.name == "python"
         self._aliases = 0
 
     def expression(self, chain: Chain, scope: Scope) -> Expression:
         """What a chain means in a scope."""
         name = chain[0]
-        if name == LOADED:
-            return (MODULE, *chain[1:])
-        if name == DEFINED_HERE:
-            return (DEFINED, *chain[1:])
         head = scope.heads.get(name)
         if head is None:
             # A name that is defined in terms of itself meets this, and stays opaque.
@@ -77,33 +76,55 @@ class Lexicon:
             head = scope.heads[name] = self._head(name, scope)
         return head + chain[1:]
 
+    def meanings(self, bindings: list[Binding]) -> list[Expression]:
+        """All that a name is bound to. A declared type overrules what is assigned."""
+        chains = self._chains
+        declared, assigned = [], []
+        for bound, scope in bindings:
+            if isinstance(bound, tuple):
+                assigned.append(self.expression(bound, scope))
+            elif "type" in bound:
+                declared.append(self.expression(chains.of_type(bound["type"][0]), scope))
+            elif "value" not in bound:
+                assigned.append(OPAQUE)
+            # An empty value has no members, so it says nothing of what a call can reach.
+            elif (chain := chains.of(bound["value"][0])) not in _EMPTY:
+                if "member" in bound:
+                    chain += (chains.text(bound["member"][0]),)
+                assigned.append(self.expression(chain, scope))
+        return declared or assigned or [OPAQUE]
+
     def _head(self, name: str, start: Scope) -> Expression:
-        if name == UNSEEN:
-            return OPAQUE
+        if name in _ORIGINS:
+            return (FREE, start.namespace.key) if name == MEMBER else _ORIGINS[name]
         if name in self._receivers and start.owner:
             return self.expression(*start.owner) + self._receivers[name]
         scope = start
         while scope.parent:
-            if name in scope.bindings:
+            if name in scope.bindings or name in scope.defined:
                 if scope.namespace is not scope:
-                    if scope is start:
-                        return self._local(name, scope)
-                    return self.expression((name,), scope)
-                if not scope.is_class or (scope is start and self._classes_bind):
+                    return (
+                        self._local(name, scope)
+                        if scope is start
+                        else self.expression((name,), scope)
+                    )
+                if not scope.is_class or (start is scope and not self._implicit):
                     return (DEFINED, scope.key, name)
             scope = scope.parent
         namespace = start.namespace
-        while namespace.parent and namespace.is_class and not self._implicit:
+        while namespace.is_class and namespace.parent and not self._implicit:
             namespace = namespace.parent.namespace
         return (FREE, namespace.key, name)
 
     def _local(self, name: str, scope: Scope) -> Expression:
-        rank, chains = scope.bindings[name]
-        if rank is Rank.DEFINED:
+        if name in scope.defined:
             return (DEFINED, join(scope.key, name))
         if self._aliases > _MAX_ALIASES:
             return OPAQUE
         self._aliases += 1
-        meaning, *others = {self.expression(*each) for each in chains}
+        meanings = self.meanings(scope.bindings[name])
         self._aliases -= 1
-        return OPAQUE if others or len(meaning) > MAX_STEPS or meaning[0] == OPAQUE[0] else meaning
+        first = meanings[0]
+        if meanings.count(first) < len(meanings) or len(first) > MAX_STEPS or first[0] == OPAQUE[0]:
+            return OPAQUE
+        return first

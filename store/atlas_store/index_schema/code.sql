@@ -25,7 +25,8 @@ CREATE TABLE blobs (
 -- A blob's names and unresolved references, from which a worktree's edges are worked out.
 CREATE TABLE facts (
     blob_id INTEGER PRIMARY KEY,
-    packed BLOB NOT NULL
+    names BLOB NOT NULL,
+    refs BLOB NOT NULL
 ) STRICT;
 
 CREATE TABLE symbols (
@@ -75,28 +76,31 @@ CREATE TABLE imports (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX imports_by_target ON imports (target_id);
 
--- The first place at which a symbol refers to another. The target is a file and a binding, not a
--- symbol's id, so that an edit to that file leaves the edge alone. A call that could not be
--- resolved has only a name: its guesses are made when they are asked for.
+-- All the references of one file to one target. The target is a file and a binding, not a symbol's
+-- id, so that an edit to that file leaves the edge alone. A call that could not be resolved has
+-- only a name: its guesses are made when they are asked for.
 CREATE TABLE edges (
     id INTEGER PRIMARY KEY,  -- file_id << 24 | a count
-    source_id INTEGER,  -- a symbol, or NULL for the top level of the file
-    line INTEGER NOT NULL,
-    kind INTEGER NOT NULL,  -- 0 calls, 1 uses without calling, 2 extends, 3 overrides
-    name TEXT NOT NULL,
-    target_id INTEGER,  -- a file
-    binding INTEGER,
-    arity INTEGER
+    target_id INTEGER,  -- a file, or NULL if unresolved
+    binding INTEGER NOT NULL,  -- that of the target, or the checksum of the bare name
+    kind INTEGER NOT NULL,  -- 0 calls, 1 uses without calling, 2 extends
+    arity INTEGER,
+    -- Numbers with commas between. Each is line << 24 | 1 + the place of the symbol that refers,
+    -- or | 0 for the top level of the file.
+    sites TEXT NOT NULL
 ) STRICT;
-CREATE INDEX edges_by_name ON edges (name, target_id);
+CREATE INDEX edges_by_target ON edges (target_id, binding);
 
--- Resolved edges from symbol to symbol. Filter it by `worktree_id`.
+-- Resolved references, one row for each site. Filter it by `worktree_id`.
 CREATE VIEW symbol_edges AS
-SELECT target.worktree_id, edges.id >> 24 AS file_id, edges.source_id, edges.line, edges.kind,
-    target.id AS target_file_id, symbols.id AS target_symbol_id
+SELECT source.worktree_id, source.id AS file_id,
+    (source.blob_id << 24) + nullif(site.value & 0xffffff, 0) - 1 AS source_id,
+    site.value >> 24 AS line, edges.kind, target.id AS target_file_id, symbols.id AS target_symbol_id
 FROM edges
+CROSS JOIN files AS source ON source.id = edges.id >> 24
 CROSS JOIN files AS target ON target.id = edges.target_id
 CROSS JOIN symbols ON symbols.blob_id = target.blob_id AND symbols.binding = edges.binding
+CROSS JOIN json_each('[' || edges.sites || ']') AS site
 WHERE coalesce(symbols.arity = edges.arity, TRUE);
 
 CREATE TRIGGER blob_deleted AFTER DELETE ON blobs BEGIN
