@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from atlas_receipts.attachment import passing_commits
+from atlas_receipts.standing import passing_commits
 from atlas_receipts.trust.outcomes import changes_by_scope
 from atlas_receipts.trust.policy import Policy, Scope, judge
 from atlas_receipts.trust.scan import scan
