@@ -7,11 +7,31 @@ _TEST = re.compile(
       | (^|/)(test_[^/]*|tests|conftest)\.py$
       | _(test|spec)\.(py|go|rb)$
       | \.(test|spec)\.[cm]?[jt]sx?$
-      | Tests?\.java$""",
+      | Tests?\.java$
+      | (^|/)tests\.rs$""",
     re.VERBOSE,
+)
+_RUNNABLE = re.compile(
+    r"""(^|/)(test_[^/]*|tests)\.py$
+      | _(test|spec)\.(py|go|rb)$
+      | (^|/)test/(.*/)?test_[^/]*\.rb$
+      | \.(test|spec)\.[cm]?[jt]sx?$
+      | (^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$
+      | (Tests?|IT)\.java$
+      | (^|/)test/(.*/)?Test[^/]*\.java$
+      | (^|/)(tests/[^/]*|tests/[^/]*/main|src/(.*/)?tests(/.*)?)\.rs$""",
+    re.VERBOSE,
+)
+_SUPPORT = re.compile(
+    r"(^|/)(fixtures|testdata|__mocks__|tests?/(support|helpers))/|(^|/)test_helper\.rb$"
 )
 
 
 def is_test(path: str) -> bool:
     """Whether a file holds tests, or what only tests use."""
     return _TEST.search(path) is not None
+
+
+def is_runnable_test(path: str) -> bool:
+    """Whether a test runner would collect a file, unlike a fixture or a helper."""
+    return _RUNNABLE.search(path) is not None and _SUPPORT.search(path) is None

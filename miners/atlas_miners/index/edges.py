@@ -21,10 +21,29 @@ _ABSENT = (0, None)
 
 def relink(db: Database, worktree: int, before: Files, after: Files, progress: Progress) -> None:
     """Resolve the files that changed, and those that asked something whose answer did."""
+    stale = {path for path, _ in before.items() ^ after.items()}
+    if before:
+        changed = set(changed_by_paths(before, after))
+        for path in stale:
+            old, new = (load_names(db, files.get(path, _ABSENT)[1]) for files in (before, after))
+            changed.update(changed_by_edit(path, old, new))
+        stale |= _askers(db, worktree, changed)
+    linker = linker_of(db, worktree, after)
+    todo = sorted((after[path], path) for path in stale if path in after)
+    db.execute_many("DELETE FROM lookups WHERE file_id = ?", [row[:1] for row, _ in todo])
+    for done, ((file_id, blob_id), path) in enumerate(todo):
+        if blob_id and (language := language_of(path)):
+            progress("Resolving references", done, len(todo))
+            links = linker.link(path, language.family, load_references(db, blob_id))
+            _store(db, file_id, links, after)
+
+
+def linker_of(db: Database, worktree: int, files: Files) -> Linker:
+    """A linker that loads what it needs of a worktree from the index."""
 
     @cache
-    def names(blob_id: int | None) -> Names:
-        return load_names(db, blob_id)
+    def names(path: str) -> Names:
+        return load_names(db, files.get(path, _ABSENT)[1])
 
     @cache
     def definers(key: str) -> list[str]:
@@ -35,21 +54,7 @@ def relink(db: Database, worktree: int, before: Files, after: Files, progress: P
         )
         return [path for (path,) in rows]
 
-    stale = {path for path, _ in before.items() ^ after.items()}
-    if before:
-        changed = set(changed_by_paths(before, after))
-        for path in stale:
-            old, new = (names(files.get(path, _ABSENT)[1]) for files in (before, after))
-            changed.update(changed_by_edit(path, old, new))
-        stale |= _askers(db, worktree, changed)
-    linker = Linker(Workspace(after, lambda path: names(after.get(path, _ABSENT)[1]), definers))
-    todo = sorted((after[path], path) for path in stale if path in after)
-    db.execute_many("DELETE FROM lookups WHERE file_id = ?", [row[:1] for row, _ in todo])
-    for done, ((file_id, blob_id), path) in enumerate(todo):
-        if blob_id and (language := language_of(path)):
-            progress("Resolving references", done, len(todo))
-            links = linker.link(path, language.family, load_references(db, blob_id))
-            _store(db, file_id, links, after)
+    return Linker(Workspace(files, names, definers))
 
 
 def _askers(db: Database, worktree: int, changed: set[int]) -> set[str]:

@@ -13,7 +13,7 @@ from atlas_miners.index.changes import (
     read_suspects,
     worktree_name,
 )
-from atlas_miners.index.survey import Settings, Skipped
+from atlas_miners.index.survey import NOT_UTF8, Settings, Skipped
 from atlas_store.config import Config
 from atlas_store.database import Database
 from atlas_store.errors import AtlasError, DamagedError
@@ -142,7 +142,7 @@ def _report(index: Index) -> SyncReport:
         "SELECT path, skipped FROM files WHERE worktree_id = ? AND blob_id IS NULL", here
     )
     [(symbols, edges)] = db.rows("SELECT symbols, edges FROM worktrees WHERE id = ?", here)
-    unnamable = [(path, "its name is not UTF-8") for path in index.unnamable]
+    unnamable = [(path, NOT_UTF8) for path in index.unnamable]
     skipped = tuple(Skipped(*each) for each in sorted(left_out + unnamable))
     return SyncReport(listed - len(left_out), symbols, edges, index.parsed, skipped)
 

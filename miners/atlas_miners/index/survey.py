@@ -16,6 +16,7 @@ from atlas_store.repo import Repo
 
 EXCLUDED = 0
 """The stamp of a file that the config leaves out, whatever it holds."""
+NOT_UTF8 = "its name is not UTF-8"
 
 _SECOND = 1_000_000_000
 _FINE_TICK = _SECOND // 20

@@ -57,7 +57,7 @@ class JavaScript(Family):
                 return found
         name = "/".join(spelled.split("/")[: 2 if spelled.startswith("@") else 1])
         packages = self.files.remember(self._read_packages, if_circular=None) or {}
-        if len(folders := packages.get(name, ())) == 1:
+        if len(folders := packages.get(name, [])) == 1:
             return self._in_package(folders[0], f".{spelled[len(name) :]}") or Nowhere.UNKNOWN
         return Nowhere.OUTSIDE if self._is_library(folder, name) else Nowhere.UNKNOWN
 

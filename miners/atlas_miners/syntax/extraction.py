@@ -27,7 +27,7 @@ Where two patterns of one kind capture the same node, the first in the file wins
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, partial
 from operator import itemgetter
 from pathlib import Path
@@ -63,6 +63,7 @@ _DEFINERS: dict[str, Handler] = {
 }
 _LEADS = [*_DEFINERS, *_HANDLERS, *references.ROLES]
 _RANK_BITS = 16
+_READ_NAMES = {"identifier", "type_identifier", "constant", "shorthand_property_identifier"}
 
 
 class _Pattern(NamedTuple):
@@ -72,8 +73,11 @@ class _Pattern(NamedTuple):
     """None for a reference."""
 
 
-def extract(source: bytes, language: Language) -> Facts:
-    """Parse a file. What the grammar cannot read is passed over, and the rest is kept."""
+def extract(source: bytes, language: Language, mentioning: Collection[str] = ()) -> Facts:
+    """Parse a file. What the grammar cannot read is passed over, and the rest is kept.
+
+    With `mentioning`, its references are all the places where those names occur in code.
+    """
     parser, query, patterns = compiled(language)
     root = parser.parse(source).root_node
     found: dict[str, list[Captures]] = {role: [] for role in references.ROLES}
@@ -85,6 +89,9 @@ def extract(source: bytes, language: Language) -> Facts:
         else:
             node = captures[lead][0]
             events.append((node.start_byte << _RANK_BITS | rank, handler, node, captures))
+    if mentioning:
+        words = [{"word": [node]} for node in _mentions(root, source, language, mentioning)]
+        found = {role: words if role == "word" else [] for role in found}
     events.sort(key=itemgetter(0))
     builder = FactsBuilder(source, language)
     for order, handler, node, captures in events:
@@ -109,6 +116,28 @@ def compiled(language: Language) -> tuple[Parser, Query, list[_Pattern]]:
         handler = _DEFINERS.get(lead) or _HANDLERS.get(lead)
         patterns.append(_Pattern(lead, stage * query.pattern_count + number, handler))
     return Parser(grammar(language)), query, patterns
+
+
+def _mentions(
+    root: Node, source: bytes, language: Language, names: Collection[str]
+) -> Iterator[Node]:
+    """Each expression that ends in one of the names, unless it is called."""
+    words = b"|".join(re.escape(name.encode()) for name in sorted(names))
+    for match in re.finditer(rb"(?<!\w)(?:%s)(?![\w(])" % words, source):
+        node = root.named_descendant_for_byte_range(*match.span())
+        if not node or node.byte_range != match.span() or not (parent := node.parent):
+            continue
+        step = language.steps.get(parent.type)
+        if step and step.name and node == parent.child_by_field_name(step.name):
+            yield parent
+        elif node.type in _READ_NAMES and not _is_label(node, parent):
+            yield node
+
+
+def _is_label(node: Node, parent: Node) -> bool:
+    """Whether a name only labels something, or is a part of an import."""
+    labels = (parent.child_by_field_name(field) for field in ("name", "key"))
+    return node in labels or parent.type in ("dotted_name", "scoped_identifier")
 
 
 def _first_error(node: Node) -> int | None:
