@@ -7,7 +7,7 @@ from atlas_receipts import records
 from atlas_receipts.claim import Claim, Status
 from atlas_receipts.keys import own_key
 from atlas_receipts.matching import file_ids
-from atlas_receipts.receipt import Receipt
+from atlas_receipts.receipt import KeySource, Receipt
 from atlas_receipts.trust import evaluate_trust
 from atlas_store.change import working_change
 from atlas_store.ledger_transfer import export_ledger, import_ledger
@@ -48,7 +48,9 @@ class Team:
             Claim("mutation_touched", mutation, ""),
         )
         hashes = (change.base, change.tree, change.diff_hash, change.patch_hash)
-        receipt = Receipt("0", datetime.now(UTC), *hashes, file_ids(change), claims)
+        receipt = Receipt(
+            "0", datetime.now(UTC), *hashes, file_ids(change), claims, KeySource.USER, ()
+        )
         envelope = own_key().sign(json.dumps(receipt.to_statement()).encode())
         records.keep(self.repository.repo, records.Record(envelope))
 

@@ -3,6 +3,7 @@ import pytest
 from atlas_miners.provenance.why import explain
 from atlas_store.errors import UsageError
 from tests.agent import Agent, explained, function, functions
+from tests.builder import Repository
 
 
 @pytest.fixture
@@ -69,3 +70,11 @@ def test_a_wrong_target_is_explained(repository, monkeypatch, target, cause):
     monkeypatch.chdir(repository.root)
     with pytest.raises(UsageError, match=cause):
         explain(repository.repo, target)
+
+
+def test_a_file_in_a_nested_repository_is_answered_from_there(repository):
+    inner = Repository.create(repository.root / "vendor/inner")
+    Agent(inner).write("new.py", function("new"))
+    commit = inner.commit()
+    line = explained(repository, "vendor/inner/new.py")[0]
+    assert (line.commit.id, line.edit.author.model) == (commit, "model-1")

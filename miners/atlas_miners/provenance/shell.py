@@ -32,6 +32,8 @@ FRESH_SECONDS = 10
 _WORD = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'";|&<>()]+)""")
 _MAX_WORDS = 200
 _LAST_TEXTS = Call(Author("", ""), "", "the texts of the last note")
+_KERNEL_TICK_SECONDS = 0.02
+"""How far the time that is put on a file can lag behind the clock."""
 _COARSEST_CLOCK_SECONDS = 2
 """A file that is written twice within one tick of its disk's clock can keep its stamp."""
 _GIT = re.compile(r"\bgit\b")
@@ -86,7 +88,13 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
         if (content := read_file(repo.root / path)) is not None
     }
     rewrites = _compare(was, contents, sources=named - touched)
-    rewrites = [each for each in rewrites if each.path in named or _is_fresh(repo, each, ended)]
+    rewrites = [
+        each
+        for each in rewrites
+        if (each.path in named or _changed_since(repo, each.path, ended - FRESH_SECONDS))
+        # A file that git ignored until now looks new, however old it is.
+        and (each.before or _changed_since(repo, each.path, before.time - _KERNEL_TICK_SECONDS))
+    ]
     rewrites = _without_copies(repo, before, rewrites, contents)
     if _GIT.search(command) or git_state.stamp(repo.git_dir / "index") != before.index_stamp:
         known = _known_to_git(repo, before, rewrites, commits)
@@ -171,9 +179,9 @@ def _compare(
     return rewrites
 
 
-def _is_fresh(repo: Repo, rewrite: Rewrite, ended: float) -> bool:
-    stamp = git_state.stamp(repo.root / rewrite.path)
-    return not stamp or ended - stamp[0] / 1e9 <= FRESH_SECONDS
+def _changed_since(repo: Repo, path: str, moment: float) -> bool:
+    stamp = git_state.stamp(repo.root / path)
+    return not stamp or stamp[0] / 1e9 >= moment
 
 
 def _without_copies(

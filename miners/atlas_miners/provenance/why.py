@@ -43,9 +43,12 @@ def explain(repo: Repo, target: str) -> Explanation:
     numbers = range(1, len(texts) + 1)
     if ranged:
         numbers = _checked_range(path, int(ranged[2]), int(ranged[3] or ranged[2]), len(texts))
-    history = blame(repo, path, numbers)
-    with open_ledger(repo) as ledger:
-        edits = attribute_working_file(repo, ledger, history.names, content)
+    # A file in a submodule has that repository's history and ledger.
+    file = repo.root / path
+    owner = Repo.discover(file.parent)
+    history = blame(owner, file.relative_to(owner.root).as_posix(), numbers)
+    with open_ledger(owner) as ledger:
+        edits = attribute_working_file(owner, ledger, history.names, content)
     lines = (
         Explained(
             n, texts[n - 1].decode(errors="replace"), history.commits.get(n), edits.get(n - 1)

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from atlas_miners.provenance import shell
@@ -152,3 +154,10 @@ def test_the_hook_fetches_no_history_in_a_partial_clone(repository, agent, tmp_p
     clone = repository.clone(tmp_path / "clone", "--filter=blob:none")
     Agent(clone).bash("echo 'limit = 3' >> shop.py; git add shop.py")
     assert "?" in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
+
+
+def test_a_file_that_is_no_longer_ignored_is_not_the_agents(repository, agent):
+    repository.write({".gitignore": "local.py\n", "local.py": function("mine")})
+    time.sleep(0.1)
+    agent.bash("git add --force local.py")
+    assert agent_lines(repository, "local.py") == []
