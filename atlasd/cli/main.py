@@ -25,7 +25,7 @@ COMMANDS = {
     "Prove a change": {
         "polygraph": "Ask whether the tests would notice a bug in the change",
         "receipts": "Check the change and sign what was found",
-        "keys": "Show the key that signs your receipts",
+        "keys": "Manage the keys that sign and verify receipts",
     },
     "Know who wrote what": {
         "why": "Say who wrote a line",

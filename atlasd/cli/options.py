@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from atlas_store.config import Config, load_config
+from atlas_store.config import Base, Config, load_config
 from atlas_store.config.keys import format_key
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
@@ -14,6 +14,8 @@ _KEYS_NAMED = 3
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")
+unneeded_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+"""For a command that changes things and asks nothing: a script that passes `--yes` still works."""
 base_option = click.option(
     "--base",
     metavar="REV",
@@ -30,9 +32,17 @@ def examples(*lines: str) -> str:
     return f"\b\n{heading}:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def config_for(repo: Repo, *sections: str) -> Config:
+def repo_if_any() -> Repo | None:
+    """The present worktree, for a command that also works outside one."""
+    try:
+        return Repo.discover()
+    except UsageError:
+        return None
+
+
+def config_for(repo: Repo, *sections: str, base: Base | None = None) -> Config:
     """The config, with a warning if the sections that a command reads wait for approval."""
-    config = load_config(repo)
+    config = load_config(repo, base)
     waiting = [format_key(each.key) for each in config.withheld if each.key[0] in sections]
     if waiting:
         more = f" and {len(waiting) - _KEYS_NAMED} more" if len(waiting) > _KEYS_NAMED else ""

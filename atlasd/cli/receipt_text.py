@@ -3,12 +3,14 @@
 from collections import Counter
 
 from atlas_receipts.claim import Claim, Finding, Level, Status
+from atlas_receipts.matching import Match
 from atlas_receipts.receipt import Receipt
 from atlasd.cli.output import Styled, say
 from atlasd.text import counted
 
 _FINDINGS_SHOWN = 5
 _DETAIL_LINES_SHOWN = 12
+_VERDICT_STYLES = {"passed": "good", "failed": "bad", "unchecked": "warn"}
 _STYLES = {
     Status.PASS: "good",
     Status.FAIL: "bad",
@@ -19,17 +21,23 @@ _STYLES = {
 
 def verdict(receipt: Receipt) -> Styled:
     """One word for the whole receipt."""
-    if receipt.failed_claims:
-        return Styled("FAILED", "bad")
-    if any(claim.status is Status.PASS for claim in receipt.claims):
-        return Styled("PASSED", "good")
-    return Styled("UNCHECKED", "warn")
+    return Styled(receipt.verdict.upper(), _VERDICT_STYLES[receipt.verdict])
 
 
 def tally(receipt: Receipt) -> str:
     """`2 pass, 5 skipped`."""
     counts = Counter(claim.status for claim in receipt.claims)
     return ", ".join(f"{counts[status]} {status}" for status in _STYLES if counts[status])
+
+
+def reservations(fit: Match) -> list[str]:
+    """What is to be said of a receipt that fits a change, but not exactly."""
+    said = []
+    if fit.other_base:
+        said.append("It was made on another base: the same patch, checked among other code.")
+    if fit.uncovered:
+        said.append(f"It does not cover {', '.join(fit.uncovered)}, untracked when it was made.")
+    return said
 
 
 def show_receipt(receipt: Receipt, *, whole: bool = False) -> None:
@@ -43,6 +51,9 @@ def show_receipt(receipt: Receipt, *, whole: bool = False) -> None:
         say("  ", status, f"  {claim.name.ljust(width)}  {claim.reason}")
     for claim in receipt.claims:
         _show_findings(claim, whole=whole)
+    say()
+    for caveat in receipt.caveats:
+        say(Styled(caveat, "warn"))
 
 
 def _show_findings(claim: Claim, *, whole: bool) -> None:
@@ -59,8 +70,7 @@ def _show_findings(claim: Claim, *, whole: bool) -> None:
 
 
 def _show_finding(finding: Finding, *, whole: bool) -> None:
-    place = ":".join(str(part) for part in (finding.path, finding.line) if part)
-    say("  ", f"{place}  " if place else "", finding.message)
+    say("  ", f"{finding.place}  " if finding.place else "", finding.message)
     lines = finding.detail.rstrip().splitlines()
     for line in lines if whole else lines[-_DETAIL_LINES_SHOWN:]:
         say("      ", Styled(line, {"-": "removed", "+": "added"}.get(line[:1], "faint")))

@@ -1,7 +1,5 @@
 """Finding the receipt of a commit, or of work that is not committed yet."""
 
-import json
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +7,8 @@ from atlas_receipts import records
 from atlas_receipts.matching import Match, match
 from atlas_receipts.receipt import Receipt
 from atlas_receipts.records import Record
-from atlas_store import objects
 from atlas_store.change import Change, commit_change, staged_change
-from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-
-_PATCH_CACHE = ("patch-hashes-v1", "by commit")
 
 
 @dataclass(frozen=True)
@@ -31,6 +25,9 @@ def receipt_of(repo: Repo, change: Change) -> Found | None:
     for record in records.with_patch(repo, change.patch_hash):
         if fit := match(record.receipt, change):
             return Found(record, fit)
+    for record in records.latest(repo, limit=1):
+        if record.receipt.tree == change.tree:  # It is of the whole branch, this change included.
+            return Found(record, Match(other_base=False, uncovered=()))
     paths = {file.path for file in change.files}
     for record in records.on_base(repo, change.base, limit=1):
         if not paths.isdisjoint(record.receipt.files):
@@ -70,38 +67,3 @@ def attach_receipt(repo: Repo, commit: str) -> Found | None:
             records.attach(repo, commit, record)
             return Found(record, fit)
     return None
-
-
-def passing_commits(repo: Repo, commits: Collection[str]) -> set[str]:
-    """Those of the commits whose newest receipt is passing, and signed by a trusted key."""
-    from atlas_receipts.verification import trusted_signer
-
-    if not (receipted := records.patch_hashes(repo)):
-        return set()
-    for commit, patch_hash in _patch_hashes(repo, commits).items():
-        # No hook runs for a commit that a forge made, so it is looked for by its patch.
-        if patch_hash in receipted:
-            attached = records.attached_to(repo, commit)
-            if records.with_patch(repo, patch_hash)[0] not in attached:
-                attach_receipt(repo, commit)
-    newest = {
-        c: records.attached_to(repo, c)[0] for c in records.attached_commits(repo) if c in commits
-    }
-    return {
-        c
-        for c, record in newest.items()
-        if record.receipt.is_passing and trusted_signer(repo, record)
-    }
-
-
-def _patch_hashes(repo: Repo, commits: Collection[str]) -> dict[str, str]:
-    known: dict[str, str] = json.loads(objects.load(repo, *_PATCH_CACHE) or b"{}")
-    missing = [commit for commit in commits if commit not in known]
-    for commit in missing:
-        try:
-            known[commit] = commit_change(repo, commit).patch_hash
-        except AtlasError:
-            continue  # The edge of a shallow clone.
-    if missing:
-        objects.save(repo, *_PATCH_CACHE, json.dumps(known).encode())
-    return {commit: known[commit] for commit in commits if commit in known}

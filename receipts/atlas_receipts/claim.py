@@ -44,6 +44,11 @@ class Finding:
     detail: str = ""
     """Shown as it is: a diff, a call with its results, or the end of a tool's output."""
 
+    @property
+    def place(self) -> str:
+        """`PATH:LINE`, or as much of it as is known."""
+        return ":".join(str(part) for part in (self.path, self.line) if part)
+
 
 @dataclass(frozen=True)
 class Claim:

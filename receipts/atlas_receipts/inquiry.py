@@ -1,6 +1,7 @@
 """What every claim is given: the change, and the runs that several claims share."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -23,13 +24,23 @@ class Inquiry:
     python: str | None
     """What `--python` named."""
     progress: Progress
+    accepted: tuple[str, ...] = ()
+    """What `--accept` named."""
+    use_cache: bool = True
+
+    def accepts(self, name: str) -> bool:
+        """Whether the user has called the change to a symbol intended.
+
+        They may give its whole dotted name, the end of it, or a pattern with `*`.
+        """
+        return any(fnmatchcase(f".{name}", f"*.{pattern}") for pattern in self.accepted)
 
     @cached_property
     def polygraph(self) -> "Report":
         """Polygraph's report on the change."""
         from atlas_verify.polygraph import Request, run_polygraph
 
-        request = Request(change=self.change, python=self.python)
+        request = Request(change=self.change, python=self.python, use_cache=self.use_cache)
         report = run_polygraph(self.repo, self.config, request, self.progress)
         if report.interrupted:
             raise KeyboardInterrupt

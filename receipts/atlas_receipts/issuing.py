@@ -1,18 +1,21 @@
 """Making a receipt: check each claim, sign the result and keep it."""
 
-import importlib
+import importlib.util
 import json
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from atlas_receipts import records
 from atlas_receipts.claim import Claim, Status
 from atlas_receipts.inquiry import Inquiry
-from atlas_receipts.keys import SigningKey
 from atlas_receipts.matching import file_ids
 from atlas_receipts.receipt import Receipt
 from atlas_receipts.records import Record
+from atlas_receipts.redaction import redacted, secrets_in
+from atlas_receipts.signers import Signer, check_hidden_from_tests
+from atlas_receipts.verification import check_statement
 from atlas_store.change import working_tree_id
 from atlas_store.errors import AtlasError, UsageError
 
@@ -27,12 +30,12 @@ CLAIMS = (
 )
 """Every receipt has all of them, in this order."""
 
-_WITH_AN_ENGINE = {"lint_type_build", "mutation_touched", "context_provenance"}
 _RESTING_ON_TESTS = {"tests_added", "lint_type_build", "callsite_behavior"}
 
 
-def issue_receipt(inquiry: Inquiry, only: Collection[str], key: SigningKey, version: str) -> Record:
+def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, version: str) -> Record:
     """Check the claims named in `only`, sign them as Atlas `version`, and append the receipt."""
+    check_hidden_from_tests(signer, inquiry.config)
     claims = [_check(name, inquiry, only) for name in CLAIMS]
     if claims[CLAIMS.index("mutation_touched")].status is Status.FAIL:
         claims = [_weakened(claim) for claim in claims]
@@ -42,6 +45,7 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], key: SigningKey, vers
             "Files changed while they were being checked, so nothing was signed.",
             "Run `atlas receipts` again once the edits are done.",
         )
+    secrets = secrets_in(os.environ, inquiry.config["sandbox"]["variables"])
     receipt = Receipt(
         version,
         datetime.now(UTC),
@@ -50,9 +54,13 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], key: SigningKey, vers
         change.diff_hash,
         change.patch_hash,
         file_ids(change),
-        tuple(claims),
+        tuple(_without_secrets(claim, secrets) for claim in claims),
+        signer.source,
+        inquiry.accepted,
     )
-    record = Record(key.sign(json.dumps(receipt.to_statement()).encode()))
+    payload = json.dumps(receipt.to_statement()).encode()
+    check_statement(payload)
+    record = Record(signer.key.sign(payload))
     records.keep(inquiry.repo, record)
     return record
 
@@ -60,17 +68,29 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], key: SigningKey, vers
 def _check(name: str, inquiry: Inquiry, only: Collection[str]) -> Claim:
     if name not in only:
         return Claim(name, Status.SKIPPED, "not asked for")
-    if name not in _WITH_AN_ENGINE:
+    module = f"atlas_receipts.claims.{name}"
+    if importlib.util.find_spec(module) is None:
         return Claim(name, Status.SKIPPED, "this version of Atlas has no engine for it")
     if not inquiry.change.files:
         return Claim(name, Status.SKIPPED, "nothing has changed")
     try:
-        claim: Claim = importlib.import_module(f"atlas_receipts.claims.{name}").check(inquiry)
+        claim: Claim = importlib.import_module(module).check(inquiry)
     except UsageError:
         raise
     except AtlasError as error:
         return Claim(name, Status.SKIPPED, f"could not check: {error.cause} {error.fix}")
     return claim
+
+
+def _without_secrets(claim: Claim, secrets: Mapping[str, str]) -> Claim:
+    findings = tuple(
+        replace(
+            each, message=redacted(each.message, secrets), detail=redacted(each.detail, secrets)
+        )
+        for each in claim.findings
+    )
+    reason, facts = redacted([claim.reason, claim.facts], secrets)
+    return replace(claim, reason=reason, findings=findings, facts=facts)
 
 
 def _weakened(claim: Claim) -> Claim:

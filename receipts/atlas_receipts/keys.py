@@ -14,7 +14,7 @@ from atlas_store.errors import UsageError
 from atlas_store.files import atlas_home, home_folder, write_atomically
 from atlas_store.locks import holding
 
-_MAX_KEY_BYTES = 10_000
+MAX_KEY_BYTES = 10_000
 _LOCK_SECONDS = 10
 
 
@@ -42,12 +42,17 @@ class PublicKey:
     def from_file(cls, path: Path) -> "PublicKey":
         """Read a PEM file."""
         with path.open("rb") as file:
-            return cls.from_pem(file.read(_MAX_KEY_BYTES), str(path))
+            return cls.from_pem(file.read(MAX_KEY_BYTES), str(path))
 
     @property
     def id(self) -> str:
         """The SHA-256 of the key's SPKI DER form, in hex."""
         return hashlib.sha256(self._encoded(serialization.Encoding.DER)).hexdigest()
+
+    @property
+    def short_id(self) -> str:
+        """The id as it is shown."""
+        return self.id[:16]
 
     @property
     def pem(self) -> bytes:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Any
 
 from atlas_receipts.claim import Claim, Status
@@ -11,6 +12,14 @@ from atlas_receipts.claim import Claim, Status
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:atlas:receipt:v1"
 _NEEDED_TO_PASS = ("lint_type_build", "mutation_touched")
+
+
+class KeySource(StrEnum):
+    """Where the signer says that the key came from."""
+
+    USER = "user"
+    ENVIRONMENT = "environment"
+    THROWAWAY = "throwaway"
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,26 @@ class Receipt:
     files: Mapping[str, str]
     """By path, `MODE BLOB` after the change."""
     claims: tuple[Claim, ...]
+    key_source: KeySource
+    accepted: tuple[str, ...]
+    """The names whose breaks or differences the signer called intended."""
+
+    @property
+    def verdict(self) -> str:
+        """`failed`, `passed`, or `unchecked` if every claim was skipped."""
+        if self.failed_claims:
+            return "failed"
+        return "passed" if any(c.status is Status.PASS for c in self.claims) else "unchecked"
+
+    @property
+    def caveats(self) -> list[str]:
+        """What any view of the receipt must say beside its claims."""
+        caveats = []
+        if self.key_source is KeySource.THROWAWAY:
+            caveats.append("Its key is not trusted: none was given, so a throwaway key signed it.")
+        if self.accepted:
+            caveats.append(f"The signer accepted as intended: {', '.join(self.accepted)}.")
+        return caveats
 
     @property
     def failed_claims(self) -> list[str]:
@@ -56,6 +85,8 @@ class Receipt:
                 "patch_hash": self.patch_hash,
                 "files": dict(self.files),
                 "claims": [claim.to_json() for claim in self.claims],
+                "key_source": self.key_source,
+                "accepted": list(self.accepted),
             },
         }
 
@@ -72,4 +103,6 @@ class Receipt:
             predicate["patch_hash"],
             predicate["files"],
             tuple(map(Claim.from_json, predicate["claims"])),
+            KeySource(predicate["key_source"]),
+            tuple(predicate["accepted"]),
         )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from atlas_store import git
-from atlas_store.errors import AtlasError, UsageError
+from atlas_store.errors import AtlasError
 from atlas_store.repo import PROJECT_FOLDER, Repo
 
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -122,13 +122,7 @@ def _choose_base(repo: Repo, base: str | None, tree: str) -> str | None:
     head = repo.head()
     if base is None:
         return _parent(repo, head) if head and _tree_of(repo, head) == tree else head
-    shared = repo.git("merge-base", repo.commit(base), repo.commit("HEAD"), ok=(0, 1))
-    if not shared:
-        fix = "Name a base that this branch grew from."
-        if repo.is_shallow:
-            fix = "This clone is shallow: fetch the rest with `git fetch --unshallow`."
-        raise UsageError(f"{base} and HEAD share no history.", fix)
-    return shared.decode().strip()
+    return repo.merge_base(base, "HEAD")
 
 
 def _parent(repo: Repo, commit: str) -> str | None:

@@ -10,6 +10,7 @@ from atlas_store.errors import GitError, UsageError
 
 PROJECT_FOLDER = ".atlas"
 """Reviewable files in the worktree. They may be committed, and are therefore untrusted."""
+_UNSHALLOW = "This clone is shallow: fetch the rest with `git fetch --unshallow`."
 
 
 @dataclass(frozen=True)
@@ -94,14 +95,19 @@ class Repo:
             return found
         if self.head() is None:
             raise UsageError("This repository has no commit yet.", "Make a first commit.")
-        fix = "Name a branch, tag or commit that `git log` knows."
-        if self.is_shallow:
-            fix = "This clone is shallow: fetch the rest with `git fetch --unshallow`."
+        fix = _UNSHALLOW if self.is_shallow else "Name a branch, tag or commit that git knows."
         raise UsageError(f"There is no commit called {revision!r}.", fix)
 
     def head(self) -> str | None:
         """The commit that is checked out, or None before the first one."""
         return self.find_commit("HEAD")
+
+    def merge_base(self, base: str, tip: str) -> str:
+        """The commit at which `tip` left the history of what the user called `base`."""
+        if shared := self.git("merge-base", self.commit(base), self.commit(tip), ok=(0, 1)):
+            return shared.decode().strip()
+        fix = _UNSHALLOW if self.is_shallow else "Name a base that this branch grew from."
+        raise UsageError(f"{base} and {tip} share no history.", fix)
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
         """Whether one commit id is the other, or is in its history."""
@@ -110,6 +116,13 @@ class Repo:
     def empty_tree(self) -> str:
         """The id of the empty tree in this repository's hash function."""
         return self.git("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+    def read_at(self, commit: str, path: str, max_bytes: int | None = None) -> bytes:
+        """A file as a commit has it. One that is absent, or over `max_bytes`, reads as empty."""
+        entry = self.git("ls-tree", "-z", "--long", commit, "--", path).partition(b"\t")[0].split()
+        if entry[1:2] != [b"blob"] or (max_bytes is not None and int(entry[3]) > max_bytes):
+            return b""
+        return self.git("cat-file", "blob", entry[2].decode())
 
     def files(self) -> list[str]:
         """Every tracked path, present or not, and every untracked one that git does not ignore."""

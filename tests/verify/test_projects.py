@@ -78,3 +78,12 @@ def test_the_interpreter_is_the_flag_then_config_then_the_active_then_the_local_
         chosen()
     assert program(repository.root / "api/env/python") == chosen()
     assert program(tmp_path / "flag") == chosen(str(tmp_path / "flag"))
+
+
+def test_an_environment_that_came_with_the_clone_is_never_chosen(repository):
+    program(repository.root / "theirs/bin/python")
+    (repository.root / "venv").symlink_to("theirs")
+    repository.commit({"pyproject.toml": ""})
+    (project,) = detect_projects(repository.repo)
+    assert project.python is None
+    assert not interpreter(repository.repo, project).is_relative_to(repository.root)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from atlas_store import git
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
@@ -113,6 +114,13 @@ def _local_python(repo: Repo, folder: str) -> str | None:
     """The interpreter of the nearest virtual environment, as a path from the project's folder."""
     for level in (PurePosixPath(folder), *PurePosixPath(folder).parents):
         for name in _VIRTUAL_ENVIRONMENTS:
-            if (python := repo.root / level / name / "bin" / "python").exists():
+            python = repo.root / level / name / "bin" / "python"
+            if python.exists() and not _came_with_the_clone(repo, str(level / name)):
                 return os.path.relpath(python, repo.root / folder)
     return None
+
+
+def _came_with_the_clone(repo: Repo, environment: str) -> bool:
+    """A committed `.venv` is the repository's program, and runs only if the user names it."""
+    tracked = git.fields(repo.git("ls-files", "-z", "--", environment))
+    return any(not PurePosixPath(path).name.startswith(".git") for path in tracked)

@@ -10,9 +10,9 @@ from atlas_store.config.editing import find_setting, set_setting
 from atlas_store.config.keys import Key
 from atlas_store.config.layers import config_files, find_mistakes
 from atlas_store.config.schema import DOCUMENTS, schema_of
-from atlas_store.errors import Exit, UsageError
+from atlas_store.errors import Exit
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples, json_option
+from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.text import counted
 
@@ -36,7 +36,7 @@ def show(key: str | None, as_json: bool) -> None:
     prefix = keys.parse_key(key) if key is not None else ()
     if prefix:
         find_setting(prefix)
-    config = load_config(_repo_if_any())
+    config = load_config(repo_if_any())
     settings = [(k, value) for k, value in keys.leaves(config.values) if k[: len(prefix)] == prefix]
     withheld = [each for each in config.withheld if each.key[: len(prefix)] == prefix]
     if as_json:
@@ -60,7 +60,7 @@ def show(key: str | None, as_json: bool) -> None:
 @json_option
 def paths(as_json: bool) -> None:
     """List the config files, lowest layer first."""
-    files = [(layer, path) for layer, _, path in config_files(_repo_if_any())]
+    files = [(layer, path) for layer, _, path in config_files(repo_if_any())]
     if as_json:
         print_json({"files": [{"layer": k, "path": p, "exists": p.exists()} for k, p in files]})
     else:
@@ -85,7 +85,7 @@ def set_value(key: str, value: str, layer: str | None) -> None:
     VALUE is text for a key that takes text, and YAML for any other. Comments in the file are kept.
     """
     chosen, parts = Layer(layer or Layer.REPO), keys.parse_key(key)
-    repo = _repo_if_any() if chosen is Layer.USER else Repo.discover()
+    repo = repo_if_any() if chosen is Layer.USER else Repo.discover()
     say(f"Set {keys.format_key(parts)} in {set_setting(repo, chosen, parts, value)}.")
     winner = load_config(repo).origins.get(parts, chosen)
     if winner is not chosen:
@@ -99,7 +99,7 @@ def set_value(key: str, value: str, layer: str | None) -> None:
 @click.pass_context
 def validate(ctx: click.Context, as_json: bool) -> None:
     """Check every config file against its schema. Exits 2 if one has a mistake."""
-    repo = _repo_if_any()
+    repo = repo_if_any()
     mistakes = find_mistakes(repo)
     if as_json:
         errors = [{"cause": each.cause, "fix": each.fix} for each in mistakes]
@@ -118,14 +118,6 @@ def validate(ctx: click.Context, as_json: bool) -> None:
 def schema(document: str) -> None:
     """Print the JSON Schema of a config file, which describes every key."""
     say(json.dumps(schema_of(document), indent=2))
-
-
-def _repo_if_any() -> Repo | None:
-    """Outside a repository there are still the user's settings."""
-    try:
-        return Repo.discover()
-    except UsageError:
-        return None
 
 
 def _origin(config: Config, key: Key) -> str:

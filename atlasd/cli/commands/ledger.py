@@ -6,7 +6,7 @@ import click
 
 from atlas_store.ledger_transfer import export_ledger, import_ledger
 from atlas_store.repo import Repo
-from atlasd.cli.options import confirm, examples, json_option, yes_option
+from atlasd.cli.options import confirm, examples, json_option, unneeded_yes_option, yes_option
 from atlasd.cli.output import print_json, say, table
 from atlasd.text import counted
 
@@ -37,7 +37,7 @@ def export(file: Path, yes: bool, as_json: bool) -> None:
 
 @command.command("import", epilog=examples("atlas ledger import ~/shop.ledger"))
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+@unneeded_yes_option
 @json_option
 def import_file(file: Path, as_json: bool) -> None:
     """Add the records of an export or a backup. Nothing already here is changed."""

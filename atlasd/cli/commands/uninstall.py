@@ -5,7 +5,7 @@ import os
 import click
 
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples
+from atlasd.cli.options import examples, unneeded_yes_option
 from atlasd.cli.output import say
 from atlasd.daemon import client
 from atlasd.daemon.service import MANAGERS, unit_for
@@ -13,7 +13,7 @@ from atlasd.setup.git_hooks import Wiring, inspect_hooks, remove_hooks
 
 
 @click.command(epilog=examples("atlas uninstall"))
-@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+@unneeded_yes_option
 def command() -> None:
     """Take the git hooks out and stop the daemon.
 

@@ -18,7 +18,7 @@ def check(inquiry: Inquiry) -> Claim:
         Finding(level, f"no test notices this. {each.hint}", each.path, each.line, _edit(each.diff))
         for each in report.survivors
     ]
-    if report.verdict is Verdict.INCONCLUSIVE:
+    if report.verdict is Verdict.INCONCLUSIVE and report.next_step:
         findings.append(Finding(Level.NOTE, report.next_step))
     notes = dict.fromkeys(note for baseline in report.baselines for note in baseline.notes)
     findings += [Finding(Level.NOTE, note) for note in notes]

@@ -38,6 +38,18 @@ class Withheld:
 
 
 @dataclass(frozen=True)
+class Base:
+    """The commit before a change that is being judged. Its `.atlas/` lies beneath the worktree's.
+
+    So the change cannot loosen its own checks, not even by deleting a setting, without approval.
+    """
+
+    commit: str
+    approved: bool = False
+    """Whether its settings need no approval, as in CI, where they have passed review."""
+
+
+@dataclass(frozen=True)
 class Config:
     """The settings in force. A feature reads its section into a dataclass of its own."""
 
@@ -74,28 +86,34 @@ def find_mistakes(repo: Repo | None) -> list[UsageError]:
     mistakes = []
     for _, document, path in config_files(repo):
         try:
-            _read_file(path, document)
+            _settings(read_bytes(path), path, document)
         except UsageError as error:
             mistakes.append(error)
     return mistakes
 
 
-def load_config(repo: Repo | None) -> Config:
+def load_config(repo: Repo | None, base: Base | None = None) -> Config:
     """The settings in force in a worktree. A file with a mistake raises `UsageError`."""
     values: dict[str, Any] = {}
     origins: dict[Key, Layer] = {}
     withheld = []
     approved = approvals_of(repo) if repo else set()
+
+    def needs_approval(document: str, key: Key, value: Any) -> bool:
+        loosens = _loosens(approval_rule(schema_of(document), key), value, keys.get(values, key))
+        return loosens and fingerprint(key, value) not in approved
+
     for document in DOCUMENTS:
         for key, value in keys.leaves(defaults(schema_of(document))):
             keys.put(values, key, value)
     for layer, document, path in config_files(repo):
-        for key, value in keys.leaves(_read_file(path, document)):
-            if (
-                layer is Layer.REPO
-                and _loosens(approval_rule(schema_of(document), key), value, keys.get(values, key))
-                and fingerprint(key, value) not in approved
-            ):
+        if repo and base and layer is Layer.REPO:
+            for key, value in keys.leaves(_committed_settings(repo, base.commit, path, document)):
+                if base.approved or not needs_approval(document, key, value):
+                    keys.put(values, key, value)
+                    origins[key] = layer
+        for key, value in keys.leaves(_settings(read_bytes(path), path, document)):
+            if layer is Layer.REPO and needs_approval(document, key, value):
                 withheld.append(Withheld(document, key, value))
             else:
                 keys.put(values, key, value)
@@ -118,13 +136,20 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def _read_file(path: Path, document: str) -> dict[str, Any]:
-    """The checked settings of one file.
+def _committed_settings(repo: Repo, commit: str, path: Path, document: str) -> dict[str, Any]:
+    content = repo.read_at(commit, path.relative_to(repo.root).as_posix(), MAX_FILE_BYTES)
+    try:
+        return _settings(content, path, document)
+    except UsageError:
+        return {}  # Or no change could ever mend it.
+
+
+def _settings(content: bytes, path: Path, document: str) -> dict[str, Any]:
+    """The checked settings in a file's content.
 
     The result is cached by the hash of the file and its schema, because importing the YAML parser
     and the validator takes longer than a hook may.
     """
-    content = read_bytes(path)
     if not content:
         return {}
     name = hashlib.sha256(json.dumps(schema_of(document)).encode() + content).hexdigest()

@@ -1,0 +1,107 @@
+"""A receipt stays with its change through git, and with no other."""
+
+import pytest
+
+from atlas_receipts.attachment import attach_receipt
+from atlas_receipts.keys import SigningKey
+from atlas_receipts.lookup import look_up
+from atlas_receipts.standing import passing_commits
+from tests.builder import run
+from tests.receipts.scenario import FAILING, signed
+
+TEXT = "".join(f"line_{number} = {number}\n" for number in range(20))
+EDITED = TEXT.replace("line_10 = 10\n", "line_10 = 10\nadded = 1\n")
+
+
+@pytest.fixture
+def topic(repository):
+    repository.commit({"a.py": TEXT})
+    repository.git("switch", "-qc", "topic")
+    repository.write({"a.py": EDITED})
+    return repository
+
+
+def fit(repository):
+    found = attach_receipt(repository.repo, repository.repo.head())
+    return found and (found.match.other_base, found.match.uncovered)
+
+
+def commit_output(repository, *options):
+    return run("git", "commit", "-qm", "Change", *options, cwd=repository.root).err
+
+
+def test_committing_keeps_the_receipt_and_the_hook_attaches_it(topic):
+    topic.atlas("init", "--yes")
+    path = signed(topic)
+    topic.git("add", "-A")
+    assert f"receipt {path.stem} is attached" in commit_output(topic)
+    (listed,) = topic.atlas("receipts", "list", "--json").json["receipts"]
+    assert listed["commits"] == [topic.repo.head()]
+    told = topic.atlas("receipts", "verify", path, "--commit", "HEAD").out
+    assert "does not cover .atlas/config.yaml" in told
+    assert (
+        "not about commit"
+        in topic.atlas("receipts", "verify", path, "--commit", "main", code=1).out
+    )
+
+
+def test_any_further_edit_makes_it_stale_visibly(topic):
+    topic.atlas("init", "--yes")
+    signed(topic)
+    assert "with receipt" in topic.atlas("status").out
+    topic.write({"a.py": EDITED + "# more\n"})
+    assert topic.atlas("receipts", "show").out.startswith("STALE")
+    assert "stale" in topic.atlas("status").out
+    assert "not the change that the last receipt was made for" in commit_output(topic, "-a")
+    assert "has no receipt" in topic.atlas("receipts", "show", "HEAD", code=3).err
+
+
+def test_the_hook_warns_of_a_failed_receipt_and_lets_the_commit_through(topic):
+    topic.atlas("init", "--yes")
+    signed(topic, FAILING)
+    assert "did not pass: mutation_touched" in commit_output(topic, "a.py")
+
+
+def test_the_same_lines_in_another_place_are_another_change(topic):
+    signed(topic)
+    topic.write({"a.py": "added = 1\n" + TEXT})
+    assert look_up(topic.repo, None).stale
+    topic.commit()
+    assert fit(topic) is None
+
+
+def test_after_a_rebase_it_is_found_and_shown_as_made_on_another_base(topic):
+    signed(topic)
+    topic.commit()
+    assert fit(topic) == (False, ())
+    topic.git("switch", "-q", "main")
+    topic.commit({"a.py": "first = 0\n" + TEXT})
+    topic.git("rebase", "-q", "main", "topic")
+    assert fit(topic) == (True, ())
+    assert "made on another base" in topic.atlas("receipts", "show").out
+
+
+@pytest.mark.parametrize("merge", [["--squash"], ["--no-ff", "--no-commit"]])
+def test_the_receipt_of_a_branch_is_found_for_its_squash_or_merge(topic, merge):
+    topic.commit()
+    topic.write({"b.py": "b = 1\n"})
+    signed(topic, base="main")
+    assert not look_up(topic.repo, None).stale
+    topic.commit()
+    assert fit(topic) == (False, ())
+    topic.git("switch", "-q", "main")
+    topic.commit({"a.py": "first = 0\n" + TEXT})
+    topic.git("merge", "-q", *merge, "topic")
+    merged = topic.commit()
+    assert passing_commits(topic.repo, [merged]) == {merged}
+
+
+def test_only_the_newest_receipt_counts_and_only_under_a_trusted_key(topic):
+    commits = [topic.commit()]
+    for claims, key, passing in (
+        ({}, None, commits),
+        ({"claims": FAILING}, None, []),
+        ({}, SigningKey.generate(), []),
+    ):
+        signed(topic, **claims, key=key)
+        assert passing_commits(topic.repo, commits) == set(passing)
