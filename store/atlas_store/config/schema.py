@@ -12,7 +12,7 @@ from atlas_store.resources import read_schema
 
 Schema = dict[str, Any]
 
-DOCUMENTS = ("config", "models", "policies")
+DOCUMENTS = ("config", "models", "perf", "policies")
 """Each is a file `NAME.yaml` in every layer. No two have a section of the same name."""
 
 
