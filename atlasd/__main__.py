@@ -13,6 +13,12 @@ def main() -> None:
 
             sys.exit(run_hook(args[1:]))
 
+        if args[:1] == ["search"]:
+            from atlasd.cli.quick_search import quick_search
+
+            if (code := quick_search(args[1:])) is not None:
+                sys.exit(code)
+
         from atlasd.cli.main import run
 
         sys.exit(run(args))

@@ -34,6 +34,7 @@ class Job:
 
 def _sync(repo: Repo, config: Config, progress: Progress) -> str:
     from atlas_miners.index import sync
+    from atlasd.models.embedding import embed_pending
 
     try:
         if index := read_index(repo):
@@ -42,7 +43,8 @@ def _sync(repo: Repo, config: Config, progress: Progress) -> str:
     except DamagedError:
         discard_index(repo)
     report = sync(repo, config, progress)
-    return f"{counted(report.files, 'file')} indexed, {report.parsed:,} parsed anew"
+    done = f"{counted(report.files, 'file')} indexed, {report.parsed:,} parsed anew"
+    return "; ".join([done, *embed_pending(repo, config, progress, recheck=True)])
 
 
 def _trust(repo: Repo, config: Config, progress: Progress) -> str:

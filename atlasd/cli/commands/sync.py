@@ -7,8 +7,9 @@ import click
 from atlas_miners.index import SyncReport, sync
 from atlas_store.repo import Repo
 from atlasd.cli.options import config_for, examples, json_option
-from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
+from atlasd.models.embedding import embed_pending
 from atlasd.text import counted
 
 
@@ -22,9 +23,12 @@ def command(skipped: bool, as_json: bool) -> None:
     resumes where it stopped.
     """
     repo = Repo.discover()
-    config = config_for(repo, "index")
+    config = config_for(repo, "index", "roles")
     with showing_progress() as progress:
         report = sync(repo, config, progress)
+        warnings = embed_pending(repo, config, progress)
+    for warning in warnings:
+        warn(warning)
     if as_json:
         print_json({**vars(report), "skipped": [vars(each) for each in report.skipped]})
         return

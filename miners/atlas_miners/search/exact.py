@@ -1,0 +1,64 @@
+"""The definitions and files that a query names outright."""
+
+import re
+from typing import NamedTuple
+
+from atlas_miners.search.corpus import Corpus, File
+from atlas_miners.search.ranking import Passage
+from atlas_miners.syntax.facts import Kind
+from atlas_store.database import Database
+
+_SEPARATOR = re.compile(r"\.|::|#")
+_DEFINITIONS = """
+SELECT blob_id, qualified, kind, start_line, end_line, name FROM symbols
+WHERE name = ? COLLATE NOCASE
+"""
+_NO_PASSAGE = 0
+
+
+class Named(NamedTuple):
+    """A definition or a file with the very name that was asked for."""
+
+    tier: tuple[bool, ...]
+    """Lower is better, whatever the scores."""
+    file: File
+    passage: Passage
+
+
+def named(db: Database, corpus: Corpus, text: str) -> list[Named]:
+    """Whatever is called `text`: `total`, `Cart.total`, `shop::Cart`, `cart.py`, `total()`."""
+    text = text.strip("`'\"").removesuffix("()")
+    return _definitions(db, corpus, text) + _files(corpus, text.removeprefix("./"))
+
+
+def file_head(file: File) -> Passage:
+    """What stands for a file that matches by its path alone."""
+    return Passage(_NO_PASSAGE, file.blob, 1, 1, None, None, 1, 1)
+
+
+def _definitions(db: Database, corpus: Corpus, text: str) -> list[Named]:
+    *scopes, wanted = _SEPARATOR.split(text)
+    found = []
+    for blob, qualified, kind, start, end, name in db.rows(_DEFINITIONS, (wanted,)):
+        for file in corpus.by_blob.get(blob, ()):
+            if _lies_in(scopes, file.path, qualified):
+                tier = (name != wanted, file.is_test, file.is_generated, kind == Kind.FIELD)
+                passage = Passage(_NO_PASSAGE, blob, start, end, qualified, kind, start, end)
+                found.append(Named(tier, file, passage))
+    return found
+
+
+def _lies_in(scopes: list[str], path: str, qualified: str) -> bool:
+    """Whether each scope, in order, is a folder, the module or an enclosing definition."""
+    around = [*path.rpartition(".")[0].split("/"), *qualified.split(".")[:-1]]
+    remaining = (name.lower() for name in around)
+    return all(scope.lower() in remaining for scope in scopes if scope)
+
+
+def _files(corpus: Corpus, text: str) -> list[Named]:
+    ending = f"/{text}"
+    return [
+        Named((False, file.is_test, file.is_generated, file.path != text), file, file_head(file))
+        for file in corpus.files.values()
+        if file.path.endswith(ending) or file.path == text
+    ]

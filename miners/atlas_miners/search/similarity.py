@@ -1,0 +1,50 @@
+"""What the vectors add to a search. They are used as they are: a query never waits for more."""
+
+from typing import NamedTuple
+
+from atlas_miners.index import Index
+from atlas_miners.vectors.embedder import Embedder
+from atlas_miners.vectors.filling import coverage
+from atlas_store.errors import AtlasError, DamagedError
+
+_NEAREST = 100
+_ALIKE_IN_SPELLING = 0.3
+"""Hashed trigrams of unrelated texts seldom reach this cosine."""
+_SPELLING_GAIN = 8
+
+
+class Similar(NamedTuple):
+    """Passages by id with the strength of their likeness, and what the user should know."""
+
+    passages: dict[int, float]
+    notes: list[str]
+
+
+def similar_to(index: Index, embedder: Embedder, text: str) -> Similar:
+    """The passages nearest to a text. A model that fails leaves a note, and nothing else."""
+    embedded, files = coverage(index, embedder)
+    notes = []
+    if embedded < files and embedder.knows_meaning:
+        notes.append(
+            f"{embedded:,} of {files:,} source files have vectors: `atlas sync` adds more."
+        )
+    if not embedded:
+        return Similar({}, notes)
+
+    from atlas_miners.vectors.reading import nearest
+
+    try:
+        cosines = nearest(index, embedder, text[: embedder.reach], _NEAREST)
+    except DamagedError:
+        raise
+    except AtlasError as error:
+        return Similar({}, [f"Searched without vectors. {error.cause} {error.fix}"])
+    if embedder.knows_meaning:
+        # Each model has its own range of cosines, so only the spread among the nearest counts.
+        floor = min(cosines.values())
+        gain = 1 / (max(cosines.values()) - floor or 1)
+    else:
+        floor, gain = _ALIKE_IN_SPELLING, _SPELLING_GAIN
+    return Similar(
+        {id_: gain * (each - floor) for id_, each in cosines.items() if each > floor}, notes
+    )

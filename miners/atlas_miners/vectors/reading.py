@@ -1,0 +1,70 @@
+"""Reading one model's vectors. They are streamed, so memory does not grow with the repository."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atlas_miners.index import Index
+from atlas_miners.vectors.embedder import PROBE, Embedder, is_same_model
+from atlas_store.errors import AtlasError
+
+Matrix = NDArray[np.float32]
+
+_CHUNK = 1024
+_VECTORS = """
+SELECT files.id, passage_id, packed FROM files CROSS JOIN texts USING (blob_id)
+CROSS JOIN vectors ON passage_id >= first_id AND passage_id < next_id
+WHERE worktree_id = ? AND NOT is_test AND embedder_id = (SELECT id FROM embedders WHERE name = ?)
+"""
+
+
+def nearest(index: Index, embedder: Embedder, text: str, count: int) -> dict[int, float]:
+    """The ids of the passages most like `text`, with their cosines, nearest first."""
+    asked, probe = embedder.embed([text, PROBE])
+    stored = index.db.value("SELECT probe FROM embedders WHERE name = ?", (embedder.name,))
+    if stored is None or not is_same_model(stored, probe):
+        raise AtlasError(
+            f"The stored vectors are not those of the model that now answers as {embedder.name}.",
+            "Run `atlas jobs run sync` to make them anew.",
+        )
+    [direction] = _unit_rows([asked])
+    best: list[tuple[float, int]] = []
+    for _, passages, matrix in _chunks(index, embedder):
+        cosines = np.einsum("ij,j->i", matrix, direction)
+        best += [(-float(cosines[row]), passages[row]) for row in np.argsort(-cosines)[:count]]
+    return {passage: -negated for negated, passage in sorted(set(best))[:count]}
+
+
+def file_vectors(index: Index, embedder: Embedder) -> dict[str, Matrix]:
+    """By path, the mean direction of each embedded file's passages."""
+    sums: dict[int, Matrix] = {}
+    for files, _, matrix in _chunks(index, embedder):
+        for file, row in zip(files, matrix, strict=True):
+            sums[file] = sums.get(file, 0) + row
+    rows = index.db.rows(
+        "SELECT id, path FROM files WHERE worktree_id = ? ORDER BY path", (index.worktree,)
+    )
+    return {path: unit(sums[file]) for file, path in rows if file in sums}
+
+
+def unit(vectors: Matrix) -> Matrix:
+    """Each vector at length one. One of length zero stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    scaled: Matrix = vectors / np.maximum(lengths, 1e-9)
+    return scaled
+
+
+def _chunks(
+    index: Index, embedder: Embedder
+) -> Iterator[tuple[Sequence[int], Sequence[int], Matrix]]:
+    rows = index.db.each(_VECTORS, (index.worktree, embedder.name))
+    while chunk := list(islice(rows, _CHUNK)):
+        files, passages, packed = zip(*chunk, strict=True)
+        yield files, passages, _unit_rows(packed)
+
+
+def _unit_rows(packed: Sequence[bytes]) -> Matrix:
+    flat = np.frombuffer(b"".join(packed), np.int8)
+    return unit(flat.reshape(len(packed), -1).astype(np.float32))
