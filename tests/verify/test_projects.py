@@ -14,7 +14,7 @@ MONOREPO = {
     "api/tests/fixtures/sample/pyproject.toml": "",
     "site/manage.py": "",
     "web/package.json": "\ufeff" + json.dumps({"scripts": {"test": "vitest", "typecheck": "tsc"}}),
-    "web/pnpm-lock.yaml": "",
+    "pnpm-lock.yaml": "",
     "broken/package.json": "{",
     "go.mod": "",
 }

@@ -72,12 +72,20 @@ def test_dependencies_are_seen_and_workspace_links_lead_into_the_copy(repository
     before = files_of(repository.root)
     with scratch_copy(repository.repo, repository.config) as copy:
         copy.write("packages/own/index.js", b"mutant ")
-        shell(repository, copy, "mkdir node_modules/.cache; printf kept > node_modules/.cache/a")
         if machine != "no sandbox":
             shell(repository, copy, "touch node_modules/other/litter")
-        script = "cd node_modules; cat other/index.js @us/own/index.js .cache/a"
-        assert shell(repository, copy, script) == "other mutant kept"
+        script = "cd node_modules; mkdir .cache; printf own > .cache/a; cat other/index.js @us/own/index.js .cache/a"
+        assert shell(repository, copy, script) == "other mutant own"
     assert files_of(repository.root) == before
+
+
+def test_what_a_build_makes_lasts_as_long_as_the_copy(repository, machine):
+    repository.commit({".gitignore": "target\n", "target/old": "1"})
+    with scratch_copy(repository.repo, repository.config) as copy:
+        shell(repository, copy, "mkdir -p target; printf 2 > target/old")
+        copy.reset()
+        assert shell(repository, copy, "cat target/old") == "2"
+    assert repository.read("target/old") == "1"
 
 
 def test_reset_undoes_what_a_test_did_to_the_copy(repository):

@@ -77,7 +77,7 @@ def to_sarif(
 def to_github(annotations: Iterable[Annotation]) -> list[str]:
     """Workflow commands, one a line. Of each level the first are shown and the rest counted."""
     annotations = list(annotations)
-    lines = []
+    lines: list[str] = []
     for level in _COMMANDS:
         alike = [each for each in annotations if each.level == level]
         lines += map(_workflow_command, _within_limit(alike))

@@ -1,5 +1,6 @@
 """What manifests such as `pyproject.toml` and `package.json` say about a project."""
 
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterable
@@ -90,7 +91,12 @@ def _javascript(folder: Path) -> dict[str, str]:
     except (ValueError, KeyError, TypeError):
         return {}
     locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
-    runner = next((tool for lock, tool in locks.items() if (folder / lock).exists()), "npm")
+    # A workspace has one lock file, at its top.
+    outside = next(
+        (above.parent for above in (folder, *folder.parents) if (above / ".git").exists()), None
+    )
+    levels = itertools.takewhile(lambda above: above != outside, (folder, *folder.parents))
+    runner = next((locks[lock] for at in levels for lock in locks if (at / lock).exists()), "npm")
     purposes = {
         "test": "test",
         "lint": "lint",

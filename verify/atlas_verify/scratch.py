@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -24,7 +24,17 @@ _MAX_COPIED_ENTRIES = 300
 _MAX_COPIED_BYTES = 50_000_000
 """What git ignores is copied if it is within both limits, and is otherwise only shown."""
 _LEFT_OUT = {".mypy_cache", ".ruff_cache", ".tox", ".nox"}
-_BUILD_OUTPUT = {"target", "build", ".gradle", ".next", ".cache", ".vite", ".vite-temp", ".tmp"}
+_BUILD_OUTPUT = {
+    "__pycache__",
+    "target",
+    "build",
+    ".gradle",
+    ".next",
+    ".cache",
+    ".vite",
+    ".vite-temp",
+    ".tmp",
+}
 _SECOND = 1_000_000_000
 
 
@@ -55,6 +65,8 @@ class ScratchCopy:
     borrowed: list[str] = field(default_factory=list)
     """The same where there are no overlays. The copy links to them through `originals`."""
     _states: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    _sources: set[str] = field(default_factory=set)
+    """The files that git does not ignore, and their folders, though called `build` or `target`."""
     _written: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -76,6 +88,14 @@ class ScratchCopy:
     def cache(self) -> Path:
         """For build caches that last as long as the copy."""
         return self.folder / "cache"
+
+    def has_file(self, name: str) -> bool:
+        """Whether any folder of the project's own has a file of this name."""
+        return any(os.path.basename(path) == name for path in self._sources)
+
+    def is_build_output(self, path: str) -> bool:
+        """Whether a folder holds what a build makes, and could make again."""
+        return os.path.basename(path) in _BUILD_OUTPUT and path not in self._sources
 
     def write(self, path: str, content: bytes) -> None:
         """Replace a file of the copy, so that every build tool sees it as new.
@@ -102,15 +122,22 @@ class ScratchCopy:
             self._written[path] = moment = max(time.time_ns(), changed + _SECOND)
             os.utime(opened.fileno(), ns=(moment, moment))
 
-    def reset(self) -> None:
-        """Undo what was added, altered or removed since the copy was made. Caches stay."""
-        present = dict(self._walk())
+    def reset(self, contents: Mapping[str, bytes] | None = None) -> None:
+        """Undo what was added, altered or removed since the copy was made. Build caches stay.
+
+        The files in `contents` get that content instead, and are not touched if they have it.
+        """
+        contents, present = contents or {}, dict(self._walk())
         for path, state in present.items():
-            if self._states.get(path) != state:
+            is_wanted = path in contents and stat.S_ISREG(state[0])
+            if self._states.get(path) != state and not is_wanted:
                 _remove(self.root / path)
         for path, state in self._states.items():
-            if present.get(path) != state:
+            if present.get(path) != state and path not in contents:
                 self._restore(path, state)
+        for path, content in contents.items():
+            if not (self.root / path).is_file() or (self.root / path).read_bytes() != content:
+                self.write(path, content)
 
     def fill(self, repo: Repo, *, is_mounted: bool) -> None:
         """Copy the files that git knows or would add, and bring in those that it ignores."""
@@ -119,7 +146,11 @@ class ScratchCopy:
         self.originals.symlink_to(self.worktree)
         # Bytecode names the file that it came from, which is right only at the same path.
         left_out = _LEFT_OUT if is_mounted else {*_LEFT_OUT, "__pycache__"}
-        for above, paths in groupby(_entries(repo), os.path.dirname):
+        level = set(files := repo.files())
+        while level := level - self._sources:
+            self._sources |= level
+            level = set(map(os.path.dirname, level))
+        for above, paths in groupby(_entries(repo, files), os.path.dirname):
             # A tracked folder that has become a link would lead the copying out of the copy.
             source = self.worktree / above
             if source.is_dir() and source.resolve() == source:
@@ -139,7 +170,7 @@ class ScratchCopy:
         elif can_overlay and has_overlays():
             target.mkdir()
             self.overlaid.append(path)
-        elif source.name not in _BUILD_OUTPUT:
+        elif not self.is_build_output(path):
             self.borrowed.append(path)
             self._borrow(path)
 
@@ -192,10 +223,11 @@ class ScratchCopy:
     def _walk(self, above: str = "") -> Iterator[tuple[str, tuple[int, ...]]]:
         with suppress(PermissionError), os.scandir(self.root / above) as entries:
             for entry in entries:
-                if entry.name != "__pycache__":
-                    yield above + entry.name, _state(entry.stat(follow_symlinks=False))
+                path = above + entry.name
+                if not self.is_build_output(path):
+                    yield path, _state(entry.stat(follow_symlinks=False))
                     if entry.is_dir(follow_symlinks=False):
-                        yield from self._walk(f"{above}{entry.name}/")
+                        yield from self._walk(f"{path}/")
 
 
 @contextmanager
@@ -208,10 +240,10 @@ def scratch_copy(repo: Repo, config: Config) -> Iterator[ScratchCopy]:
         yield copy
 
 
-def _entries(repo: Repo) -> Iterator[str]:
+def _entries(repo: Repo, files: Sequence[str]) -> Iterator[str]:
     """Each file of the worktree; an ignored folder or a submodule counts as one entry."""
     options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    listed = (*repo.files(), *git.fields(repo.git("ls-files", *options)))
+    listed = (*files, *git.fields(repo.git("ls-files", *options)))
     last = "/"
     for path in sorted({path.rstrip("/") + "/" for path in listed}):
         if not path.startswith(last):

@@ -18,7 +18,7 @@ from atlas_verify.sandbox.ports import LAUNCHER_PYTHON, Relay
 from atlas_verify.sandbox.processes import Finished, Worker
 from atlas_verify.sandbox.seatbelt import seatbelt_options
 from atlas_verify.sandbox.support import Kind, Support, has_overlays, probe
-from atlas_verify.sandbox.toolchains import find_build_caches, import_roots
+from atlas_verify.sandbox.toolchains import find_go_cache, import_roots
 from atlas_verify.sandbox.view import Access, Mount, View, grant, machine_view, protect
 
 if TYPE_CHECKING:
@@ -75,14 +75,13 @@ class Sandbox:
         view = machine_view(repo, needed, environment, layers=layers)
         if copy:
             _show_copy(view, repo, copy, can_mount=can_mount)
+            _give_go_a_cache(view, environment, copy, layers=layers)
         elif layers:
             view.add(Access.LAYER, [repo.root])
         grant(view, grants)
         view.add(Access.WRITE, writable)
         protect(view, repo, [*writable, *([copy.folder] if copy else [])])
         view.reveal(readable)
-        if copy and not (layers and find_build_caches(environment)):
-            environment["GOCACHE"] = str(copy.cache / "go-build")
         if not can_mount:
             launcher = (support.program, *seatbelt_options(view, grants))
             return cls(support, grants, environment, view, launcher)
@@ -185,9 +184,19 @@ def _show_copy(view: View, repo: Repo, copy: "ScratchCopy", *, can_mount: bool) 
         return
     view.mounts[repo.root] = Mount(Access.WRITE, copy.root)
     for name in copy.overlaid:
-        view.mounts[repo.root / name] = Mount(Access.LAYER, repo.root / name)
+        access = Access.LASTING_LAYER if copy.is_build_output(name) else Access.LAYER
+        view.mounts[repo.root / name] = Mount(access, repo.root / name)
     for name in copy.borrowed:
         view.mounts[copy.originals / name] = Mount(Access.READ, repo.root / name)
+
+
+def _give_go_a_cache(
+    view: View, environment: dict[str, str], copy: "ScratchCopy", *, layers: bool
+) -> None:
+    if layers and copy.has_file("go.mod") and (cache := find_go_cache(environment)):
+        view.add(Access.LASTING_LAYER, [cache])
+    else:
+        environment["GOCACHE"] = str(copy.cache / "go-build")
 
 
 def _point_python_at(

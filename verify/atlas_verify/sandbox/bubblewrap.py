@@ -4,12 +4,12 @@ import hashlib
 import os
 from pathlib import Path
 
-from atlas_verify.sandbox.support import NAMESPACES
+from atlas_verify.sandbox.support import NAMESPACES, has_lasting_overlays
 from atlas_verify.sandbox.view import Access, Mount, View
 
 
 def bubblewrap_options(view: View, *, network: bool, layers: Path | None) -> list[str]:
-    """The options that build the sandbox. Writes to overlays are kept in `layers`, if given.
+    """The options that build the sandbox. Lasting overlays are kept in `layers`.
 
     `--die-with-parent` is left out, as it fires when the starting thread ends. `--new-session` is
     too: the process already has no terminal, and the sandbox must stay in its process group.
@@ -32,13 +32,13 @@ def _mount(path: Path, mount: Mount, layers: Path | None) -> list[str]:
             return ["--ro-bind", source, place]
         case Access.WRITE:
             return ["--bind", source, place]
-        case Access.LAYER if layers:
+        case Access.LASTING_LAYER if layers and has_lasting_overlays():
             layer = layers / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
             upper, work = layer / "upper", layer / "work"
             for folder in (upper, work):
                 folder.mkdir(parents=True, exist_ok=True)
             return ["--overlay-src", source, "--overlay", str(upper), str(work), place]
-        case Access.LAYER:
+        case Access.LAYER | Access.LASTING_LAYER:
             return ["--overlay-src", source, "--tmp-overlay", place]
         case _:
             return ["--tmpfs", place] if path.is_dir() else ["--ro-bind", os.devnull, place]

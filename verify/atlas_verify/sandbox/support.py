@@ -54,12 +54,21 @@ def probe() -> Support:
 @cache
 def has_overlays() -> bool:
     """Whether a folder can be made writable without being altered. It takes bubblewrap 0.11."""
-    if probe().kind is not Kind.BUBBLEWRAP:
-        return False
+    with tempfile.TemporaryDirectory() as lower:
+        return _can_mount("--overlay-src", lower, "--tmp-overlay", lower)
+
+
+@cache
+def has_lasting_overlays() -> bool:
+    """Whether what is written to one can be kept in a scratch folder. Not all file systems can."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         lower, upper, work = (tempfile.mkdtemp(dir=folder) for _ in range(3))
-        overlay = ("--overlay-src", lower, "--overlay", upper, work, lower)
-        return not _fault(probe().program, *NAMESPACES, *_BARE_ROOT, *overlay)
+        return _can_mount("--overlay-src", lower, "--overlay", upper, work, lower)
+
+
+def _can_mount(*options: str) -> bool:
+    is_bubblewrap = probe().kind is Kind.BUBBLEWRAP
+    return is_bubblewrap and not _fault(probe().program, *NAMESPACES, *_BARE_ROOT, *options)
 
 
 def _fault(*launcher: str) -> str | None:

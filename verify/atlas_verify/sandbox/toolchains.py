@@ -44,7 +44,7 @@ _DOWNLOADS = (
     ("", ".m2", "repository wrapper"),
     ("GRADLE_USER_HOME", ".gradle", "caches wrapper jdks"),
 )
-_BUILD_CACHES = (("GOCACHE", ".cache/go-build", "."),)
+_GO_CACHE = (("GOCACHE", ".cache/go-build", "."),)
 _SEARCH_PATHS = (
     *("PATH", "PYTHONPATH", "NODE_PATH", "GEM_PATH", "LD_LIBRARY_PATH", "GOROOT", "JAVA_HOME"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
@@ -81,9 +81,9 @@ def find_downloads(environment: Mapping[str, str]) -> list[Path]:
     return _in_home(_DOWNLOADS, environment)
 
 
-def find_build_caches(environment: Mapping[str, str]) -> list[Path]:
-    """Caches that save time, and are of no use if they cannot be written."""
-    return _in_home(_BUILD_CACHES, environment)
+def find_go_cache(environment: Mapping[str, str]) -> Path | None:
+    """Go's build cache, which is of no use unless it can be written."""
+    return next(iter(_in_home(_GO_CACHE, environment)), None)
 
 
 def import_roots(python: Path) -> list[Path]:

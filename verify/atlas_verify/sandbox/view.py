@@ -13,7 +13,6 @@ from atlas_store.repo import PROJECT_FOLDER, Repo
 from atlas_verify.sandbox.grants import Grants
 from atlas_verify.sandbox.toolchains import (
     SYSTEM,
-    find_build_caches,
     find_downloads,
     find_toolchains,
 )
@@ -30,6 +29,8 @@ class Access(Enum):
     WRITE = auto()
     LAYER = auto()
     """Read what is there; write to an overlay that the original never sees."""
+    LASTING_LAYER = auto()
+    """The same, kept from run to run. Ending one flushes the disk, so it is for builds alone."""
     EMPTY = auto()
     """A private folder in place of the real one."""
     HIDDEN = auto()
@@ -104,7 +105,6 @@ def machine_view(
     view.add(Access.READ, [repo.root])
     view.reveal(find_toolchains(programs, environment))
     view.add(Access.LAYER if layers else Access.READ, find_downloads(environment))
-    view.add(Access.LAYER, find_build_caches(environment) if layers else ())
     return view
 
 

@@ -30,6 +30,7 @@ def mutated(code, lines=None, **options):
         ("x -= y", ["x += y", "pass"]),
         ("x = 0xFF, 1_000, .5, 1e3", ["x = 0x100, 1_000, .5, 1e3", "x = 0xFF, 1001, .5, 1e3",
                                       "x = 0xFF, 1_000, 1.5, 1e3", "x = 0xFF, 1_000, .5, 2e3"]),
+        ("self.x = None", ["pass"]),
         ("x = rb'k'", ["x = rb'XXk'"]),
         ("x = min(a)", ["x = max(a)"]),
         ("x = f(a)", ["x = None", "x = f(None)"]),

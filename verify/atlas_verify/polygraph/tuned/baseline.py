@@ -33,7 +33,6 @@ class Measured:
     survey: Survey | None = None
     inputs: frozenset[str] = frozenset()
     last_point: int = BARE
-    startup_seconds: float = 0.0
 
 
 def measure(
@@ -51,7 +50,6 @@ def measure(
         lane.await_collection()
     except WorkerGoneError:
         return Measured(_uncollected(lane, blank))
-    startup = time.monotonic() - began
     if lane.refusal:
         note = f"{lane.refusal} So each mutant was tried the slow way, on a new import."
         blank = replace(blank, notes=(*blank.notes, note))
@@ -64,7 +62,7 @@ def measure(
     if point == BARE and _is_red_by_our_fault(lane, job, found, point):
         raise UnsuitedError
     baseline = replace(found.baseline, seconds=round(time.monotonic() - began, 3))
-    return replace(found, baseline=baseline, last_point=point, startup_seconds=startup)
+    return replace(found, baseline=baseline, last_point=point)
 
 
 def _observe(
@@ -104,18 +102,25 @@ def _is_red_by_our_fault(lane: Lane, job: Assignment, found: Measured, point: in
     if found.survey is None:
         return found.baseline.problem is not None and point != BARE
     red = sorted(found.survey.red, key=lambda test: not test.reaches_change)
+    broken = tuple(test.id for test in red if test.id not in found.survey.file_of)
     for test in red[:_RED_TESTS_RECHECKED]:
-        file = found.survey.file_of.get(test.id)
-        order = Order(job.seconds_left + 1, [test.id], files=[file or test.id])
-        if file:
-            others = tuple(each.id for each in red if each is not test)
-            if lane.run(point, order._replace(left_out=others)).how == "passed":
-                continue  # It is flaky, or another test spoils it.
-        elif not test.reaches_change:
-            continue
-        if lane.run(BARE, order._replace(plain=True)).how == "passed":
+        file = found.survey.file_of.get(test.id, test.id)
+        others = tuple(each for each in broken if each != test.id)
+        order = Order(job.seconds_left + 1, [test.id], others, files=[file])
+        if test.id in broken:
+            is_suspect = test.reaches_change and (job.repo.root / file).is_file()
+        else:
+            # One that passes alone is flaky, or another test spoils it.
+            is_suspect = _fails(lane, point, order)
+        if is_suspect and lane.run(BARE, order._replace(plain=True)).how == "passed":
             return True
     return False
+
+
+def _fails(lane: Lane, point: int, order: Order) -> bool:
+    heard: list[Any] = []
+    lane.run(point, order._replace(observe=True), hear=heard.append)
+    return not any(isinstance(each, Observed) and not each.failure for each in heard)
 
 
 def _uncollected(lane: Lane, blank: Baseline) -> Baseline:

@@ -8,6 +8,7 @@ The truth is what the whole suite says in a new process. A quick trial stands fo
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from atlas_verify.polygraph.mutants import Mutant
 from atlas_verify.polygraph.outcomes import TESTS_NAMED, Outcome, Status
@@ -24,11 +25,15 @@ from atlas_verify.polygraph.tuned.worker.protocol import (
 )
 
 _PROMOTED = 3
+_SCOUTED = 8
+_SCOUTS_ON_CREDIT = 30
+_FORK_SECONDS = 0.015
+_DETOURS = 4
 _SMALL_SUITE_TESTS = 60
 _SMALL_SUITE_SECONDS = 0.5
 """A suite within both limits is cheap enough to run whole for every survivor."""
 _ROUNDS_FOR_A_SUSPECT = 5
-_GRACE_SECONDS = 2.0
+_GRACE_SECONDS = 1.0
 _PATIENCE_SECONDS = 30.0
 """What a few tests of a long suite get beyond their share of the limit."""
 
@@ -74,6 +79,9 @@ class Examiner:
         self._is_small = (
             len(survey.green) <= _SMALL_SUITE_TESTS and self._suite_seconds <= _SMALL_SUITE_SECONDS
         )
+        self._scouting = _SCOUTS_ON_CREDIT
+        """Rises with each scout that stays and falls faster with each that is lost."""
+        self._hardy: set[int] = set()
         self._controls: dict[_Attempt, bool] = {}
         self._digests: dict[frozenset[str], set[int | None]] = {}
 
@@ -85,24 +93,42 @@ class Examiner:
             survey.hitting(survey.sites[mutant].probe) + survey.reading(mutant.path)
         )
         if survey.runs_on_import(mutant):
-            reaching = survey.in_order(survey.near(mutant) + survey.green)
+            reaching = survey.green
             points = [point for point in points if point != WARM]
         elif not reaching:
             return Outcome(mutant, Status.UNCOVERED)
         if not (steady := [test for test in reaching if test not in self.flaky]):
             return Outcome(mutant, Status.NOT_RUN, reason="Only flaky tests reach it.")
+        if points[-1] == WARM and (killer := self._scout(lane, mutant, steady)):
+            self._ranking.credit(mutant, killer)
+            return Outcome(mutant, Status.KILLED, killer)
         return self._try_from(lane, mutant, steady, points)
+
+    def _scout(self, lane: Lane, mutant: Mutant, tests: list[str]) -> str | None:
+        """Where tests take less time than a fork, look for a kill in one that is used again."""
+        survey = self._survey
+        if survey.is_taken_from_disk(mutant.path) or self._scouting < 0:
+            return None
+        likeliest = self._ranking.likeliest(mutant, tests, _SCOUTED)
+        spent = accumulate(survey.seconds[test] for test in likeliest)
+        quick = tuple(likeliest[: sum(seconds < _FORK_SECONDS for seconds in spent)])
+        if not quick:
+            return None
+        ended = self._run(lane, _Attempt(WARM, quick), mutant, patient=False, scout=True)
+        self._scouting += 1 if ended.stays else -3
+        return ended.test if ended.how == "failed" and ended.stays else None
 
     def _try_from(self, lane: Lane, mutant: Mutant, tests: list[str], points: list[int]) -> Outcome:
         ended = Ended("")
         for attempt in self._attempts(mutant, tests, points[-1]):
-            ended = self._run(lane, attempt, mutant)
+            attempt, ended = self._run_around_loops(lane, attempt, mutant)
             if ended.how == "unviable":
                 return Outcome(mutant, Status.NOT_RUN, reason=ended.message, viable=False)
             if ended.how == "unswappable":
                 return self._try_from(lane, mutant, tests, points[:-1])
             if ended.how == "passed":
                 if self._acquits(lane, attempt, ended):
+                    self._hardy.add(self._survey.sites[mutant].probe)
                     named = tuple(self._named(mutant, tests))
                     return Outcome(mutant, Status.SURVIVED, tests=named, tests_run=len(tests))
             elif self._convicts(lane, attempt, mutant, ended):
@@ -115,13 +141,38 @@ class Examiner:
             mutant, Status.NOT_RUN, reason="The tests cannot be collected a second time."
         )
 
+    def _run_around_loops(
+        self, lane: Lane, attempt: _Attempt, mutant: Mutant
+    ) -> tuple[_Attempt, Ended]:
+        """Waiting out an endless loop is the dearest way to a kill, so other tests go first."""
+        if attempt.tests is None:
+            return attempt, self._run(lane, attempt, mutant)
+        ended = self._run(lane, attempt, mutant, patient=False)
+        if ended.how != "stalled":
+            return attempt, ended
+        stalled, left = ended.test or "", attempt.tests
+        for _ in range(_DETOURS):
+            if ended.how != "stalled":
+                break
+            left = self._ranking.unlike(mutant, ended.test or "", left)
+            detour = replace(attempt, tests=left, can_acquit=False)
+            ended = self._run(lane, detour, mutant, patient=False)
+            if ended.how in ("failed", "endless") and self._convicts(lane, detour, mutant, ended):
+                return detour, ended
+        ended = self._run(lane, attempt, mutant)
+        if ended.how not in ("timeout", "endless"):
+            self._ranking.be_patient_with(stalled)
+        return attempt, ended
+
     def _attempts(self, mutant: Mutant, tests: list[str], point: int) -> Iterator[_Attempt]:
         survey = self._survey
         if not survey.runs_on_import(mutant):
             sequence = self._sequence(mutant, tests)
             files = None if point == WARM else self._files(sequence)
             yield _Attempt(point, sequence, files)
-        elif not self._is_small and (near := [t for t in survey.near(mutant) if t in tests]):
+        elif not (self._is_small or survey.sites[mutant].probe in self._hardy) and (
+            near := [test for test in survey.near(mutant) if test not in self.flaky]
+        ):
             files = self._files(self._ranking.likeliest(mutant, near, 1))
             first = self._sequence(mutant, [test for test in near if survey.file_of[test] in files])
             yield _Attempt(point, first, self._files(first), can_acquit=False)
@@ -144,6 +195,9 @@ class Examiner:
     def _named(self, mutant: Mutant, tests: list[str]) -> list[str]:
         survey = self._survey
         near = survey.near(mutant) if survey.runs_on_import(mutant) else []
+        near = near or [
+            t for t in survey.hitting(survey.sites[mutant].probe) if t not in self.flaky
+        ]
         return list(dict.fromkeys(near + tests))[:TESTS_NAMED]
 
     def _acquits(self, lane: Lane, attempt: _Attempt, ended: Ended) -> bool:
@@ -172,7 +226,14 @@ class Examiner:
         return True
 
     def _run(
-        self, lane: Lane, attempt: _Attempt, mutant: Mutant | None, *, digest: bool = False
+        self,
+        lane: Lane,
+        attempt: _Attempt,
+        mutant: Mutant | None,
+        *,
+        digest: bool = False,
+        patient: bool = True,
+        scout: bool = False,
     ) -> Ended:
         survey, tests = self._survey, attempt.tests
         order = Order(
@@ -190,18 +251,17 @@ class Examiner:
             span=self._spans[mutant],
             replacement=mutant.replacement.decode("latin-1"),
             digest=tests is not None and attempt.can_acquit and not self._is_small,
+            scout=scout,
+            patience=None if patient else [*map(self._ranking.patience, tests or ())],
         )
-        is_read = mutant.path in survey.opaque or survey.reading(mutant.path)
         # An import hook of the project's own may read the file without passing the origin.
         point = BARE if mutant.path in survey.opaque and attempt.point == ORIGIN else attempt.point
-        return lane.run(point, order, mutant if is_read else None)
+        return lane.run(point, order, mutant if survey.is_taken_from_disk(mutant.path) else None)
 
     def _limit(self, attempt: _Attempt) -> float:
         """A mutant that only slows the tests down must not count as caught."""
-        whole = self._factor * (self._measured.startup_seconds + self._suite_seconds)
+        whole = self._factor * (self._survey.startup_seconds + self._suite_seconds)
         if attempt.tests is not None:
-            own = self._measured.startup_seconds + sum(
-                self._survey.seconds[t] for t in attempt.tests
-            )
+            own = self._survey.startup_seconds + sum(self._survey.seconds[t] for t in attempt.tests)
             whole = min(whole, self._factor * own + _PATIENCE_SECONDS)
         return whole + _GRACE_SECONDS

@@ -104,8 +104,8 @@ class Lane:
         while not isinstance(message := self._receive(point), Ended):
             hear(message)
         if message.dirty:
-            self._copy.reset()
-        if message.dirty or on_disk:
+            self._copy.reset({path: sources[path] for path in self._files})
+        elif on_disk:
             self._write_sources()
         return message
 

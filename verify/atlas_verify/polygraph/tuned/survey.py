@@ -25,6 +25,7 @@ class Survey:
         observed: Sequence[Observed],
     ) -> None:
         self.file_of = collected.tests
+        self.startup_seconds = collected.seconds
         self.opaque = frozenset(collected.opaque)
         self.seconds = {each.test: each.seconds for each in observed}
         self.ran = sum(not each.skipped or bool(each.failure) for each in observed)
@@ -64,8 +65,14 @@ class Survey:
         return self._hitting.get(probe, [])
 
     def reading(self, path: str) -> list[str]:
-        """The tests that take a file from the disk, as a subprocess does. Any line may be run."""
+        """The tests that take a file from the disk, unseen by probes. Any line may be run."""
         return self._reading.get(path, [])
+
+    def is_taken_from_disk(self, path: str) -> bool:
+        """Whether a mutant in memory would miss some of the code that runs."""
+        imported = self._probes[path].start
+        by_a_child = imported in self._early or imported in self._hitting
+        return by_a_child or path in self.opaque or path in self._reading
 
     def near(self, mutant: Mutant) -> list[str]:
         """The tests that are likeliest to depend on code that runs on import."""
@@ -84,6 +91,10 @@ class Survey:
     def breadth(self, test: str) -> int:
         """How much of the mutated files a test runs."""
         return len(self._observed[test].hits)
+
+    def overlap(self, test: str, other: str) -> int:
+        """How much of the mutated files both of two tests run."""
+        return len(set(self._observed[test].hits).intersection(self._observed[other].hits))
 
     def in_order(self, tests: Iterable[str]) -> list[str]:
         """The tests once each."""

@@ -22,6 +22,7 @@
 (call function: [(identifier) @opposite (attribute attribute: (identifier) @opposite)])
 
 (expression_statement . [(call) (await) (augmented_assignment)] .) @statement
+(expression_statement (assignment left: [(attribute) (subscript)] right: (none))) @statement
 (delete_statement) @statement
 (raise_statement) @failure
 (if_statement consequence: (block (return_statement) @early_exit (#eq? @early_exit "return")))

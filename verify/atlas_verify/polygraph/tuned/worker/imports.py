@@ -28,9 +28,11 @@ class Loader:
     def __init__(self, root: str, sources: dict[str, Source], before: Callable[[], None]) -> None:
         self.sources = sources
         self.loaded: set[str] = set()
-        self.replaced: dict[str, bytes] = {}
-        """Files to compile from these bytes, without probes."""
+        self.replaced: dict[str, CodeType | bytes] = {}
+        """What stands in for the probed code. Bytes are compiled under the project's filters."""
         self.served: set[int] = set()
+        self.saving = False
+        """Whether the file that is being written is only bytecode."""
         self.path_of = {os.path.realpath(s.filename): path for path, s in sources.items()}
         self._root = root
         self._before = before
@@ -57,9 +59,6 @@ class Loader:
         SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
         sys.dont_write_bytecode = False
 
-    saving = False
-    """Whether the file that is being written is only bytecode."""
-
     def target(self, filename: object) -> str | None:
         """The path in the repository of a mutated file, or None for any other."""
         if not isinstance(filename, str) or filename.rpartition(os.sep)[2] not in self._names:
@@ -69,9 +68,9 @@ class Loader:
     def _code(self, path: str) -> CodeType:
         self._before()
         source = self.sources[path]
-        code = source.code
-        if path in self.replaced:
-            code = compile(self.replaced[path], source.filename, "exec", dont_inherit=True)
+        code = self.replaced.get(path, source.code)
+        if isinstance(code, bytes):
+            code = compile(code, source.filename, "exec", dont_inherit=True)
         self.loaded.add(path)
         self.served.add(id(code))
         return code

@@ -12,11 +12,13 @@ import os
 import socket
 import sys
 import threading
+import time
 import traceback
 import warnings
 from collections.abc import Callable
 
 from . import trials
+from .clock import Stopwatch
 from .imports import Loader, Redirector
 from .protocol import (
     BARE,
@@ -53,21 +55,25 @@ class _Journey:
         self._trial: Trial | None = None
         self._swapper: Swapper | None = None
         self._swaps: Swaps = []
+        self._stale_probe: int | None = None
         self._sources: dict[str, Source] = {}
+        self._spent, self._stopwatch = time.process_time(), Stopwatch()
         unparsed, probes = {}, 0
+        # Its own name, as the tests may run a Polygraph in their turn.
+        hits_name = f"__polygraph_{os.urandom(4).hex()}__"
         for path, spans in setup.spans.items():
             try:
-                source = self._sources[path] = Source(os.path.join(setup.root, path), spans, probes)
-                probes = source.next_probe
+                source = Source(os.path.join(setup.root, path), spans, probes, hits_name)
+                self._sources[path], probes = source, source.next_probe
             except (SyntaxError, ValueError, RecursionError) as error:
                 unparsed[path] = str(error)
         self._runner = setup.runner
         if setup.runner == "pytest" and not importlib.util.find_spec("pytest"):
             self._runner = "missing"
         self._loader = Loader(setup.root, self._sources, lambda: self._stop_at(ORIGIN))
-        self._watch = Watch(setup.root, self._loader, probes)
+        self._watch = Watch(setup.root, setup.temp, self._loader, probes)
         sites = {path: [p.site for p in s.places] for path, s in self._sources.items()}
-        ranges = {path: (s.first_probe, s.next_probe) for path, s in self._sources.items()}
+        ranges = {path: (s.loaded_probe, s.next_probe) for path, s in self._sources.items()}
         channels[BARE].send(Planned(sites, ranges, unparsed, self._runner))
 
     def travel(self) -> None:
@@ -92,11 +98,14 @@ class _Journey:
         with contextlib.suppress(Exception):
             sys.stdout.flush()
         if self._trial:
-            self._trial.end(Ended("failed", COLLECTION, "The tests could not be collected."))
+            self._trial.exit(Ended("failed", COLLECTION, "The tests could not be collected."))
         os._exit(1)
 
     def wanted_files(self) -> list[str] | None:
         return self._trial.order.files if self._trial else None
+
+    def wants_every_step(self) -> bool:
+        return bool(self._trial and self._trial.order.plain)
 
     def reached_mutated_code(self) -> Callable[[], bool]:
         if self._trial and self._trial.order.observe:
@@ -105,9 +114,7 @@ class _Journey:
 
     def arrive(self, suite: Suite) -> None:
         self._stop_at(ORIGIN)
-        early = self._watch.take_hits()
-        opaque = sorted(self._watch.take_readers()[1])
-        self._watch.take_files()
+        early = self._watch.take(probed=False)
         if self._trial is None:
             self._swapper = Swapper(self._sources.values())
             self._stop_at(WARM, suite.fork_hazard())
@@ -116,11 +123,11 @@ class _Journey:
         trial, order = self._trial, self._trial.order
         run = trials.Run(trial, suite, self._watch, self._loader, self._setup.root)
         if order.observe:
-            trial.send(Collected(suite.tests, suite.broken, early, opaque))
-            trial.end(run.observe())
-        swapped = self._swapper is not None and order.path is not None
-        stale = self._sources[order.path or ""].places[order.span].site.probe if swapped else None
-        trial.end(run.decide(self._swaps, stale))
+            seconds = self._spent + self._stopwatch.read()
+            trial.send(Collected(suite.tests, suite.broken, early.hits, [*early.runs], seconds))
+            trial.exit(run.observe(early.opened))
+        while True:
+            trial.end((run.scout if order.scout else run.decide)(self._swaps, self._stale_probe))
 
     def _stop_at(self, point: int, hazard: str | None = None) -> None:
         """Leave a server here. This returns in the process that goes on, and in each trial."""
@@ -128,27 +135,36 @@ class _Journey:
             return
         channel = self._ahead.pop(point)
         self._watch.forking()
+        self._spent += self._stopwatch.stop()
         refusal = None if point == BARE else hazard or _thread_hazard()
         if point != BARE:
             channel.send(Ready(refusal))
         goes_on = point < self._setup.last_point
         if refusal or (goes_on and os.fork() == 0):
             channel.socket.close()
-            self._watch.forked()
+            self._forked()
             return
         for later in self._ahead.values():
             later.socket.close()
         # Collecting garbage in a fork would copy every page that holds an old object.
         gc.freeze()
         self._trial = serve(channel, self._prepare)
-        self._watch.forked()
+        self._forked()
         if point != WARM:
-            self._watch.rearm()
+            self._watch.take_hits()
+            self._watch.rearm(probed=self._trial.order.observe)
+
+    def _forked(self) -> None:
+        self._stopwatch = Stopwatch()
+        self._watch.forked()
 
     def _prepare(self, order: Order) -> Ended | None:
-        """Make ready what the next fork inherits, or say why there will be none."""
-        self._swaps = []
-        self._loader.replaced = {p: s.content for p, s in self._sources.items() if order.plain}
+        """Make ready what a trial needs, or say why there will be none."""
+        self._swaps, self._stale_probe = [], None
+        unprobed = {} if order.observe else self._sources
+        self._loader.replaced = {path: source.plain_code for path, source in unprobed.items()}
+        if self._swapper:
+            self._swapper.set_probes(order.observe)
         if order.path is None:
             return None
         source = self._sources[order.path]
@@ -158,10 +174,9 @@ class _Journey:
         try:
             if self._swapper:
                 self._swaps = self._swapper.prepare(source, place, replacement)
+                self._stale_probe = place.site.probe
             else:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    compile(mutated, source.filename, "exec", dont_inherit=True)
+                source.compiled(mutated)
         except UnswappableError:
             return Ended("unswappable", dirty=False)
         except (SyntaxError, ValueError) as error:

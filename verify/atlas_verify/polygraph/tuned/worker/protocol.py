@@ -44,6 +44,8 @@ class Site(NamedTuple):
     in_function: bool
     names: list[str]
     """What the statement defines, if it is in no function."""
+    owners: list[str]
+    """The names of the classes and functions around it."""
 
 
 class Planned(NamedTuple):
@@ -51,7 +53,7 @@ class Planned(NamedTuple):
 
     sites: dict[str, list[Site]]
     probes: dict[str, tuple[int, int]]
-    """The range of each file's probes."""
+    """The range of each file's probes. The first marks an import by another process."""
     unparsed: dict[str, str]
     runner: str
 
@@ -79,10 +81,14 @@ class Order(NamedTuple):
     replacement: str = ""
     """Its bytes, as Latin-1."""
     observe: bool = False
-    """Report on each test, and go on after a failure."""
+    """Run with probes, report on each test, and go on after a failure."""
     plain: bool = False
-    """Without probes."""
+    """With none of the test runner's steps left out."""
     digest: bool = False
+    patience: list[float] | None = None
+    """For each test, the CPU seconds after which the trial is given up as `stalled`."""
+    scout: bool = False
+    """Use the last scout's fork again. It says `failed` only of a kill that it has confirmed."""
 
 
 class Collected(NamedTuple):
@@ -95,6 +101,8 @@ class Collected(NamedTuple):
     hits: list[int]
     opaque: list[str]
     """The mutated files that were run in a way that probes do not see."""
+    seconds: float
+    """What it took to come this far, from the start of the interpreter."""
 
 
 class Observed(NamedTuple):
@@ -116,7 +124,7 @@ class Ended(NamedTuple):
     """The last message of every trial."""
 
     how: str
-    """`passed`, `failed`, `timeout`, `unswappable` or `unviable`."""
+    """`passed`, `failed`, `timeout`, `endless`, `stalled`, `unswappable` or `unviable`."""
     test: str | None = None
     message: str = ""
     repeatable: bool = True
@@ -126,6 +134,8 @@ class Ended(NamedTuple):
     dirty: bool = True
     """Whether it may have written to the copy."""
     digest: int | None = None
+    stays: bool = False
+    """Whether a scout is as it was when it was forked, and waits for another order."""
     inputs: tuple[str, ...] = ()
     elsewhere: tuple[tuple[str, str], ...] = ()
     """Mutated files that were imported from another place, each with that place."""
@@ -139,6 +149,12 @@ _KINDS = {
 def encode(message: tuple[Any, ...]) -> bytes:
     """A message as a line."""
     return _ENCODE([type(message).__name__, *message]).encode() + b"\n"
+
+
+def decode(line: bytes | bytearray) -> Any:
+    """The message in a line."""
+    kind, *fields = _DECODE(line.decode())
+    return _KINDS[kind](*fields)
 
 
 # Bound now, because tests patch the `json` module.
@@ -165,6 +181,6 @@ class Channel:
             if not chunk:
                 raise EOFError
             self._buffer += chunk
-        kind, *fields = _DECODE(self._buffer[:end].decode())
+        message = decode(self._buffer[:end])
         del self._buffer[: end + 1]
-        return _KINDS[kind](*fields)
+        return message

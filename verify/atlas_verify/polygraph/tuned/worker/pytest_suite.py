@@ -8,6 +8,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
+from _pytest.runner import CallInfo
 
 from .imports import is_project_file
 from .suite import Host, Result, describe, last_line, unique
@@ -29,6 +30,12 @@ _OPTIONS = {
     "randomly_seed": 1,
     "random_order_seed": "1",
 }
+_REPORTING_HOOKS = (
+    "pytest_runtest_logstart",
+    "pytest_runtest_makereport",
+    "pytest_runtest_logreport",
+    "pytest_runtest_logfinish",
+)
 _VALUES = (type(None), bool, int, float, str, bytes)
 
 
@@ -50,6 +57,7 @@ class _PytestSuite:
         self._session: Any = None
         self._failure: str | None = None
         self._skipped = False
+        self._has_readers = True
         self._shared: dict[str, str] = {}
 
     def run(self, test: str, following: str | None) -> Result:
@@ -99,12 +107,46 @@ class _PytestSuite:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         self._session = session
+        self._has_readers = any(
+            not str(each.function.__module__).startswith(("_pytest.", __name__))
+            for name in _REPORTING_HOOKS
+            for each in getattr(session.config.hook, name).get_hookimpls()
+        )
         for item in session.items:
             name = unique(item.nodeid, self.tests)
             self.tests[name], self._items[name] = self._file(item), item
             # Writing out a traceback takes longer than most tests do.
             item.repr_failure = item._repr_failure_py = _briefly
         self._host.arrive(self)
+        return True
+
+    def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool | None:
+        """Run a test without the reports that nobody reads, which take a third of its time."""
+        if self._has_readers or self._host.wants_every_step():
+            return None
+        if getattr(item, "_request", None) is False:
+            item._initrequest()
+        if self._phase(item, "setup"):
+            self._phase(item, "call")
+        self._phase(item, "teardown", nextitem=nextitem)
+        if hasattr(item, "_request"):
+            item._request, item.funcargs = False, None
+        return True
+
+    def _phase(self, item: Any, when: Any, **arguments: Any) -> bool:
+        hooks = item.ihook
+        hook = getattr(hooks, f"pytest_runtest_{when}")
+        call = CallInfo.from_call(lambda: hook(item=item, **arguments), when)
+        # pytest settles these as it makes the report: unittest's results, xfail, and `tmp_path`.
+        if (
+            call.excinfo
+            or getattr(item, "_excinfo", None)
+            or (when == "call" and item.get_closest_marker("xfail"))
+            or (when == "setup" and "tmp_path" in getattr(item, "fixturenames", ()))
+        ):
+            report = hooks.pytest_runtest_makereport(item=item, call=call)
+            self.pytest_runtest_logreport(report)
+            return bool(report.passed)
         return True
 
     @pytest.hookimpl(hookwrapper=True)

@@ -7,29 +7,36 @@ import mmap
 import os
 import select
 import signal
+import socket
 from collections.abc import Callable
 from os import write  # Bound now, because tests patch `os`.
-from time import monotonic
 from typing import Any, NoReturn
 
-from .protocol import COLLECTION, Channel, Ended, Order, encode
+from .clock import Stopwatch
+from .protocol import COLLECTION, Channel, Ended, Order, decode, encode
 
 _POLL_SECONDS = 0.05
 _MAX_ID_BYTES = 1 << 16
 _LAST_LINE = encode(Ended(""))[:8]
 
+Prepare = Callable[[Order], "Ended | None"]
+"""Makes ready what a trial needs, or says why there will be none."""
+
 
 class Trial:
     """A fork's order, and its line back to the server."""
 
-    def __init__(self, order: Order, pipe: int, slate: mmap.mmap) -> None:
+    def __init__(self, order: Order, line: Channel, slate: mmap.mmap, prepare: Prepare) -> None:
         self.order = order
-        self._pipe = pipe
+        self.test = COLLECTION
+        self._line = line
         self._slate = slate
+        self._prepare = prepare
         self._pid = os.getpid()
 
     def begin(self, test: str) -> None:
         """Leave word of the running test, in case it never ends."""
+        self.test = test
         word = test.encode(errors="surrogatepass")[: _MAX_ID_BYTES - 1] + b"\0"
         self._slate[: len(word)] = word
 
@@ -38,78 +45,91 @@ class Trial:
             os._exit(0)
         line = encode(message)
         while line:
-            line = line[write(self._pipe, line) :]
+            line = line[write(self._line.socket.fileno(), line) :]
 
-    def end(self, ended: Ended) -> NoReturn:
+    def end(self, ended: Ended) -> None:
+        """Report, and exit unless this is a scout that stays for the next order."""
+        while ended.stays:
+            self.send(ended)
+            self.order = self._line.receive()
+            if (refusal := self._prepare(self.order)) is None:
+                return
+            ended = refusal._replace(stays=True)
+        self.exit(ended)
+
+    def exit(self, ended: Ended) -> NoReturn:
         self.send(ended)
         os._exit(0)
 
 
-def serve(channel: Channel, prepare: Callable[[Order], Ended | None]) -> Trial:
+class _Fork:
+    """A trial, as its server sees it."""
+
+    def __init__(self, pid: int, line: socket.socket, slate: mmap.mmap) -> None:
+        self.line = line
+        self._pid = pid
+        self._slate = slate
+
+    def see_out(self, channel: Channel, seconds: float) -> Ended:
+        """Pass the trial's messages on, and return its last one, or what to say in its place."""
+        stopwatch, pending = Stopwatch(self._pid), b""
+        try:
+            while stopwatch.read() < seconds:
+                ready = select.select([self.line, channel.socket], [], [], _POLL_SECONDS)[0]
+                if channel.socket in ready:
+                    raise EOFError
+                if ready and not (chunk := self.line.recv(1 << 16)):
+                    return Ended("failed", self._test(), "The test process died.", repeatable=False)
+                *lines, pending = (pending + (chunk if ready else b"")).split(b"\n")
+                last = lines.pop() if lines and lines[-1].startswith(_LAST_LINE) else None
+                if lines:
+                    channel.socket.sendall(b"\n".join(lines) + b"\n")
+                if last:
+                    ended: Ended = decode(last)
+                    return ended
+            return Ended("timeout", self._test(), "It did not end in time.")
+        finally:
+            stopwatch.stop()
+
+    def end(self) -> None:
+        for kill in (os.killpg, os.kill):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                kill(self._pid, signal.SIGKILL)
+        self.line.close()
+        os.waitpid(self._pid, 0)
+
+    def _test(self) -> str:
+        return self._slate[: self._slate.find(b"\0", 0)].decode(errors="surrogatepass")
+
+
+def serve(channel: Channel, prepare: Prepare) -> Trial:
     """Answer orders until Atlas hangs up, then exit. This returns only in a forked trial."""
     slate = mmap.mmap(-1, _MAX_ID_BYTES)
+    forks: dict[bool, _Fork] = {}  # By whether it is a scout, which may stay between orders.
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             order = channel.receive()
-            if refusal := prepare(order):
+            if order.scout in forks:
+                forks[order.scout].line.sendall(encode(order))
+            elif refusal := prepare(order):
                 channel.send(refusal)
                 continue
-            reading, writing = os.pipe()
-            trial = Trial(order, writing, slate)
-            trial.begin(COLLECTION)
-            pid = os.fork()
-            if pid == 0:
-                os.setpgid(0, 0)
-                os.close(reading)
-                channel.socket.close()
-                return Trial(order, writing, slate)
-            os.close(writing)
-            _see_out(pid, reading, channel, order.seconds, slate)
+            else:
+                ours, theirs = socket.socketpair()
+                slate[: len(COLLECTION) + 1] = COLLECTION.encode() + b"\0"
+                if (pid := os.fork()) == 0:
+                    os.setpgid(0, 0)
+                    for end in (ours, channel.socket, *(fork.line for fork in forks.values())):
+                        end.close()
+                    return Trial(order, Channel(theirs), slate, prepare)
+                theirs.close()
+                forks[order.scout] = _Fork(pid, ours, slate)
+            ended = forks[order.scout].see_out(channel, order.seconds)
+            if not ended.stays:
+                forks.pop(order.scout).end()
+            channel.send(ended)
+    for fork in forks.values():
+        fork.end()
     with contextlib.suppress(ChildProcessError):
         os.wait()  # The next point's server, so that its time is counted.
     os._exit(0)
-
-
-def _see_out(pid: int, pipe: int, channel: Channel, seconds: float, slate: mmap.mmap) -> None:
-    try:
-        try:
-            last = _relay(pid, pipe, channel, seconds)
-        finally:
-            for kill in (os.killpg, os.kill):
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    kill(pid, signal.SIGKILL)
-        if isinstance(last, Ended):
-            test = slate[: slate.find(b"\0", 0)].decode(errors="surrogatepass")
-            last = encode(last._replace(test=test))
-        channel.socket.sendall(last)
-    finally:
-        os.close(pipe)
-        os.waitpid(pid, 0)
-
-
-def _relay(pid: int, pipe: int, channel: Channel, seconds: float) -> bytes | Ended:
-    """Pass the trial's messages on, and return its last one, or what to say in its place."""
-    began, pending = monotonic(), b""
-    while (spent := monotonic() - began) < seconds or spent - _starved(pid) < seconds:
-        ready = select.select([pipe, channel.socket.fileno()], [], [], _POLL_SECONDS)[0]
-        if channel.socket.fileno() in ready:
-            raise EOFError
-        chunk = os.read(pipe, 1 << 16) if ready else None
-        if chunk == b"":
-            return Ended("failed", message="The test process died.", repeatable=False)
-        *lines, pending = (pending + (chunk or b"")).split(b"\n")
-        last = lines.pop() if lines and lines[-1].startswith(_LAST_LINE) else None
-        if lines:
-            channel.socket.sendall(b"\n".join(lines) + b"\n")
-        if last:
-            return last + b"\n"
-    return Ended("timeout", message="It did not end in time.")
-
-
-def _starved(pid: int) -> float:
-    """How long a process has waited for a core, which is the machine's fault and not its own."""
-    try:
-        with open(f"/proc/{pid}/schedstat") as file:
-            return int(file.read().split()[1]) / 1e9
-    except (OSError, IndexError):
-        return 0.0

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import bisect
+import functools
 import io
 import itertools
 import tokenize
@@ -17,9 +18,6 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from .protocol import Site
-
-HITS = "__atlas_hits__"
-"""The name, among the builtins, of the memory that probes write."""
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "orelse", "finalbody")
@@ -38,14 +36,19 @@ class Place(NamedTuple):
 class Source:
     """One file as it is with no mutant."""
 
-    def __init__(self, filename: str, spans: list[tuple[int, int]], first_probe: int) -> None:
+    def __init__(
+        self, filename: str, spans: list[tuple[int, int]], first_probe: int, hits_name: str
+    ) -> None:
         self.filename = filename
+        self.hits_name = hits_name
+        """The name, among the builtins, of the memory that probes write."""
         with open(filename, "rb") as file:
             self.content = file.read()
         lines = self.content.splitlines(keepends=True)
         self.offsets = [0, *itertools.accumulate(map(len, lines))]
         self.encoding = tokenize.detect_encoding(io.BytesIO(self.content).readline)[0]
-        self.first_probe = first_probe
+        self.loaded_probe = first_probe
+        """Marks that another process has imported the file."""
         self._probes: dict[ast.stmt, int] = {}
         self._entries: dict[ast.stmt, int] = {}
         with warnings.catch_warnings():
@@ -55,10 +58,21 @@ class Source:
             self._insert_probes(tree)
             self.code: CodeType = compile(tree, filename, "exec", dont_inherit=True)
 
+    @functools.cached_property
+    def plain_code(self) -> CodeType:
+        """The code without probes."""
+        return self.compiled(self.content)
+
+    def compiled(self, content: bytes) -> CodeType:
+        """Some version of the file, with no word of its warnings."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return compile(content, self.filename, "exec", dont_inherit=True)
+
     @property
     def next_probe(self) -> int:
         """The first number that this file does not use."""
-        return self.first_probe + len(self._probes) + len(self._entries)
+        return self.loaded_probe + 1 + len(self._probes) + len(self._entries)
 
     def _place(self, tree: ast.Module, start: int, end: int) -> Place:
         first, last = self._position(start), self._position(end)
@@ -81,7 +95,8 @@ class Source:
         else:
             probe = self._probes.setdefault(probed, self.next_probe)
         names = [] if around else sorted({*_defined(statement), *_defined(probed)})
-        return Place(start, end, around, Site(probe, entry, bool(around), names))
+        owners = [node.name for node in path if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+        return Place(start, end, around, Site(probe, entry, bool(around), names, owners))
 
     def _position(self, offset: int) -> tuple[int, int]:
         """An offset as `ast` counts: a line, and bytes of UTF-8 within it."""
@@ -95,14 +110,20 @@ class Source:
             for statement in block:
                 self._insert_probes(statement)
                 if statement in self._probes and not _must_lead(statement, node):
-                    probed.append(_probe(self._probes[statement], statement))
+                    probed.append(self._probe(self._probes[statement], statement))
                 probed.append(statement)
                 if statement in self._probes and _must_lead(statement, node):
-                    probed.append(_probe(self._probes[statement], statement))
+                    probed.append(self._probe(self._probes[statement], statement))
             block[:] = probed
         if isinstance(node, FUNCTIONS):
             entry = self._entries.setdefault(node, self.next_probe)
-            node.body.insert(_is_docstring(node.body[0], node), _probe(entry, node.body[0]))
+            node.body.insert(_is_docstring(node.body[0], node), self._probe(entry, node.body[0]))
+
+    def _probe(self, number: int, beside: ast.stmt) -> ast.stmt:
+        at: dict[str, Any] = {"lineno": beside.lineno, "col_offset": beside.col_offset}
+        memory = ast.Name(self.hits_name, ast.Load(), **at)
+        byte = ast.Subscript(memory, ast.Constant(number, **at), ast.Store(), **at)
+        return ast.Assign([byte], ast.Constant(1, **at), **at)
 
 
 def first_line(statement: Any) -> int:
@@ -148,10 +169,3 @@ def _defined(statement: ast.stmt) -> Iterator[str]:
     for node in ast.walk(statement):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             yield node.id
-
-
-def _probe(number: int, beside: ast.stmt) -> ast.stmt:
-    at: dict[str, Any] = {"lineno": beside.lineno, "col_offset": beside.col_offset}
-    memory = ast.Name(HITS, ast.Load(), **at)
-    byte = ast.Subscript(memory, ast.Constant(number, **at), ast.Store(), **at)
-    return ast.Assign([byte], ast.Constant(1, **at), **at)

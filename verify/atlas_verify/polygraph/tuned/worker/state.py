@@ -32,7 +32,7 @@ _INERT = (
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
 
 
-def digest(root: str, mutated: Collection[types.CodeType]) -> int | None:
+def digest(root: str, mutated: Collection[types.CodeType], limit: int = _MAX_OBJECTS) -> int | None:
     """None if there is too much state to tell. `mutated` is code that no function should keep."""
     modules = {
         name: vars(module)
@@ -62,7 +62,7 @@ def digest(root: str, mutated: Collection[types.CodeType]) -> int | None:
             parts = _parts(each, kind, modules)
             marks += (kind.__name__, len(parts))
             queue += parts
-            if len(queue) > _MAX_OBJECTS:
+            if len(queue) > limit:
                 return None
     return hash(tuple(marks))
 

@@ -40,6 +40,9 @@ class Host(Protocol):
     def wanted_files(self) -> list[str] | None:
         """The only files that need collecting, if not all do."""
 
+    def wants_every_step(self) -> bool:
+        """Whether to leave out nothing that the runner does for a test, however idle it seems."""
+
     def reached_mutated_code(self) -> Callable[[], bool]:
         """A function that tells whether a mutated file has been run or read since this call."""
 

@@ -27,12 +27,24 @@ class Swapper:
     """Knows the live functions of the mutated files: methods, closures and wrapped ones alike."""
 
     def __init__(self, sources: Iterable[Source]) -> None:
+        self._sources = list(sources)
+        self._probed = True
         self._live: dict[int, list[FunctionType]] = {
-            id(code): [] for source in sources for code in nested_code(source.code)
+            id(code): [] for source in self._sources for code in nested_code(source.code)
         }
         for each in gc.get_objects():
             if type(each) is FunctionType and id(each.__code__) in self._live:
                 self._live[id(each.__code__)].append(each)
+
+    def set_probes(self, probed: bool) -> None:
+        """Put the probes in or take them out. In a tight loop they double the time."""
+        if probed != self._probed:
+            self._probed = probed
+            for source in self._sources:
+                plain = nested_code(source.plain_code)
+                for code in nested_code(source.code):
+                    other = next(plain)
+                    exchange([(each, code if probed else other) for each in self._live[id(code)]])
 
     def prepare(self, source: Source, place: Place, replacement: bytes) -> Swaps:
         """The new code for each live function that holds the mutant or makes one that does."""

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import threading
 from collections.abc import Iterator
-from time import perf_counter
+from signal import ITIMER_VIRTUAL, SIGVTALRM, setitimer, signal
+from types import CodeType
 
-from . import state
+from . import loops, state
+from .clock import Stopwatch
 from .imports import Loader
-from .protocol import COLLECTION, Ended, Observed
+from .protocol import COLLECTION, Ended, Observed, Order
 from .server import Trial
 from .suite import Suite
 from .swap import Swaps, exchange, nested_code
 from .watch import Watch
 
 _QUICK_SECONDS = 0.02
-# In a tuple, because freezegun replaces the clocks that it finds in modules.
-_CLOCK = (perf_counter,)
+_LOOK_SECONDS = 0.25
+_SCOUTED_OBJECTS = 20_000
+"""With more state than this, a digest takes longer than a fork."""
 
 
 class Run:
@@ -26,31 +28,35 @@ class Run:
 
     def __init__(self, trial: Trial, suite: Suite, watch: Watch, loader: Loader, root: str) -> None:
         self._trial = trial
-        self._order = trial.order
         self._suite = suite
         self._watch = watch
         self._loader = loader
         self._root = root
+        self._pristine: int | None = None
+        self._repeats = 1
 
-    def observe(self) -> Ended:
+    @property
+    def _order(self) -> Order:
+        return self._trial.order
+
+    def observe(self, opened: set[str]) -> Ended:
         """Run the tests with no mutant, and report what each one does."""
-        watch, written = self._watch, set[str]()
-        watch.rearm()
+        watch, stopwatch, written = self._watch, Stopwatch(), set[str]()
+        watch.take_hits()
+        watch.rearm(probed=True)
         for test, following in self._steps():
-            began = _CLOCK[0]()
-            result = self._suite.run(test, following)
-            seconds, reads = _CLOCK[0]() - began, sorted(watch.take_readers()[0])
-            wrote, read = watch.take_files()
-            gives, takes = [*result.fixtures, *wrote], [*result.fixtures, *(read & written)]
-            written |= wrote
-            hits = watch.take_hits()
+            began = stopwatch.read()
+            failure, skipped, fixtures = self._suite.run(test, following)
+            seconds, did = stopwatch.read() - began, watch.take(probed=True)
+            gives, takes = [*fixtures, *did.written], [*fixtures, *(did.opened & written)]
+            written |= did.written
+            opened |= did.opened
             self._trial.send(
-                Observed(test, seconds, result.failure, result.skipped, hits, reads, gives, takes)
+                Observed(test, seconds, failure, skipped, did.hits, [*did.reads], gives, takes)
             )
-        modules = [
-            vars(m).get("__file__") for m in list(sys.modules.values()) if type(m) is type(os)
-        ]
-        inputs = (watch.opened - written) | {*filter(None, modules), *sys.path}
+        watch.rearm(probed=False)
+        modules = [each for each in list(sys.modules.values()) if type(each) is type(sys)]
+        inputs = (opened - written) | {*(vars(each).get("__file__") for each in modules), *sys.path}
         return Ended(
             "passed",
             dirty=watch.dirty,
@@ -68,22 +74,72 @@ class Run:
                 return Ended("failed", COLLECTION, message, dirty=self._watch.dirty)
         self._watch.take_hits()
         undoing = exchange(swaps)
-        ended = self._first_failure() or self._passed(swaps, undoing)
+        ended = self._first_failure()
+        if ended.how == "passed":
+            ended = self._passed(swaps, undoing)
+        elif self._order.path is not None:
+            again = (self._run(self._trial.test) for _ in range(self._repeats))
+            ended = ended._replace(repeatable=all(again))
         if stale_probe is not None and self._watch.was_hit(stale_probe):
             ended = Ended("unswappable")
         return ended._replace(dirty=self._watch.dirty)
 
-    def _first_failure(self) -> Ended | None:
-        for test, following in self._steps():
-            began = _CLOCK[0]()
-            if failure := self._suite.run(test, following).failure:
-                self._suite.close()
-                repeats = 2 if _CLOCK[0]() - began < _QUICK_SECONDS else 1
-                again = self._order.path is None or all(
-                    self._suite.run(test, None).failure for _ in range(repeats)
-                )
-                return Ended("failed", test, failure, repeatable=again)
-        return None
+    def scout(self, swaps: Swaps, stale_probe: int | None) -> Ended:
+        """Look for a kill, and spare the next mutant a fork if the tests have left no trace.
+
+        A kill counts if the test then passes without the mutant, and fails with it once more.
+        """
+        if self._pristine is None:
+            self._pristine = state.digest(self._root, (), _SCOUTED_OBJECTS)
+        if self._pristine is None or not swaps:
+            return Ended("passed", dirty=False)
+        self._watch.take_hits()
+        undoing = exchange(swaps)
+        ended = self._first_failure()
+        exchange(undoing)
+        confirmed = ended.how == "failed" and not self._run(self._trial.test)
+        if confirmed:
+            exchange(swaps)
+            confirmed = bool(self._run(self._trial.test))
+            exchange(undoing)
+        stale = stale_probe is not None and self._watch.was_hit(stale_probe)
+        stays = not (
+            stale or self._watch.dirty or threading.active_count() > 1
+        ) and self._pristine == state.digest(self._root, _code_of(swaps))
+        ended = ended if confirmed and stays else Ended("passed")
+        return ended._replace(dirty=self._watch.dirty, stays=stays)
+
+    def _first_failure(self) -> Ended:
+        tests, limits = self._order.tests or [], self._order.patience or []
+        patience = {tests[index]: seconds for index, seconds in enumerate(limits)}
+        stopwatch = Stopwatch()
+        try:
+            for test, following in self._steps():
+                began = stopwatch.read()
+                if failure := self._run(test, following, patience.get(test, _LOOK_SECONDS)):
+                    self._repeats = 2 if stopwatch.read() - began < _QUICK_SECONDS else 1
+                    if following:
+                        self._suite.close()
+                    return Ended("failed", test, failure)
+        finally:
+            stopwatch.stop()
+        return Ended("passed")
+
+    def _run(self, test: str, following: str | None = None, patience: float = 0) -> str | None:
+        """Run a test, with a look at what it is doing once it has used this much CPU time."""
+        if not patience or self._order.path is None:
+            return self._suite.run(test, following).failure
+        signal(SIGVTALRM, lambda _, frame: loops.examine(frame, self._judge_loop))
+        setitimer(ITIMER_VIRTUAL, patience)
+        failure = self._suite.run(test, following).failure
+        setitimer(ITIMER_VIRTUAL, 0)
+        return failure
+
+    def _judge_loop(self, endless: bool) -> None:
+        if endless:
+            self._trial.exit(Ended("endless", self._trial.test, "It never ends."))
+        if self._order.patience:
+            self._trial.exit(Ended("stalled", self._trial.test))
 
     def _passed(self, swaps: Swaps, undoing: Swaps) -> Ended:
         if threading.active_count() > 1:
@@ -93,8 +149,7 @@ class Run:
         if not self._order.digest:
             return Ended("passed", complete=complete)
         exchange(undoing)
-        mutated = [inner for _, code in swaps for inner in (code, *nested_code(code))]
-        return Ended("passed", complete=complete, digest=state.digest(self._root, mutated))
+        return Ended("passed", complete=complete, digest=state.digest(self._root, _code_of(swaps)))
 
     def _steps(self) -> Iterator[tuple[str, str | None]]:
         order, known = self._order, self._suite.tests
@@ -108,3 +163,7 @@ class Run:
         for index, test in enumerate(tests, 1):
             self._trial.begin(test)
             yield test, tests[index] if index < len(tests) else None
+
+
+def _code_of(swaps: Swaps) -> list[CodeType]:
+    return [inner for _, code in swaps for inner in (code, *nested_code(code))]

@@ -8,66 +8,80 @@ import os
 import resource
 import sys
 from collections.abc import Callable
-from os import fsdecode, stat, utime  # Bound now, because tests patch `os`.
+from os import fsdecode  # Bound now, because tests patch `os`.
 from os.path import abspath
-from typing import Any
+from typing import Any, NamedTuple
 
+from .children import Tripwire
 from .imports import Loader
-from .source import HITS
 
 _SPAWNS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork"}
 _ALTERS = {"os.remove", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod", "os.symlink", "os.link"}
 _WATCHED = frozenset({"open", "exec", "os.rename", "sqlite3.connect", *_SPAWNS, *_ALTERS})
 _WRITING = os.O_WRONLY | os.O_RDWR
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
-_LONG_AGO = 1
+
+
+class Activity(NamedTuple):
+    """What happened in a stretch of time."""
+
+    hits: list[int]
+    reads: set[str]
+    """The mutated files that were read from the disk."""
+    runs: set[str]
+    """Those of them that may have been run, unseen by probes."""
+    written: set[str]
+    opened: set[str]
 
 
 class Watch:
-    """Each `take_` method reports on the time since it was last called."""
+    """Hears, for the life of the worker and its forks, what the project's code does."""
 
-    def __init__(self, root: str, loader: Loader, probes: int) -> None:
+    def __init__(self, root: str, temp: str, loader: Loader, probes: int) -> None:
         self.dirty = False
         """Whether the copy may have been written to."""
-        self.opened: set[str] = set()
         self._root = root + os.sep
         self._loader = loader
-        self._clean = bytes(probes + 1)
-        self._hits = mmap.mmap(-1, probes + 1)
-        self._read: set[str] = set()
+        memory = os.path.join(temp, "hits")
+        with open(memory, "w+b", buffering=0) as file:
+            file.write(bytes(probes + 1))
+            self._hits = mmap.mmap(file.fileno(), 0)
+        self._wires = {
+            path: Tripwire(source, root, memory, probes + 1)
+            for path, source in loader.sources.items()
+        }
+        self._opened: set[str] = set()
         self._written: set[str] = set()
         self._foreign: set[str] = set()
         self._lingering: set[str] = set()
         self._spawned = self._spawned_before_fork = False
         self._children_seconds = 0.0
-        self._has_atime = False
 
     def install(self) -> None:
-        """Start watching, for the life of this process and its forks."""
-        setattr(builtins, HITS, self._hits)
+        """Start to listen."""
+        for source in self._loader.sources.values():
+            setattr(builtins, source.hits_name, self._hits)
         hear = self._hear
 
         def audit(event: str, args: tuple[Any, ...]) -> None:
             if event in _WATCHED:
                 hear(event, args)
 
-        self._has_atime = all(map(_notices_reading, self._loader.path_of))
         sys.addaudithook(audit)
 
+    def forking(self) -> None:
+        """Note what was so before a fork of the worker's own."""
+        self._spawned_before_fork = self._started_a_process()
+
     def forked(self) -> None:
-        """Forget the worker's own fork."""
+        """Forget that fork."""
         self._spawned, self.dirty = self._spawned_before_fork, False
         self._children_seconds = 0.0
 
-    def forking(self) -> None:
-        """Note what was so before the worker's own fork."""
-        self._spawned_before_fork = self._started_a_process()
-
-    def rearm(self) -> None:
-        """Forget what earlier trials did to the memory and the files that all share."""
-        self.take_hits()
-        for filename in self._loader.path_of:
-            _arm(filename)
+    def rearm(self, *, probed: bool) -> None:
+        """Forget what earlier trials did to the files that all share."""
+        for wire in self._wires.values():
+            self._arm(wire, probed=probed)
 
     def mark(self) -> Callable[[], bool]:
         """A function that tells whether a mutated file has been run or read since now."""
@@ -77,7 +91,7 @@ class Watch:
             hit = self._hits.find(b"\1", 0) >= 0
             for probe in earlier:
                 self._hits[probe] = 1
-            return hit or any(map(_was_read, self._loader.path_of))
+            return hit or any(wire.was_read() for wire in self._wires.values())
 
         return reached
 
@@ -85,38 +99,40 @@ class Watch:
         return bool(self._hits[probe])
 
     def take_hits(self) -> list[int]:
+        """The probes that were hit since the last call."""
         hits, at = [], self._hits.find(b"\1", 0)
         while at >= 0:
             hits.append(at)
+            self._hits[at] = 0
             at = self._hits.find(b"\1", at + 1)
-        self._hits[:] = self._clean
         return hits
 
-    def take_files(self) -> tuple[set[str], set[str]]:
-        """The files that were written, and those that were read."""
-        taken = self._written, self._read
-        self.opened |= self._read
-        self._written, self._read = set(), set()
-        return taken
+    def take(self, *, probed: bool) -> Activity:
+        """What happened since the last call."""
+        hits, spawned, reads = self.take_hits(), self._started_a_process(), set(self._foreign)
+        for path, wire in self._wires.items():
+            if not wire.works:
+                reads.update([path] if spawned or self._filename(path) in self._opened else [])
+            elif wire.was_read():
+                self._arm(wire, probed=probed)
+                reads.add(path)
+        runs = reads if spawned else self._foreign | (reads - self._loader.loaded)
+        # A process that outlives its test, such as a server, holds its code for the later ones.
+        held, self._lingering = self._lingering, set()
+        if spawned and _has_children():
+            imported = {path for path, wire in self._wires.items() if wire.loaded_probe in hits}
+            held = self._lingering = held | runs | imported
+        activity = Activity(hits, reads | held, runs | held, self._written, self._opened)
+        self._foreign, self._written, self._opened, self._spawned = set(), set(), set(), False
+        return activity
 
-    def take_readers(self) -> tuple[set[str], set[str]]:
-        """The mutated files that were read from the disk, and those of them that may have run.
+    def _filename(self, path: str) -> str:
+        return self._loader.sources[path].filename
 
-        A file's access time tells of a reader in any process, whatever its flags and environment.
-        """
-        spawned, read = self._started_a_process(), set(self._foreign)
-        for filename, path in self._loader.path_of.items():
-            if self._has_atime and _was_read(filename):
-                _arm(filename)
-                read.add(path)
-            elif not self._has_atime and (spawned or filename in self._read):
-                read.add(path)
-        ran = read if spawned else self._foreign | (read - self._loader.loaded)
-        # A process that outlives its test, such as a server, serves the later ones too.
-        held = self._lingering
-        self._lingering = (held | ran) if (held or spawned) and _has_children() else set()
-        self._foreign, self._spawned = set(), False
-        return read | held, ran | held
+    def _arm(self, wire: Tripwire, *, probed: bool) -> None:
+        self._loader.saving = True
+        wire.arm(probed=probed)
+        self._loader.saving = False
 
     def _started_a_process(self) -> bool:
         # `multiprocessing` starts interpreters without an audit event.
@@ -147,36 +163,10 @@ class Watch:
             return
         if filename.startswith(_NOT_FILES) or filename.endswith(":memory:"):
             return
-        self._read.add(filename)
+        self._opened.add(filename)
         if writes:
             self._written.add(filename)
             self.dirty = self.dirty or filename.startswith(self._root)
-
-
-def _arm(filename: str) -> None:
-    """Make the next reader show. The new time of change voids any bytecode it might use instead."""
-    try:
-        utime(filename, (_LONG_AGO, stat(filename).st_mtime + 1))
-    except OSError:
-        return
-
-
-def _was_read(filename: str) -> bool:
-    try:
-        return stat(filename).st_atime != _LONG_AGO
-    except OSError:
-        return True
-
-
-def _notices_reading(filename: str) -> bool:
-    """Whether the file system keeps access times. It leaves the file armed."""
-    _arm(filename)
-    quiet = not _was_read(filename)
-    with open(filename, "rb") as file:
-        file.read()
-    noticed = _was_read(filename)
-    _arm(filename)
-    return quiet and noticed
 
 
 def _has_children() -> bool:

@@ -1,0 +1,60 @@
+"""A Dask cluster as a `concurrent.futures.Executor`. Nothing else in Atlas knows of Dask."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from atlas_store.errors import AtlasError, UsageError
+
+_CONNECT_SECONDS = 10
+_FORM = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Somewhere to run functions. One whose worker dies is run again, so it must be repeatable."""
+
+    executor: Executor
+    slots: Callable[[], int]
+    """How many functions can run at once, as of now."""
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    """The cluster of the scheduler at an address. What is unfinished at the end is cancelled."""
+    client = _client(address)
+
+    def slots() -> int:
+        with suppress(OSError):
+            if client.status == "running":
+                return int(sum(client.nthreads().values()))
+        return 0
+
+    try:
+        # Without `pure=False`, Dask would answer a repeated call from its memory.
+        yield Cluster(client.get_executor(pure=False), slots)
+    finally:
+        with suppress(OSError):
+            client.close(timeout=_CONNECT_SECONDS)
+
+
+def _client(address: str) -> Any:
+    if not address.strip():  # Dask would start a cluster of its own.
+        raise UsageError("The scheduler's address is empty.", _FORM)
+    try:
+        import distributed
+    except ImportError:
+        raise UsageError(
+            "A cluster needs Dask, which is not installed beside Atlas.",
+            'Install Atlas with its extra: `pip install ".[dask]"` in a clone of Atlas.',
+        ) from None
+    start: Callable[..., Any] = distributed.Client
+    try:
+        return start(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"Dask cannot use the address {address}: {error}", _FORM) from None
+    except OSError as error:
+        cause = f"No Dask scheduler answers at {address}: {error.__cause__ or error}"
+        raise AtlasError(cause, f"Check that it runs. {_FORM}") from None

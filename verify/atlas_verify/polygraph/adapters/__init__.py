@@ -1,0 +1,1 @@
+"""The findings of other mutation tools, as a report of Polygraph."""
