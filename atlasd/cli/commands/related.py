@@ -1,0 +1,56 @@
+"""`atlas related`."""
+
+import shlex
+
+import click
+
+from atlas_store.repo import Repo
+from atlasd.cli.options import config_for, examples, json_option
+from atlasd.cli.output import Styled, print_json, say, table, warn
+from atlasd.cli.progress import showing_progress
+from atlasd.text import counted
+
+
+@click.command(epilog=examples("atlas related src/cart.py", "atlas related src/cart.py --limit 3"))
+@click.argument("path", type=click.Path(readable=False))
+@click.option(
+    "--limit", type=click.IntRange(1), default=10, show_default=True, help="The most files to show."
+)
+@json_option
+def command(path: str, limit: int, as_json: bool) -> None:
+    """Show the files that tend to change with a file, and why.
+
+    The ranking blends past commits, imports, similar content and the names of tests. The score is
+    an estimate of how often a commit of PATH and other files includes that one.
+    """
+    # Not at the top: it loads numpy, which help and completion should not wait for.
+    from atlas_miners.coupling import find_related
+
+    repo = Repo.discover()
+    config = config_for(repo, "index")
+    with showing_progress() as progress:
+        related = find_related(repo, config, repo.relative(path), limit, progress)
+    for caveat in related.caveats:
+        warn(caveat)
+    if as_json:
+        print_json(related)
+        return
+    basis = f"from the code and {counted(related.commits, 'commit')} of it"
+    if not related.results:
+        say(Styled("NOTHING RELATED", "strong"), f"  to {related.path}, {basis}")
+        return
+    found = counted(len(related.results), "file")
+    say(Styled("RELATED", "strong"), f"  {found} may change with {related.path}, {basis}")
+    say()
+    table(
+        [
+            (
+                f"{each.score:.2f}",
+                each.path,
+                Styled("; ".join(r.detail for r in each.reasons), "faint"),
+            )
+            for each in related.results
+        ]
+    )
+    say()
+    say(f"`atlas impact {shlex.quote(related.path)}` shows its callers and the tests to run.")
