@@ -15,7 +15,9 @@ class Address(NamedTuple):
 
     pid: int
     socket: str
-    build: str
+    version: str
+    code: tuple[str, int]
+    """A file of its installation with that file's mtime, which any upgrade alters."""
     repository: str
     """The common directory. A copied repository brings the original's address along."""
 
@@ -49,6 +51,14 @@ def read_address(repo: Repo) -> Address | None:
     return address if address.repository == str(repo.common_dir) else None
 
 
-def this_build() -> str:
-    """Tells one installation from another, also after an upgrade that kept the version number."""
-    return f"{atlasd.__version__}+{os.stat(atlasd.__file__).st_mtime_ns}"
+def own_address(repo: Repo, socket: Path) -> Address:
+    """The address of this process."""
+    code = (atlasd.__file__, os.stat(atlasd.__file__).st_mtime_ns)
+    return Address(os.getpid(), str(socket), atlasd.__version__, code, str(repo.common_dir))
+
+
+def is_outdated(address: Address) -> bool:
+    """Whether a daemon is of another version, or was upgraded or uninstalled while it ran."""
+    file, mtime = address.code
+    replaced = not os.path.exists(file) or os.stat(file).st_mtime_ns != mtime
+    return replaced or address.version != atlasd.__version__

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from atlas_store.errors import AtlasError
 from atlas_store.git import clean_environment
 from atlas_store.repo import Repo
-from atlasd.daemon.address import is_running, log_path, read_address, this_build
+from atlasd.daemon.address import is_outdated, is_running, log_path, read_address
 from atlasd.daemon.transport import Message, exchange
 from atlasd.launch import atlas_command
 
@@ -119,7 +119,7 @@ def _answers(repo: Repo) -> bool:
 
 def _is_another_build(repo: Repo) -> bool:
     address = read_address(repo)
-    return address is not None and address.build != this_build() and is_running(repo)
+    return address is not None and is_outdated(address) and is_running(repo)
 
 
 def _spawn(repo: Repo) -> subprocess.Popen[bytes]:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from atlas_store.database import Database
 from atlas_store.errors import UsageError
-from atlas_store.ledger import ledger_path, open_ledger
+from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
 from atlasd.daemon.children import run_child
@@ -181,7 +181,7 @@ def prune_output(repo: Repo) -> int:
 
 
 def _select(repo: Repo, condition: str, *values: object) -> list[Run]:
-    if not ledger_path(repo).exists():
+    if not has_ledger(repo):
         return []
     with open_ledger(repo) as ledger:
         for (run_id,) in ledger.rows("SELECT id FROM job_runs WHERE finished_at IS NULL"):

@@ -38,7 +38,7 @@ def due_at(
         # A success in the future, after the clock was set back, must not put the job off.
         last = min(datetime.fromtimestamp(success.queued_at + 1, now.tzinfo), now)
         due = trigger.get_next_fire_time(None, last)
-    if attempt and attempt.state not in (State.DONE, State.INTERRUPTED):
+    if attempt and attempt.state in (State.FAILED, State.CANCELLED):
         due = max(due, datetime.fromtimestamp(attempt.queued_at, now.tzinfo) + RETRY_AFTER)
     return due
 
@@ -78,7 +78,9 @@ def _run_due(repo: Repo, stopping: threading.Event) -> None:
         settings = DaemonSettings(**load_config(repo)["daemon"])
         for job in JOBS:
             now = datetime.now().astimezone()
-            if not stopping.is_set() and next_due(repo, job, settings, now) <= now:
+            last = latest_run(repo, job.name)
+            is_free = not stopping.is_set() and (last is None or last.is_over)
+            if is_free and next_due(repo, job, settings, now) <= now:
                 run = run_job(repo, job, stopping.is_set)
                 log.info("job %s (%s): %s %s", job.name, run.id, run.state, run.detail)
     except (AtlasError, OSError) as error:

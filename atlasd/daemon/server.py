@@ -20,12 +20,11 @@ from atlas_store.locks import Lock
 from atlas_store.repo import Repo
 from atlasd import __version__
 from atlasd.daemon.address import (
-    Address,
     address_path,
     lock_path,
     log_path,
+    own_address,
     read_address,
-    this_build,
 )
 from atlasd.daemon.queries import QUERIES
 from atlasd.daemon.schedule import running_on_schedule
@@ -115,7 +114,7 @@ def _listening(repo: Repo, answers: dict[str, Answer]) -> Iterator[_Server]:
         tempfile.TemporaryDirectory(prefix="atlas-daemon-", dir=_SOCKET_PARENT) as folder,
         _Server(Path(folder, "socket"), answers) as server,
     ):
-        address = Address(os.getpid(), str(server.path), this_build(), str(repo.common_dir))
+        address = own_address(repo, server.path)
         write_atomically(address_path(repo), json.dumps(address._asdict()).encode())
         yield server
 

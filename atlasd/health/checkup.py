@@ -10,7 +10,6 @@ from atlasd.health.finding import Finding, Status, attempt, once_each
 _OF_THE_MACHINE = {
     "git": machine.check_tools,
     "home": machine.check_home,
-    "hook log": machine.check_hook_failures,
 }
 _OF_A_REPOSITORY = {
     "repository": repository.check_history,
@@ -20,6 +19,7 @@ _OF_A_REPOSITORY = {
     "ledger": state.check_ledger,
     "index": state.check_index,
     "hooks": state.check_hooks,
+    "hook log": state.check_hook_failures,
     "daemon": state.check_daemon,
     "jobs": state.check_jobs,
 }

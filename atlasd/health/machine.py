@@ -2,7 +2,6 @@
 
 import os
 import platform
-import time
 from collections.abc import Iterator
 
 from atlas_receipts.keys import key_path
@@ -13,10 +12,6 @@ from atlas_store.files import atlas_home
 from atlas_verify.sandbox import probe
 from atlasd import __version__
 from atlasd.health.finding import Finding, Status
-from atlasd.hooks.failures import failure_log
-from atlasd.text import duration
-
-_RECENT_SECONDS = 86400
 
 
 def check_tools() -> Iterator[Finding]:
@@ -52,12 +47,3 @@ def check_home() -> Iterator[Finding]:
         yield Finding("home", Status.WARN, "others can read the signing key", fix)
     else:
         yield Finding("home", Status.OK, str(home))
-
-
-def check_hook_failures() -> Iterator[Finding]:
-    """A hook that fails stays quiet, so its log is where the user learns of it."""
-    log = failure_log()
-    if log.exists() and (age := time.time() - log.stat().st_mtime) < _RECENT_SECONDS:
-        last = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        fix = f"Mend that cause, then delete {log}."
-        yield Finding("hook log", Status.WARN, f"a hook failed {duration(age)} ago: {last}", fix)

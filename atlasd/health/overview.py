@@ -8,10 +8,11 @@ from atlas_receipts.attachment import receipt_of
 from atlas_receipts.trust import evaluate_trust
 from atlas_store.change import working_change
 from atlas_store.config import load_config
+from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlasd.daemon.runs import State, recent_runs
-from atlasd.health import machine, repository, state
+from atlasd.health import repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
 from atlasd.hooks.git_events import firing_stamp
 from atlasd.text import counted
@@ -23,17 +24,25 @@ def overview(repo: Repo, progress: Progress) -> list[Finding]:
     """The cheap checks only: no database is read through, and no test is run."""
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "config": partial(repository.check_config, repo),
+        "ledger": partial(_ledger, repo),
         "change": partial(_change, repo),
         "trust": partial(_trust, repo, progress),
         "disk": partial(state.check_disk, repo),
         "index": partial(state.check_index_age, repo),
         "hooks": partial(_hooks, repo),
-        "hook log": machine.check_hook_failures,
+        "hook log": partial(state.check_hook_failures, repo),
         "daemon": partial(state.check_daemon, repo),
         "jobs": partial(state.check_jobs, repo),
         "background": partial(_background, repo),
     }
     return once_each(each for name, check in checks.items() for each in attempt(name, check))
+
+
+def _ledger(repo: Repo) -> Iterator[Finding]:
+    """Finds nothing, but fails under its own name before the checks that read the ledger do."""
+    if has_ledger(repo):
+        open_ledger(repo).close()
+    yield from ()
 
 
 def _change(repo: Repo) -> Iterator[Finding]:
@@ -52,6 +61,9 @@ def _change(repo: Repo) -> Iterator[Finding]:
     elif failed := found.record.receipt.failed_claims:
         detail = f"{files}; the receipt did not pass: {', '.join(failed)}"
         yield Finding("change", Status.FAIL, detail, "See why with `atlas receipts show`.")
+    elif found.record.receipt.verdict == "unchecked":
+        detail = f"{files}; its receipt skipped every claim"
+        yield Finding("change", Status.WARN, detail, "See why with `atlas receipts show`.")
     else:
         where = ", made on another base" if found.match.other_base else ""
         yield Finding("change", Status.OK, f"{files}, with receipt {found.record.short_id}{where}")

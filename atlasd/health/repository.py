@@ -56,7 +56,10 @@ def check_projects(repo: Repo) -> Iterator[Finding]:
 
 def _check_project(repo: Repo, project: Project) -> Iterator[Finding]:
     name, test = f"project {project.path}", project.commands.get("test")
-    if test is None:
+    if not (repo.root / project.path).is_dir():
+        fix = "Rename or remove it under `projects` in .atlas/config.yaml."
+        yield Finding(name, Status.WARN, "config names it, but there is no such folder", fix)
+    elif test is None:
         yield Finding(name, Status.OK, f"{project.language}, with no test command")
     elif project.language == "python":
         yield _check_python(name, interpreter(repo, project), test)

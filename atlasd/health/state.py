@@ -14,6 +14,7 @@ from atlasd.daemon import client
 from atlasd.daemon.jobs import JOBS
 from atlasd.daemon.runs import State, latest_run
 from atlasd.health.finding import Finding, Status
+from atlasd.hooks.failures import failure_log, last_failure
 from atlasd.hooks.git_events import firing_stamp
 from atlasd.setup.git_hooks import Wiring, inspect_hooks
 from atlasd.text import duration
@@ -21,6 +22,7 @@ from atlasd.text import duration
 _LOW_SPACE_BYTES = 100_000_000
 _OLD_INDEX_SECONDS = 7 * 86400
 _HOOK_SECONDS = 10
+_RECENT_SECONDS = 86400
 
 
 def check_disk(repo: Repo) -> Iterator[Finding]:
@@ -37,12 +39,12 @@ def check_disk(repo: Repo) -> Iterator[Finding]:
 def check_ledger(repo: Repo) -> Iterator[Finding]:
     """Whether every page of the ledger can be read."""
     path = ledger.ledger_path(repo)
-    if not path.exists():
+    if not ledger.has_ledger(repo):
         yield Finding("ledger", Status.OK, "nothing recorded yet")
         return
     with ledger.open_ledger(repo) as database:
         database.check()
-    copies = [copy.stat().st_mtime for copy in ledger.backups_folder(repo).glob("*.db")]
+    copies = [copy.stat().st_mtime for copy in ledger.backups(repo)]
     backup = f"backed up {duration(time.time() - max(copies))} ago" if copies else "no backup yet"
     yield Finding("ledger", Status.OK, f"sound, {_megabytes(path.stat().st_size)}, {backup}")
 
@@ -63,7 +65,7 @@ def check_index_age(repo: Repo) -> Iterator[Finding]:
     """How long ago this worktree was indexed."""
     synced = last_synced(repo)
     if synced is None:
-        yield Finding("index", Status.WARN, "not built yet", "Run `atlas sync`.")
+        yield Finding("index", Status.OK, "not built yet; the first query builds it")
         return
     age = time.time() - synced
     detail = f"synced {duration(age)} ago, {_megabytes(index_path(repo).stat().st_size)}"
@@ -89,6 +91,14 @@ def check_hooks(repo: Repo) -> Iterator[Finding]:
         if stamp.exists() and _last_commit_time(repo) > stamp.stat().st_mtime + _HOOK_SECONDS:
             fix = "Run `atlas init` again. A line added by hand needs `atlas` on git's PATH."
             yield Finding("hooks", Status.WARN, "they did not fire at the last commit", fix)
+
+
+def check_hook_failures(repo: Repo) -> Iterator[Finding]:
+    """A hook that fails stays quiet, so its log is where the user learns of it."""
+    if failure := last_failure(repo.root, since=time.time() - _RECENT_SECONDS):
+        detail = f"{duration(time.time() - failure.time)} ago, {failure.text}"
+        fix = f"Mend that cause. This warning goes after a day, or with {failure_log()}."
+        yield Finding("hook log", Status.WARN, detail, fix)
 
 
 def check_daemon(repo: Repo) -> Iterator[Finding]:

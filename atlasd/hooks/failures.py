@@ -1,9 +1,12 @@
 """Where a hook, which may not fail, says that it did."""
 
+import json
+import os
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from atlas_store.errors import AtlasError, from_os_error
 from atlas_store.files import atlas_home, home_folder, write_atomically
@@ -11,12 +14,30 @@ from atlasd.crashes import record_crash
 from atlasd.text import printable
 
 _LINES_KEPT = 50
-_CAUSE_CHARACTERS = 300
+_CAUSE_CHARACTERS = 600
+
+
+class Failure(NamedTuple):
+    """One line of the log, as JSON."""
+
+    time: float
+    folder: str
+    text: str
 
 
 def failure_log() -> Path:
     """The latest failures of hooks, one a line, oldest first."""
     return atlas_home() / "hooks.log"
+
+
+def last_failure(root: Path, since: float) -> Failure | None:
+    """The latest failure of a hook that ran in a worktree, if it is recent."""
+    with suppress(OSError, ValueError, TypeError):
+        for line in reversed(failure_log().read_bytes().splitlines()):
+            failure = Failure(*json.loads(line))
+            if failure.time >= since and Path(failure.folder).is_relative_to(root):
+                return failure
+    return None
 
 
 def note_failure(hook: str, error: Exception) -> None:
@@ -34,5 +55,5 @@ def note_failure(hook: str, error: Exception) -> None:
         home_folder()
         log = failure_log()
         earlier = log.read_bytes().splitlines(keepends=True) if log.exists() else []
-        entry = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {line}\n".encode()
+        entry = json.dumps(Failure(time.time(), os.getcwd(), line)).encode() + b"\n"
         write_atomically(log, b"".join([*earlier, entry][-_LINES_KEPT:]), mode=0o600)

@@ -21,16 +21,16 @@ def write_project_config(repo: Repo, projects: Sequence[Project]) -> bool:
     entries: dict[str, Any] = {}
     for project in projects:
         entries.setdefault(project.path, _entry(project))
-    path = config_path(repo, Layer.REPO, "config")
-    is_new = not path.exists()
     approve(repo, keys.leaves({"projects": entries}))
-    if is_new:
-        text = io.StringIO()
-        yaml().dump({"projects": entries}, text)
-        write_atomically(
-            path, render("config.yaml.template", projects=text.getvalue().rstrip()).encode()
-        )
-    return is_new
+    path = config_path(repo, Layer.REPO, "config")
+    if path.exists():
+        return False
+    dumped = io.StringIO()
+    yaml().dump({"projects": entries}, dumped)
+    # The file is for the team, whose environments lie elsewhere, so the interpreter is only noted.
+    noted = dumped.getvalue().replace("\n    python: ", "\n    # python: ").rstrip()
+    write_atomically(path, render("config.yaml.template", projects=noted).encode())
+    return True
 
 
 def _entry(project: Project) -> dict[str, Any]:

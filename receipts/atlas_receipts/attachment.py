@@ -21,7 +21,7 @@ class Found:
 
 
 def receipt_of(repo: Repo, change: Change) -> Found | None:
-    """The newest receipt of a change, else the newest that it has made stale."""
+    """The receipt of a change, else the newest that it has made stale."""
     for record in records.with_patch(repo, change.patch_hash):
         if fit := match(record.receipt, change):
             return Found(record, fit)
@@ -52,7 +52,7 @@ def match_commit(repo: Repo, receipt: Receipt, commit: str) -> Match | None:
 
 
 def attach_receipt(repo: Repo, commit: str) -> Found | None:
-    """Attach to a commit the newest receipt that is about it, if there is one."""
+    """Attach to a commit the receipt that is about it, if there is one."""
     newest = records.latest(repo, limit=1)
     if not newest:
         return None
@@ -62,7 +62,7 @@ def attach_receipt(repo: Repo, commit: str) -> Found | None:
         *records.with_patch(repo, commit_change(repo, commit).patch_hash),
         *records.attached_to(repo, commit),
     ]
-    for record in sorted(candidates, key=lambda each: each.receipt.created_at, reverse=True):
+    for record in records.by_precedence(candidates):
         if fit := match_commit(repo, record.receipt, commit):
             records.attach(repo, commit, record)
             return Found(record, fit)

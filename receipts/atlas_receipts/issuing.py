@@ -57,6 +57,7 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
         tuple(_without_secrets(claim, secrets) for claim in claims),
         signer.source,
         inquiry.accepted,
+        partial=not set(only) >= set(CLAIMS),
     )
     payload = json.dumps(receipt.to_statement()).encode()
     check_statement(payload)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from atlas_receipts.receipt import Receipt
+from atlas_receipts.receipt import FileIds, Receipt
 from atlas_store.change import Change
 
 
@@ -16,22 +16,18 @@ class Match:
     """Files under `.atlas/` that the change adds, and that were untracked when it was checked."""
 
 
-def file_ids(change: Change) -> dict[str, str]:
+def file_ids(change: Change) -> dict[str, FileIds]:
     """A change's files as a receipt lists them."""
-    return {file.path: f"{file.mode} {file.blob}" for file in change.files}
+    return {file.path: FileIds(file.old_blob, file.blob, file.mode) for file in change.files}
 
 
 def match(receipt: Receipt, change: Change) -> Match | None:
     """How a receipt fits a change, or None if it is about another one."""
-    if receipt.patch_hash != change.patch_hash:
-        return None
-    other_base = receipt.base != change.base
     present = file_ids(change)
-    # On the same base every file must be the very same, since the patch hash does not say where
-    # in a file the lines go. On another, that can be asked only of what the patch hash leaves out.
-    patched = {file.path for file in change.files if other_base and not file.is_new_atlas_file}
-    if any(
-        present.get(path) != held for path, held in receipt.files.items() if path not in patched
-    ):
+    if receipt.patch_hash != change.patch_hash or not present.keys() >= receipt.files.keys():
         return None
-    return Match(other_base, tuple(sorted(present.keys() - receipt.files.keys())))
+    # Equal patches can still lie in different places. What started alike must have ended alike.
+    for path, checked in receipt.files.items():
+        if checked.before == present[path].before and checked != present[path]:
+            return None
+    return Match(receipt.base != change.base, tuple(sorted(present.keys() - receipt.files.keys())))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from atlas_receipts.claim import Claim, Status
 
@@ -22,6 +22,14 @@ class KeySource(StrEnum):
     THROWAWAY = "throwaway"
 
 
+class FileIds(NamedTuple):
+    """Git's blob ids of a changed file, zeros where it does not exist, and its mode afterwards."""
+
+    before: str
+    after: str
+    mode: str
+
+
 @dataclass(frozen=True)
 class Receipt:
     """What was checked about one change. The hashes are those of `atlas_store.change.Change`."""
@@ -32,12 +40,18 @@ class Receipt:
     tree: str
     diff_hash: str
     patch_hash: str
-    files: Mapping[str, str]
-    """By path, `MODE BLOB` after the change."""
+    files: Mapping[str, FileIds]
     claims: tuple[Claim, ...]
     key_source: KeySource
     accepted: tuple[str, ...]
     """The names whose breaks or differences the signer called intended."""
+    partial: bool = False
+    """Whether some claims were not asked for."""
+
+    @property
+    def precedence(self) -> tuple[bool, bool, datetime]:
+        """Of two receipts of one change the later counts, unless it asked or checked less."""
+        return not self.partial, self.verdict != "unchecked", self.created_at
 
     @property
     def verdict(self) -> str:
@@ -83,10 +97,11 @@ class Receipt:
                 "tree": self.tree,
                 "diff_hash": self.diff_hash,
                 "patch_hash": self.patch_hash,
-                "files": dict(self.files),
+                "files": {path: ids._asdict() for path, ids in self.files.items()},
                 "claims": [claim.to_json() for claim in self.claims],
                 "key_source": self.key_source,
                 "accepted": list(self.accepted),
+                "partial": self.partial,
             },
         }
 
@@ -101,8 +116,12 @@ class Receipt:
             predicate["tree"],
             predicate["diff_hash"],
             predicate["patch_hash"],
-            predicate["files"],
+            {
+                path: FileIds(*(ids[part] for part in FileIds._fields))
+                for path, ids in predicate["files"].items()
+            },
             tuple(map(Claim.from_json, predicate["claims"])),
             KeySource(predicate["key_source"]),
             tuple(predicate["accepted"]),
+            predicate["partial"],
         )

@@ -1,6 +1,7 @@
 """Receipts as they are kept: in the ledger, and as files under `.atlas/receipts/`."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from atlas_receipts.envelope import Envelope
 from atlas_receipts.receipt import Receipt
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
-from atlas_store.ledger import ledger_path, open_ledger
+from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
 
 _SHORT_ID = 12
@@ -64,8 +65,8 @@ def latest(repo: Repo, limit: int) -> list[Record]:
 
 
 def with_patch(repo: Repo, patch_hash: str) -> list[Record]:
-    """The receipts of a patch, on whatever base, newest first."""
-    return _select(repo, "patch_hash = ?", patch_hash)
+    """The receipts of a patch, on whatever base, the one that counts first."""
+    return by_precedence(_select(repo, "patch_hash = ?", patch_hash))
 
 
 def on_base(repo: Repo, base: str | None, limit: int) -> list[Record]:
@@ -74,9 +75,14 @@ def on_base(repo: Repo, base: str | None, limit: int) -> list[Record]:
 
 
 def attached_to(repo: Repo, commit: str) -> list[Record]:
-    """The receipts that have been attached to a commit, newest first."""
+    """The receipts that have been attached to a commit, the one that counts first."""
     attached = "id IN (SELECT receipt_id FROM receipt_commits WHERE commit_id = ?)"
-    return _select(repo, attached, commit)
+    return by_precedence(_select(repo, attached, commit))
+
+
+def by_precedence(found: Iterable[Record]) -> list[Record]:
+    """Receipts of one change, the one that counts first."""
+    return sorted(found, key=lambda record: record.receipt.precedence, reverse=True)
 
 
 def by_id(repo: Repo, prefix: str) -> Record | None:
@@ -116,7 +122,7 @@ def _select(repo: Repo, condition: str, *values: object, limit: int = -1) -> lis
 
 
 def _column(repo: Repo, query: str, *values: object) -> list[Any]:
-    if not ledger_path(repo).exists():
+    if not has_ledger(repo):
         return []
     with open_ledger(repo) as ledger:
         return [value for (value,) in ledger.rows(query, values)]

@@ -14,7 +14,7 @@ _PATCH_CACHE = ("patch-hashes-v1", "by commit")
 
 
 def passing_commits(repo: Repo, commits: Collection[str]) -> set[str]:
-    """Those of the commits whose newest receipt is passing, and signed by a trusted key."""
+    """Those of the commits whose receipt is passing, and signed by a trusted key."""
     if not (receipted := records.patch_hashes(repo)):
         return set()
     from atlas_receipts.verification import usual_demands, verify_record

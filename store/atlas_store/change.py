@@ -14,8 +14,7 @@ from atlas_store import git
 from atlas_store.errors import AtlasError
 from atlas_store.repo import PROJECT_FOLDER, Repo
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_HUNK_LINE = re.compile(rb"^@@ .*\n", re.MULTILINE)
+_HUNK_HEADER = re.compile(rb"^@@ -\S+ \+(\d+).*\n", re.MULTILINE)
 _BINARY = re.compile(rb"^Binary files ", re.MULTILINE)
 _RENAMES = ("-M", "-l1000")
 _PATCH_HEADER = re.compile(rb"^diff --git .*\n", re.MULTILINE)
@@ -34,6 +33,7 @@ class ChangedFile:
     mode: str
     blob: str
     """Git's mode and id of the file after the change. Both are zeros if it was deleted."""
+    old_blob: str
     changed_type: bool
     """Whether it became, or stopped being, a link or a submodule."""
 
@@ -54,7 +54,7 @@ class Change:
     diff_hash: str
     """`sha256:` and the digest of `git diff-tree -r -z --no-renames BASE TREE`."""
     patch_hash: str
-    """A digest of the lines removed and added, which is the same on another base."""
+    """A digest of the patch without its line numbers, which is the same on another base."""
     files: tuple[ChangedFile, ...]
 
 
@@ -149,7 +149,7 @@ def _compare(repo: Repo, base: str | None, tree: str, env: Mapping[str, str]) ->
         return repo.git("diff-tree", *fixed, *options, *sides, "--", *paths, env=env)
 
     entries = git.fields(diff("-z", *_RENAMES))
-    patches = iter(_PATCH_HEADER.split(diff(*_RENAMES, "-U0", *git.PLAIN_DIFF))[1:])
+    patches = iter(_PATCH_HEADER.split(diff(*_RENAMES, "-U3", *git.PLAIN_DIFF))[1:])
     files, content = [], hashlib.sha256()
     for file in _changed_files(entries):
         if file.changed_type:
@@ -158,7 +158,7 @@ def _compare(repo: Repo, base: str | None, tree: str, env: Mapping[str, str]) ->
         if _BINARY.search(patch) and _has_diff_attribute(repo, file.path):
             # An attribute such as `*.py -diff` must not hide changed lines from every check.
             paths = [file.path, file.old_path or file.path]
-            patch = diff(*_RENAMES, "-U0", "--text", *git.PLAIN_DIFF, paths=paths)
+            patch = diff(*_RENAMES, "-U3", "--text", *git.PLAIN_DIFF, paths=paths)
         files.append(replace(file, lines=_new_lines(patch)))
         if not file.is_new_atlas_file:
             content.update(_patch_content(file, patch))
@@ -170,7 +170,7 @@ def _changed_files(entries: Sequence[str]) -> Iterator[ChangedFile]:
     """The files of `--raw -z` output, as yet without their lines."""
     words = iter(entries)
     for entry in words:
-        _, mode, _, blob, status = entry.split()
+        _, mode, old_blob, blob, status = entry.split()
         old_path = path = next(words)
         if status.startswith("R"):
             path = next(words)
@@ -181,6 +181,7 @@ def _changed_files(entries: Sequence[str]) -> Iterator[ChangedFile]:
             lines=frozenset(),
             mode=mode,
             blob=blob,
+            old_blob=old_blob,
             changed_type=status == "T",
         )
 
@@ -190,16 +191,17 @@ def _has_diff_attribute(repo: Repo, path: str) -> bool:
 
 
 def _new_lines(patch: bytes) -> frozenset[int]:
-    return frozenset(
-        line
-        for start, count in _HUNK.findall(patch)
-        for line in range(int(start), int(start) + int(count or 1))
-    )
+    parts = _HUNK_HEADER.split(patch)
+    lines: set[int] = set()
+    for start, hunk in zip(parts[1::2], parts[2::2], strict=True):
+        kept = (row for row in hunk.split(b"\n") if row.startswith((b" ", b"+")))
+        lines.update(line for line, row in enumerate(kept, int(start)) if row.startswith(b"+"))
+    return frozenset(lines)
 
 
 def _patch_content(file: ChangedFile, patch: bytes) -> bytes:
-    """What a patch removes and adds, without the line numbers and blob ids that a rebase alters."""
-    hunks = _HUNK_LINE.split(patch)[1:]
+    """A patch with its context, but without the line numbers and blob ids that a rebase alters."""
+    hunks = _HUNK_HEADER.split(patch)[2::2]
     body = b"@@\n".join(hunks) if hunks else file.blob.encode()
     names = os.fsencode(f"{file.old_path or ''}\0{file.path}\0{file.mode}\0")
     return names + hashlib.sha256(body).digest()

@@ -33,6 +33,7 @@ _SETTINGS = (
     "color.ui=false",
     "core.quotePath=false",
     "core.bigFileThreshold=16m",
+    "diff.suppressBlankEmpty=false",
     "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "log.follow=false",

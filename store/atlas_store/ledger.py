@@ -5,6 +5,7 @@ its rowid. That makes an append idempotent, and lets an import be a plain merge.
 """
 
 import os
+import shlex
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,17 +32,26 @@ def migrations() -> list[Path]:
     return [_MIGRATIONS / name for name in sorted(os.listdir(_MIGRATIONS)) if name.endswith(".sql")]
 
 
-def open_ledger(repo: Repo, scripts: Sequence[Path] | None = None) -> Database:
-    """The repository's ledger, created or migrated if need be."""
+def has_ledger(repo: Repo) -> bool:
+    """Whether anything was ever recorded. A reader asks first, so as not to create a ledger."""
+    return ledger_path(repo).exists() or bool(backups(repo))
+
+
+def open_ledger(
+    repo: Repo, scripts: Sequence[Path] | None = None, *, restoring: bool = False
+) -> Database:
+    """The repository's ledger, created or migrated if need be.
+
+    Where there are backups, an empty or missing ledger was lost, and only `restoring` starts anew.
+    """
     scripts = migrations() if scripts is None else scripts
     repo.state_dir.mkdir(exist_ok=True)
-    restore = (
-        "Atlas has left it as it is. Move it and its -wal and -shm files aside, then restore a "
-        f"copy from {backups_folder(repo)} with `atlas ledger import FILE`."
-    )
-    ledger = Database(ledger_path(repo), if_damaged=restore)
+    ledger = Database(ledger_path(repo), if_damaged=_how_to_restore(repo))
     try:
-        if version(ledger, scripts) < len(scripts):
+        found = version(ledger, scripts)
+        if not found and not restoring and backups(repo):
+            raise ledger.damaged("it is empty or missing, and yet it has backups")
+        if found < len(scripts):
             _upgrade(repo, ledger, scripts)
         ledger.execute("PRAGMA synchronous = FULL")
     except BaseException:
@@ -81,14 +91,26 @@ def backups_folder(repo: Repo) -> Path:
     return repo.state_dir / "backups"
 
 
+def backups(repo: Repo) -> list[Path]:
+    """The dated copies, oldest first."""
+    return sorted(backups_folder(repo).glob("ledger-????-??-??.db"))
+
+
 def back_up(repo: Repo) -> Path:
     """Keep a dated copy of a sound ledger, and drop the oldest past `BACKUPS_KEPT`."""
     with open_ledger(repo) as ledger:
         ledger.check()
         copy = _copy(repo, ledger, time.strftime("ledger-%Y-%m-%d.db"))
-    for old in sorted(backups_folder(repo).glob("ledger-????-??-??.db"))[:-BACKUPS_KEPT]:
+    for old in backups(repo)[:-BACKUPS_KEPT]:
         old.unlink()
     return copy
+
+
+def _how_to_restore(repo: Repo) -> str:
+    aside = "Atlas has left it as it is. Move it and any -wal and -shm file aside"
+    if copies := backups(repo):
+        return f"{aside}, then run `atlas ledger import {shlex.quote(str(copies[-1]))}`."
+    return f"{aside} to start anew. There is no backup; `atlas ledger import` takes an export."
 
 
 def _upgrade(repo: Repo, ledger: Database, scripts: Sequence[Path]) -> None:

@@ -17,6 +17,8 @@ def export_ledger(repo: Repo, target: Path) -> dict[str, int]:
     """Write the ledger to `target`, and return the number of records in each table."""
     if target.resolve().is_relative_to(repo.state_dir.resolve()):
         raise UsageError(f"{target} is among Atlas's own files.", "Export to another folder.")
+    if not target.parent.is_dir():
+        raise UsageError(f"There is no folder {target.parent}.", "Make it, or name another.")
     with open_ledger(repo) as ledger:
         ledger.check()
         ledger.copy_to(target)
@@ -32,7 +34,7 @@ def import_ledger(repo: Repo, source: Path) -> dict[str, int]:
     with (
         tempfile.TemporaryDirectory(prefix="atlas-import-") as folder,
         _current_copy(source, Path(folder, "ledger.db")) as incoming,
-        open_ledger(repo) as ledger,
+        open_ledger(repo, restoring=True) as ledger,
         ledger.transaction(),
     ):
         return {table: _merge(table, incoming, ledger, source) for table in _tables(ledger)}

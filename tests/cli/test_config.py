@@ -16,6 +16,8 @@ def test_show_tells_the_layer_of_what_set_wrote(repository):
     assert setting(repository, "daemon.nightly_at") == ("4:30", "local")
     files = repository.atlas("config", "paths", "--json").json["files"]
     assert [each["layer"] for each in files if each["exists"]] == ["repo", "local"]
+    repository.atlas("config", "unset", "daemon.nightly_at", "--local")
+    assert setting(repository, "daemon.nightly_at") == ("05:00", "repo")
 
 
 def test_the_users_settings_need_no_repository(tmp_path):

@@ -23,7 +23,7 @@ def test_a_repository_that_is_set_up_is_healthy(repository):
 def test_looking_creates_no_database(repository):
     found = findings(repository, code=0)
     assert "no commit yet" in found["repository"]["detail"]
-    assert found["index"]["status"] == "warn"
+    assert "not built" in found["index"]["detail"]
     repository.atlas("status")
     assert not list(repository.root.glob(".git/atlas/*.db"))
 

@@ -36,7 +36,8 @@ def test_init_writes_approved_config_and_a_second_run_changes_nothing(repository
     repository.commit(PROJECT)
     repository.add_venv()
     assert "READY" in repository.atlas("init", "--yes").out
-    assert repository.config["projects"]["."]["python"] == ".venv/bin/python"
+    assert repository.config["projects"]["."]["commands"] == {"test": "python -m pytest"}
+    assert "# python: .venv/bin/python" in repository.read(".atlas/config.yaml")
     assert not repository.config.withheld
 
     def written():

@@ -32,11 +32,12 @@ def test_an_export_from_an_older_atlas_is_imported_and_left_as_it_was(repository
     assert (tmp_path / "old.db").read_bytes() == before
 
 
-def test_the_fix_for_a_damaged_ledger_works(repository):
+@pytest.mark.parametrize("damage", [b"junk" * 2000, b""], ids=["junk", "emptied"])
+def test_a_damaged_ledger_spoils_no_backup_and_the_fix_works(repository, damage):
     append(repository, "precious")
     repository.atlas("jobs", "run", "backup")
     state = repository.repo.state_dir
-    (state / "ledger.db").write_bytes(b"junk" * 2000)
+    (state / "ledger.db").write_bytes(damage)
     repository.atlas("jobs", "run", "backup", code=3)
     (state / "ledger.db").rename(state / "aside.db")
     repository.atlas("ledger", "import", *(state / "backups").iterdir())

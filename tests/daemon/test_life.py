@@ -60,7 +60,7 @@ def test_the_daemon_leaves_when_its_repository_or_its_lock_is_gone(repository, t
 
 def test_a_daemon_of_another_build_is_replaced(repository):
     first = client.start(repository.repo).pid
-    older = {**read_address(repository.repo)._asdict(), "build": "0.0.1"}
+    older = {**read_address(repository.repo)._asdict(), "version": "0.0.1"}
     address_path(repository.repo).write_text(json.dumps(older))
     assert client.ask(repository.repo, "status", {})["pid"] != first
 

@@ -62,12 +62,21 @@ def test_the_hook_warns_of_a_failed_receipt_and_lets_the_commit_through(topic):
     assert "did not pass: mutation_touched" in commit_output(topic, "a.py")
 
 
-def test_the_same_lines_in_another_place_are_another_change(topic):
+@pytest.mark.parametrize(("twice", "later"), [(TEXT * 2, ""), (TEXT + "x = 1\n" * 9, "# later\n")])
+def test_the_same_lines_in_another_place_are_another_change(topic, twice, later):
+    lines = twice.splitlines(keepends=True)
+    topic.commit({"a.py": twice})
+    topic.write({"a.py": "".join([*lines[:5], "added = 1\n", *lines[5:]])})
     signed(topic)
-    topic.write({"a.py": "added = 1\n" + TEXT})
-    assert look_up(topic.repo, None).stale
-    topic.commit()
+    topic.commit({"a.py": twice + later})
+    topic.commit({"a.py": "".join([*lines[:25], "added = 1\n", *lines[25:], later])})
     assert fit(topic) is None
+
+
+def test_a_receipt_that_asks_for_less_does_not_hide_a_failed_one(topic):
+    signed(topic, FAILING)
+    topic.atlas("receipts", "--only", "context_provenance")
+    assert look_up(topic.repo, None).record.receipt.verdict == "failed"
 
 
 def test_after_a_rebase_it_is_found_and_shown_as_made_on_another_base(topic):

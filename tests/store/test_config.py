@@ -1,4 +1,5 @@
 import codecs
+import shutil
 
 import pytest
 from hypothesis import given
@@ -124,6 +125,13 @@ def test_a_repositorys_command_waits_for_approval_of_that_very_value(repository,
 
     repository.write({FILE: COMMAND.format("make other")})
     assert repository.config["projects"] == {}
+
+
+def test_a_new_clone_in_the_place_of_an_old_one_inherits_no_approval(repository):
+    set_setting(repository.repo, Layer.REPO, ("sandbox", "enabled"), "false")
+    shutil.rmtree(repository.root / ".git")
+    repository.git("init", "-q")
+    assert repository.config["sandbox"]["enabled"]
 
 
 def test_only_the_loosening_direction_needs_approval(repository):

@@ -131,6 +131,7 @@ def test_another_programs_database_is_not_taken_for_a_new_ledger(repository):
 
 
 def test_only_the_newest_dated_backups_are_kept(repository):
+    ledger.open_ledger(repository.repo).close()
     folder = ledger.backups_folder(repository.repo)
     folder.mkdir(parents=True)
     for name in ("ledger-schema-1.db", *(f"ledger-2020-01-{day:02}.db" for day in range(1, 11))):

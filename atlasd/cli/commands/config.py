@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from atlas_store.config import Config, Layer, config_path, keys, load_config
-from atlas_store.config.editing import find_setting, set_setting
+from atlas_store.config.editing import find_setting, set_setting, unset_setting
 from atlas_store.config.keys import Key
 from atlas_store.config.layers import config_files, find_mistakes
 from atlas_store.config.schema import DOCUMENTS, schema_of
@@ -15,6 +15,9 @@ from atlas_store.repo import Repo
 from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.text import counted
+
+_user_option = click.option("--user", "layer", flag_value="user", help="For all your repositories.")
+_local_option = click.option("--local", "layer", flag_value="local", help="For this clone alone.")
 
 
 @click.group(
@@ -77,8 +80,8 @@ def paths(as_json: bool) -> None:
 )
 @click.argument("key")
 @click.argument("value")
-@click.option("--user", "layer", flag_value="user", help="For every repository of yours.")
-@click.option("--local", "layer", flag_value="local", help="For this clone alone.")
+@_user_option
+@_local_option
 def set_value(key: str, value: str, layer: str | None) -> None:
     """Set KEY to VALUE, by default in .atlas/, where it counts as approved.
 
@@ -92,6 +95,18 @@ def set_value(key: str, value: str, layer: str | None) -> None:
         warn(f"{config_path(repo, winner, find_setting(parts)[0])} sets it too, and wins.")
     if parts[0] == "daemon":
         say("A running daemon takes it up after `atlas daemon restart`.")
+
+
+@command.command(epilog=examples("atlas config unset daemon.nightly_at"))
+@click.argument("key")
+@_user_option
+@_local_option
+def unset(key: str, layer: str | None) -> None:
+    """Take KEY out of a layer, by default .atlas/, so that the one beneath it holds again."""
+    chosen = Layer(layer or Layer.REPO)
+    repo = repo_if_any() if chosen is Layer.USER else Repo.discover()
+    path = unset_setting(repo, chosen, keys.parse_key(key))
+    say(f"Took {key} out of {path}." if path else f"The {chosen} layer does not set {key}.")
 
 
 @command.command(epilog=examples("atlas config validate"))

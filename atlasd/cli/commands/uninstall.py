@@ -10,6 +10,7 @@ from atlasd.cli.output import say
 from atlasd.daemon import client
 from atlasd.daemon.service import MANAGERS, unit_for
 from atlasd.setup.git_hooks import Wiring, inspect_hooks, remove_hooks
+from atlasd.setup.hook_script import KEPT_FOLDER
 
 
 @click.command(epilog=examples("atlas uninstall"))
@@ -30,6 +31,8 @@ def command() -> None:
     for hook in inspect_hooks(repo):
         if hook.wiring is Wiring.BY_HAND:
             say(f"{hook.path} is yours, and still calls Atlas: remove that line by hand.")
+    if (kept := repo.common_dir / KEPT_FOLDER).exists():
+        say(f"{kept} still holds a hook from before Atlas, as its place has changed since.")
     for unit in (unit_for(repo, manager) for manager in MANAGERS):
         if unit.path.exists():
             say(f"{unit.path} still starts the daemon. Run `{unit.disable}`, then delete it.")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from atlas_store.config.keys import Key
-from atlas_store.files import atlas_home, home_folder
+from atlas_store.files import atlas_home, home_folder, write_atomically
 from atlas_store.repo import Repo
 
 
@@ -32,6 +32,8 @@ def approvals_of(repo: Repo) -> set[str]:
 
 def approve(repo: Repo, settings: Iterable[tuple[Key, Any]]) -> None:
     """Let these settings take effect when the repository's config holds them."""
+    if not _mark_path(repo).exists():
+        write_atomically(_mark_path(repo), os.urandom(16).hex().encode())
     folder = home_folder(_folder(repo))
     for key, value in settings:
         Path(folder, fingerprint(key, value)).touch()
@@ -44,4 +46,10 @@ def revoke_approvals(repo: Repo) -> None:
 
 
 def _folder(repo: Repo) -> str:
-    return f"approvals/v1/{hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:32]}"
+    """By path and by the clone's own mark, so that a new clone in the same place inherits none."""
+    mark = _mark_path(repo).read_bytes() if _mark_path(repo).exists() else b""
+    return f"approvals/v1/{hashlib.sha256(mark + os.fsencode(repo.common_dir)).hexdigest()[:32]}"
+
+
+def _mark_path(repo: Repo) -> Path:
+    return repo.state_dir / "clone-id"

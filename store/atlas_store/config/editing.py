@@ -54,6 +54,16 @@ def set_setting(repo: Repo | None, layer: Layer, key: Key, text: str) -> Path:
     return path
 
 
+def unset_setting(repo: Repo | None, layer: Layer, key: Key) -> Path | None:
+    """Take a key out of a layer. Returns the file, if the key was in it."""
+    path = config_path(repo, layer, find_setting(key[:1])[0])
+    content = read_bytes(path)
+    if keys.get(parse(content, path) or {}, key) is None:
+        return None
+    write_atomically(path.resolve(), _with_setting(content, path, key, None))
+    return path
+
+
 def _with_setting(content: bytes, path: Path, key: Key, value: Any) -> bytes:
     original = content.decode("utf-8-sig", errors="replace")
     tree = parse(content.replace(b"\r\n", b"\n"), path)
@@ -63,7 +73,10 @@ def _with_setting(content: bytes, path: Path, key: Key, value: Any) -> bytes:
         tree = {"version": 1}
     if not isinstance(tree, dict):
         raise UsageError(f"{path} is not a mapping of keys to values.", "Mend or delete it.")
-    keys.put(tree, key, value)
+    if value is None:
+        del keys.get(tree, key[:-1])[key[-1]]
+    else:
+        keys.put(tree, key, value)
     written = io.StringIO()
     yaml().dump(tree, written)
     text = (kept + written.getvalue()).replace("\r\n", "\n")
