@@ -1,7 +1,7 @@
 """Handing each project's mutants to a runner, within one budget, past the cache."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -85,8 +85,9 @@ class _Tally:
         left = tuple(mutant for mutant in job.mutants if mutant not in self._outcomes)
         if not left or not job.seconds_left:
             return
+        events = _events(replace(job, mutants=left), runners or _usual_runners())
         try:
-            with closing(_events(replace(job, mutants=left), runners or _runners())) as events:
+            with closing(events):
                 for event in events:
                     if isinstance(event, Inputs):
                         inputs |= event.paths
@@ -105,13 +106,17 @@ class _Tally:
                 cache.remember(job, baseline, known, inputs)
 
 
-def _runners() -> list[Runner]:
+def _usual_runners() -> Iterator[Runner]:
+    """Each is imported only once it is needed, and a cached run needs none."""
     from atlas_verify.polygraph.tuned.runner import run_tuned
 
-    return [run_tuned]
+    yield run_tuned
+    from atlas_verify.polygraph.command_runner import run_by_command
+
+    yield run_by_command
 
 
-def _events(job: Assignment, runners: Sequence[Runner]) -> Generator[Event, None, None]:
+def _events(job: Assignment, runners: Iterable[Runner]) -> Generator[Event, None, None]:
     for runner in runners if "test" in job.project.commands else ():
         try:
             yield from runner(job)

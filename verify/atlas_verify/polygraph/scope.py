@@ -61,6 +61,8 @@ def plan_mutants(repo: Repo, config: Config, request: Request) -> Plan:
             for file in change.files
             if file.lines and not file.deleted and _is_source(repo, file.path)
         }
+    if request.callers:
+        lines = _with_callers(repo, config, lines)
     excluded = [
         path
         for path in lines
@@ -82,6 +84,25 @@ def plan_mutants(repo: Repo, config: Config, request: Request) -> Plan:
             skipped.append(Skipped(path, found.skipped))
     ordered = _line_by_line(mutants)
     return Plan(ordered, sources, tuple(excused), tuple(skipped), tuple(sorted(excluded)), tree)
+
+
+def _with_callers(repo: Repo, config: Config, lines: Lines) -> Lines:
+    """Those lines, and the ones that `atlas impact` lists for them."""
+    # No other run needs the index, so none pays for importing it.
+    from atlas_miners.impact import impact
+    from atlas_miners.index import query
+
+    subjects = {path: numbers or _every_line(repo, path) for path, numbers in lines.items()}
+    widened = dict(lines)
+    for caller in query(repo, config, lambda index: impact(index, subjects)).callers:
+        known = widened.get(caller.path, ())
+        if known is not None and _is_source(repo, caller.path):
+            widened[caller.path] = {*known, caller.line}
+    return widened
+
+
+def _every_line(repo: Repo, path: str) -> range:
+    return range(1, (repo.root / path).read_bytes().count(b"\n") + 2)
 
 
 def _named_files(repo: Repo, paths: Iterable[str]) -> list[str]:
