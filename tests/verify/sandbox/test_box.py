@@ -79,6 +79,19 @@ def test_a_program_gets_its_input_and_gives_its_output_and_code(repository, sett
 
 
 @both_ways
+def test_a_program_can_be_ended_by_its_own_signal(repository, settings):
+    done = shell(sandbox(repository, settings), repository, "kill -s TERM $$; sleep 1000")
+    assert done.code == 128 + signal.SIGTERM
+
+
+@both_ways
+def test_the_processor_time_of_a_program_counts_as_that_of_a_child(repository, settings):
+    box, before = sandbox(repository, settings), os.times()
+    python(box, repository, "import time\nwhile time.process_time() < 0.1: pass")
+    assert sum(os.times()[2:4]) - sum(before[2:4]) > 0.05
+
+
+@both_ways
 def test_a_missing_program_is_a_failed_run(repository, settings):
     done = sandbox(repository, settings).run(["no-such"], cwd=repository.root, seconds=60)
     assert done.code == 127

@@ -28,7 +28,10 @@ Stream = int | IO[bytes] | None
 
 # `preexec_fn` is not safe with threads. The limit is on data: Node, Go and Java reserve far more
 # address space than they use. A lower limit that is already in force stays.
-_LIMITED = 'ulimit -c 0; ulimit -d "$1" 2>/dev/null; shift; exec "$@"'
+_LIMITS = 'ulimit -c 0; ulimit -d "$1" 2>/dev/null; shift; '
+_BECOME = _LIMITS + 'exec "$@"'
+# The shell stays as the namespace's first process, which reaps orphans and is deaf to signals.
+_SUPERVISE = _LIMITS + '(exec "$@"); exit $?'
 _TURNED_OFF = Support(None, "`sandbox.enabled` is false", "Remove that setting to confine them.")
 
 
@@ -140,7 +143,8 @@ class Sandbox:
         command = [*self.launcher]
         command += ["--chdir", str(self.inside(cwd)), "--"] if has_namespace else []
         command += relay.launcher() if relay else []
-        command += ["/bin/sh", "-c", _LIMITED, "sh", str(self.grants.memory_mb * 1024)]
+        script = _SUPERVISE if has_namespace else _BECOME
+        command += ["/bin/sh", "-c", script, "sh", str(self.grants.memory_mb * 1024)]
         process = subprocess.Popen(
             [*command, *argv],
             cwd="/" if has_namespace else cwd,

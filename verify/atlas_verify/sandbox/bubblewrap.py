@@ -13,8 +13,9 @@ def bubblewrap_options(view: View, *, network: bool, layers: Path | None) -> lis
 
     `--die-with-parent` is left out, as it fires when the starting thread ends. `--new-session` is
     too: the process already has no terminal, and the sandbox must stay in its process group.
+    Without `--as-pid-1`, bubblewrap does not wait for its own init, so `time` would miss the tests.
     """
-    options = [*NAMESPACES, *(["--share-net"] if network else [])]
+    options = [*NAMESPACES, "--as-pid-1", *(["--share-net"] if network else [])]
     options += ["--proc", "/proc", "--dev", "/dev"]
     for path, mount in sorted(view.mounts.items()):
         options += _mount(path, mount, layers)
