@@ -6,13 +6,13 @@ while it runs. None of that is the agent's writing.
 
 import hashlib
 import os
-import re
 import time
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from atlas_miners.provenance import git_state
+from atlas_miners.provenance.command_text import CommandText
 from atlas_miners.provenance.contents import read_blobs, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks
 from atlas_miners.provenance.edits import Author, Call, Rewrite, append_edits, edits_of
@@ -26,17 +26,12 @@ MAX_FILES = 500
 """A command that changes more files than this is unpacking or generating, and is not recorded."""
 MAX_NOTED_BYTES = 1_000_000
 """How much uncommitted text is noted before a command, the most recently changed files first."""
-FRESH_SECONDS = 10
-"""A file that the command does not name must have changed this shortly before the command ended."""
 
-_WORD = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'";|&<>()]+)""")
-_MAX_WORDS = 200
 _LAST_TEXTS = Call(Author("", ""), "", "the texts of the last note")
 _KERNEL_TICK_SECONDS = 0.02
 """How far the time that is put on a file can lag behind the clock."""
 _COARSEST_CLOCK_SECONDS = 2
 """A file that is written twice within one tick of its disk's clock can keep its stamp."""
-_GIT = re.compile(r"\bgit\b")
 
 
 class _Text(NamedTuple):
@@ -72,7 +67,6 @@ def before_shell(repo: Repo, call: Call) -> None:
 
 def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     """Record the lines that a command, which ran in `folder`, wrote."""
-    ended = time.time()
     if (note := take_note(repo, call)) is None:
         return
     before = _Before(**note)
@@ -80,7 +74,8 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     touched = _touched(repo, before, commits)
     if not touched or len(touched) > MAX_FILES:
         return
-    named = _named_files(repo, command, folder)
+    text = CommandText(command, folder)
+    named = text.named_files(repo.root)
     was = _texts_before(repo, before, touched | named)
     contents = {
         path: content
@@ -91,12 +86,15 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     rewrites = [
         each
         for each in rewrites
-        if (each.path in named or _changed_since(repo, each.path, ended - FRESH_SECONDS))
+        if text.may_write(each.path)
         # A file that git ignored until now looks new, however old it is.
         and (each.before or _changed_since(repo, each.path, before.time - _KERNEL_TICK_SECONDS))
     ]
     rewrites = _without_copies(repo, before, rewrites, contents)
-    if _GIT.search(command) or git_state.stamp(repo.git_dir / "index") != before.index_stamp:
+    if text.brings_text:
+        spelled = text.spelled_lines()
+        rewrites = [_without(rewrite, set(rewrite.after) - spelled) for rewrite in rewrites]
+    if text.uses_git or git_state.stamp(repo.git_dir / "index") != before.index_stamp:
         known = _known_to_git(repo, before, rewrites, commits)
         rewrites = [_without(rewrite, known) for rewrite in rewrites]
     with open_ledger(repo) as ledger:
@@ -138,13 +136,6 @@ def _touched(repo: Repo, before: _Before, commits: list[str]) -> set[str]:
         for path in paths - status.conflicted
         if git_state.stamp(repo.root / path) != before.stamps.get(path)
     }
-
-
-def _named_files(repo: Repo, command: str, folder: Path) -> set[str]:
-    words = dict.fromkeys(match[match.lastindex or 0] for match in _WORD.finditer(command))
-    paths = [os.path.normpath(folder / word) for word in list(words)[:_MAX_WORDS]]
-    inside = f"{repo.root}/"
-    return {p.removeprefix(inside) for p in paths if p.startswith(inside) and os.path.isfile(p)}
 
 
 def _texts_before(repo: Repo, before: _Before, paths: set[str]) -> dict[str, _Text]:

@@ -115,14 +115,61 @@ def test_another_sessions_edit_during_a_command_stays_its_own(repository, agent)
     assert {line.edit.author.session for line in explained(repository, "new.py")} == {"other"}
 
 
-def test_a_file_saved_long_before_the_command_ended_counts_only_if_named(
-    repository, agent, monkeypatch
-):
-    monkeypatch.setattr(shell, "FRESH_SECONDS", -1)
-    with agent.using("Bash", command="generate named.py"):
-        repository.write({"named.py": NEW, "saved.py": function("mine")})
-    assert agent_lines(repository, "named.py") == lines_of(NEW)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make test",
+        "uv run pytest -q saved.py 2>&1 | tail",
+        ".venv/bin/python -m mypy saved.py",
+        "git add saved.py",
+        "python saved.py",
+        "echo $((2 * 3)) > other.py",
+    ],
+)
+def test_a_file_that_a_person_saves_during_a_command_is_not_the_agents(repository, agent, command):
+    with agent.using("Bash", command=command):
+        repository.write({"saved.py": function("mine")})
     assert agent_lines(repository, "saved.py") == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "generate src/new.py",
+        "cd src && generate ./new.py",
+        "cat template > src/new.py",
+        "sed -i s/old/new/ src/*.py",
+        """python -c "open('src/new.py', 'w').write(make())" """,
+    ],
+)
+def test_a_file_that_a_command_names_to_write_is_the_agents(repository, agent, command):
+    with agent.using("Bash", command=command):
+        repository.write({"src/new.py": NEW})
+    assert agent_lines(repository, "src/new.py") == lines_of(NEW)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git show side:theirs.py > new.py; echo 'limit = 3' >> new.py",
+        "patch new.py ../their.patch; echo 'limit = 3' >> new.py",
+        "git apply ../their.patch; mv theirs.py new.py; echo 'limit = 3' >> new.py",
+    ],
+)
+def test_text_from_a_patch_or_another_path_in_git_is_not_the_agents(repository, agent, command):
+    repository.git("switch", "-c", "side")
+    repository.commit({"theirs.py": function("theirs")})
+    repository.git("diff", "--output=../their.patch", "main")
+    repository.git("switch", "main")
+    agent.bash(command)
+    assert "theirs" in repository.read("new.py")
+    assert agent_lines(repository, "new.py") == ["limit = 3"]
+
+
+def test_a_patch_that_the_agent_spells_out_is_its_own(repository, agent):
+    patch = "--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+limit = 3\n"
+    agent.bash(f"git apply <<'END'\n{patch}END\n")
+    assert agent_lines(repository, "new.py") == ["limit = 3"]
 
 
 def test_a_file_whose_earlier_text_was_not_noted_stays_unknown(repository, agent, monkeypatch):
