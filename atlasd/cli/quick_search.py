@@ -86,11 +86,10 @@ def _socket_of(common_dir: str) -> str | None:
         if os.fstat(file.fileno()).st_uid != os.getuid():
             return None
         address = json.load(file)
-    build = f"{atlasd.__version__}+{os.stat(atlasd.__file__).st_mtime_ns}"
-    is_ours = address["repository"] == common_dir and address["build"] == build
-    return (
-        address["socket"] if is_ours and os.stat(address["socket"]).st_uid == os.getuid() else None
-    )
+    code = [atlasd.__file__, os.stat(atlasd.__file__).st_mtime_ns]
+    if address["repository"] != common_dir or address["code"] != code:
+        return None
+    return address["socket"] if os.stat(address["socket"]).st_uid == os.getuid() else None
 
 
 def _answer(connection: socket.socket) -> Message | None:
