@@ -33,6 +33,7 @@ class Job:
 
 
 def _sync(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlas_miners.history import sync_history
     from atlas_miners.index import sync
     from atlasd.models.embedding import embed_pending
 
@@ -43,6 +44,7 @@ def _sync(repo: Repo, config: Config, progress: Progress) -> str:
     except DamagedError:
         discard_index(repo)
     report = sync(repo, config, progress)
+    sync_history(repo, progress)
     done = f"{counted(report.files, 'file')} indexed, {report.parsed:,} parsed anew"
     return "; ".join([done, *embed_pending(repo, config, progress, recheck=True)])
 
@@ -59,10 +61,12 @@ def _backup(repo: Repo, config: Config, progress: Progress) -> str:
 
 
 def _prune(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlas_miners.history import prune_history
     from atlas_miners.index import prune
 
     return (
         f"removed the facts of {counted(prune(repo), 'old file version')}, "
+        f"{counted(prune_history(repo), 'unreachable commit')}, "
         f"{counted(objects.prune(repo), 'cached result')} "
         f"and the output of {counted(prune_output(repo), 'run')}"
     )
