@@ -18,6 +18,12 @@ from atlasd.text import counted
 T = TypeVar("T")
 
 _MODULES_NAMED = 10
+_LISTED = {None: "Private:", graph.Caveat.PUBLIC: "Public, so other projects may use them:"}
+_COUNTED = {
+    graph.Caveat.DECORATED: "decorated, so a framework may call them",
+    graph.Caveat.CALLBACK: "methods that a base class, a trait or a library may call",
+    graph.Caveat.UNIMPORTED: "in modules that nothing imports, which a tool may load",
+}
 
 
 @click.command(
@@ -134,6 +140,8 @@ def _show_cycles(cycles: list[graph.Cycle]) -> None:
             more = f" and {len(others) - _MODULES_NAMED:,} more" if others[_MODULES_NAMED:] else ""
             say(Styled(f"  also {', '.join(others[:_MODULES_NAMED])}{more}", "faint"))
     say()
+    if any(cycle.modules[0].endswith((".java", ".rs")) for cycle in cycles):
+        say("Java and Rust allow such loops, so there they are only a matter of design.")
     say("Imports inside functions or for types alone do not count. `--json` names every module.")
 
 
@@ -145,11 +153,15 @@ def _show_unreferenced(symbols: list[graph.Unreferenced]) -> None:
     if not symbols:
         say(Styled("NONE UNREFERENCED", "good"), "  every name occurs somewhere else")
         return
-    found = counted(len(symbols), "name")
+    found, sizes = counted(len(symbols), "name"), Counter(each.caveat for each in symbols)
     say(Styled("UNREFERENCED", "warn"), f"  {found} defined here and found nowhere else")
-    for caveat in dict.fromkeys(each.caveat for each in symbols):
+    for caveat in filter(sizes.__getitem__, _LISTED):
         say()
-        say(Styled(f"{(caveat or 'private').capitalize()}:", "strong"))
+        say(Styled(_LISTED[caveat], "strong"))
         table([(f"{s.path}:{s.line}", s.kind, s.symbol) for s in symbols if s.caveat == caveat])
+    if entries := [(f"{sizes[each]:,}", text) for each, text in _COUNTED.items() if sizes[each]]:
+        say()
+        say(Styled("Likely entry points, which `--json` lists:", "strong"))
+        table(entries)
     say()
     say("This is no proof of dead code: a name can be built at run time. Check before deleting.")

@@ -1,5 +1,6 @@
 """Import cycles. Deferred imports make none, as deferring is how a cycle is broken."""
 
+import posixpath
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ def find_cycles(graph: ModuleGraph) -> list[Cycle]:
     """The strongly connected groups of the graph, the largest first."""
     leaving: dict[str, list[Edge]] = defaultdict(list)
     for edge in graph.edges:
-        if edge.kind == EdgeKind.IMPORT:
+        if edge.kind == EdgeKind.IMPORT and not _is_rust_submodule(edge):
             leaving[edge.source].append(edge)
     cycles = []
     for group in _strong_groups(graph.modules, leaving):
@@ -32,6 +33,16 @@ def find_cycles(graph: ModuleGraph) -> list[Cycle]:
             loops = (_shortest_loop(start, group, leaving) for start in modules[:_STARTS_TRIED])
             cycles.append(Cycle(modules, min(loops, key=len)))
     return sorted(cycles, key=lambda cycle: (-len(cycle.modules), cycle.modules))
+
+
+def _is_rust_submodule(edge: Edge) -> bool:
+    """Whether the target is a part of the source. A Rust module must name its own parts."""
+    if not edge.source.endswith(".rs"):
+        return False
+    folder, name = posixpath.split(edge.source)
+    if name not in ("mod.rs", "lib.rs", "main.rs"):
+        folder = edge.source.removesuffix(".rs")
+    return edge.target.startswith(posixpath.join(folder, ""))
 
 
 def _strong_groups(

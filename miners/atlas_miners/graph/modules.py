@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from atlas_miners.graph.scope import Scope
+from atlas_miners.graph.standing import family_of
 from atlas_miners.index import Index
 
 _IMPORTS = """
@@ -12,7 +13,9 @@ SELECT file_id, target_id, line, deferred FROM files JOIN imports ON file_id = i
 WHERE worktree_id = ?
 """
 _REFERENCES = """
-SELECT file_id, target_file_id, min(line) FROM symbol_edges
+SELECT file_id, target_file_id, min(line),
+    min(symbols.kind IN ('interface', 'type') AND NOT instr(signature, 'enum '))
+FROM symbol_edges CROSS JOIN symbols ON symbols.id = target_symbol_id
 WHERE worktree_id = ? AND file_id != target_file_id GROUP BY file_id, target_file_id
 """
 
@@ -22,7 +25,7 @@ class EdgeKind(StrEnum):
 
     IMPORT = "import"
     DEFERRED = "deferred"
-    """An import inside a function, or only for types."""
+    """An import inside a function, or only for types or for comments."""
     REFERENCE = "reference"
     """A use with no import of that file: in the same package, or through a re-export."""
 
@@ -51,12 +54,13 @@ class ModuleGraph:
 def module_graph(index: Index, scope: Scope) -> ModuleGraph:
     """The source files in scope. Only resolved dependencies are edges: a guess is none."""
     paths, here = scope.sources(index), (index.worktree,)
-    found = {
-        (source, target): (EdgeKind.REFERENCE, line)
-        for source, target, line in index.db.each(_REFERENCES, here)
-    }
+    found, types_only = {}, {}
+    for source, target, line, only_types in index.db.each(_REFERENCES, here):
+        found[source, target] = (EdgeKind.REFERENCE, line)
+        types_only[source, target] = bool(only_types)
     for source, target, line, deferred in index.db.each(_IMPORTS, here):
-        found[source, target] = (EdgeKind.DEFERRED if deferred else EdgeKind.IMPORT, line)
+        idle = deferred or _is_erased(paths.get(source, ""), types_only.get((source, target)))
+        found[source, target] = (EdgeKind.DEFERRED if idle else EdgeKind.IMPORT, line)
     edges = (
         Edge(paths[source], paths[target], *how)
         for (source, target), how in found.items()
@@ -65,6 +69,12 @@ def module_graph(index: Index, scope: Scope) -> ModuleGraph:
     return ModuleGraph(
         tuple(paths.values()), tuple(sorted(edges, key=lambda edge: (edge.source, edge.target)))
     )
+
+
+def _is_erased(importer: str, types_only: bool | None) -> bool:
+    """Whether the compiler drops an import. `types_only` is None if nothing of it is used."""
+    family = family_of(importer)
+    return types_only is None if family == "java" else family == "javascript" and bool(types_only)
 
 
 def fold(graph: ModuleGraph, depth: int) -> ModuleGraph:

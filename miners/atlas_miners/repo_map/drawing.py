@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from atlas_miners.escaping import on_one_line
 from atlas_miners.index import Index
@@ -10,6 +11,7 @@ from atlas_miners.repo_map.folders import folders_line
 from atlas_miners.repo_map.ranking import Definition, Key, Ranking
 from atlas_miners.repo_map.tokens import line_tokens
 from atlas_miners.search import search
+from atlas_miners.search.query import checked
 
 MIN_TOKENS = 50
 
@@ -61,7 +63,7 @@ def draw_map(index: Index, budget: int, query: str = "") -> RepoMap:
     """The map of a worktree in at most `budget` tokens, centred on `query` if there is one."""
     ranking = Ranking(index)
     definitions = ranking.definitions
-    hits = search(index, query, _HITS).results if query.strip() else []
+    hits = search(index, checked(query), _HITS).results if query.strip() else []
     scores = ranking.relevance(hits) if hits else ranking.importance()
     paths = [path for (path,) in index.db.rows(_PATHS, (index.worktree,))]
     central = {each.path for each in definitions.values() if not each.is_aside}
@@ -113,8 +115,9 @@ def _fit(
             chosen.setdefault(path, {}).update(entries)
         elif (misses := misses + 1) >= _MISSES:
             break
+    by_owner = partial(_from_outermost, definitions)
     return tuple(
-        MappedFile(path, tuple(entries[key] for key in sorted(entries)))
+        MappedFile(path, tuple(entries[key] for key in sorted(entries, key=by_owner)))
         for path, entries in chosen.items()
     )
 

@@ -6,21 +6,28 @@ from collections.abc import Collection
 from atlas_miners.escaping import on_one_line
 from atlas_miners.repo_map.tokens import line_tokens
 
-_MAX_DEPTH = 6
+_PASSAGE_SHARE = 0.85
 _LABEL = "Folders (files):"
 
 
 def folders_line(paths: Collection[str], central: Collection[str], budget: int) -> list[str]:
     """One line that names as many folders as fit, or none. Those that hold `central` files lead."""
     sizes, weights = _count(paths), _count(central)
-    # A folder such as `src/` that only leads to one other is named by that one.
-    passages = {_parent(each) for each in sizes if sizes[each] == sizes[_parent(each)]}
+    # A folder such as `src/` that does little but lead to one other is named by that one.
+    passages = {
+        parent
+        for each, parent in zip(sizes, map(_parent, sizes), strict=True)
+        if sizes[each] >= _PASSAGE_SHARE * sizes[parent] and weights[each] == weights[parent]
+    }
+
+    def depth(folder: str) -> int:
+        return sum(each not in passages for each in _leading_to(folder)) or 1
 
     def priority(folder: str) -> tuple[float, str]:
-        is_top = not _parent(folder)
-        return -(weights[folder] + sizes[folder] ** 0.5 * is_top) / folder.count("/"), folder
+        is_top = depth(folder) == 1 and not folder.startswith(".")
+        return -(weights[folder] + sizes[folder] ** 0.5 * is_top) / depth(folder), folder
 
-    worthy = [each for each in sizes if weights[each] > 1 or each.count("/") == 1]
+    worthy = [each for each in sizes if weights[each] > 1 or depth(each) == 1]
     named, left = [], budget - line_tokens(_LABEL)
     for folder in sorted(set(worthy) - passages, key=priority):
         entry = f" {on_one_line(folder)} {sizes[folder]},"
@@ -31,11 +38,11 @@ def folders_line(paths: Collection[str], central: Collection[str], budget: int) 
 
 
 def _count(paths: Collection[str]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for path in paths:
-        parts = path.split("/")[:-1][:_MAX_DEPTH]
-        counts.update("/".join(parts[:depth]) + "/" for depth in range(1, len(parts) + 1))
-    return counts
+    return Counter(folder for path in paths for folder in _leading_to(path))
+
+
+def _leading_to(path: str) -> list[str]:
+    return [path[: place + 1] for place, character in enumerate(path) if character == "/"]
 
 
 def _parent(folder: str) -> str:

@@ -1,18 +1,18 @@
 """Which definitions a newcomer most needs to know of."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from atlas_miners.graph.standing import family_of, is_aside, is_public
 from atlas_miners.index import Index
 from atlas_miners.search import Hit
 from atlas_miners.syntax.facts import TYPES, VALUES, Kind
 
 _DEFINITIONS = """
-SELECT files.id, symbols.id, parent_id, path, name, kind, start_line, end_line, signature,
-    is_test OR generated
+SELECT files.id, symbols.id, parent_id, qualified, is_test OR generated,
+    path, name, kind, start_line, end_line, signature
 FROM files JOIN blobs ON blobs.id = files.blob_id JOIN symbols ON symbols.blob_id = blobs.id
 WHERE worktree_id = ? ORDER BY path, symbols.id
 """
@@ -20,10 +20,6 @@ _REFERENCES = """
 SELECT DISTINCT file_id, source_id, target_file_id, target_symbol_id FROM symbol_edges
 WHERE worktree_id = ?
 """
-_ASIDE = re.compile(
-    r"(^|/)(examples?|samples?|demos?|docs?|bench\w*|scripts|vendor\w*|third_party|migrations)/"
-)
-_PRIVATE = re.compile(r"[_#](?!_init__$)")
 _ASIDE_USE, _OWN_FILE_USE = 0.25, 0.3
 """What a use counts for in a test or an example, and in the file of the definition."""
 _MEMBER_SHARE = 0.5
@@ -55,13 +51,18 @@ class Ranking:
 
     def __init__(self, index: Index) -> None:
         self.definitions: dict[Key, Definition] = {}
-        self._aside_files: dict[int, bool] = {}
+        types: dict[tuple[int, str], Key] = {}
         here = (index.worktree,)
-        for file, symbol, parent, path, *rest, is_aside in index.db.each(_DEFINITIONS, here):
-            if file not in self._aside_files:
-                self._aside_files[file] = bool(is_aside or _ASIDE.search(path))
-            place = (parent and (file, parent), self._aside_files[file])
-            self.definitions[file, symbol] = Definition._make((path, *rest, *place))
+        for file, symbol, parent, qualified, marked, *own in index.db.each(_DEFINITIONS, here):
+            # In Go and Rust a method lies outside the lines of its type.
+            owner = (file, parent) if parent else types.get((file, qualified.rpartition(".")[0]))
+            each = Definition._make((*own, owner, bool(marked) or is_aside(own[0], qualified)))
+            self.definitions[file, symbol] = each
+            if each.kind in TYPES:
+                types[file, qualified] = (file, symbol)
+        self._central_files = {
+            key[0] for key, each in self.definitions.items() if not each.is_aside
+        }
         self._references = index.db.rows(_REFERENCES, here)
 
     def importance(self) -> dict[Key, float]:
@@ -71,12 +72,11 @@ class Ranking:
         """
         users: dict[Key, dict[int, float]] = defaultdict(dict)
         for file, _, target_file, target in self._references:
-            weight = _ASIDE_USE if self._aside_files.get(file, True) else 1
+            weight = 1 if file in self._central_files else _ASIDE_USE
             weight *= _OWN_FILE_USE if file == target_file else 1
             users[target_file, target][file] = weight
             if parent := self.definitions[target_file, target].parent:
-                users[parent].setdefault(file, 0)
-                users[parent][file] = max(users[parent][file], weight * _MEMBER_SHARE)
+                users[parent][file] = max(users[parent].get(file, 0), weight * _MEMBER_SHARE)
         scores: dict[Key, float] = {}
         for key, each in self.definitions.items():
             use = math.fsum(users[key].values()) if key in users else 0
@@ -120,15 +120,13 @@ class Ranking:
         return near
 
     def _substance(self, each: Definition) -> float:
-        if each.parent and self.definitions[each.parent].kind in (Kind.FUNCTION, Kind.METHOD):
+        owner = self.definitions[each.parent].kind if each.parent else None
+        if owner in (Kind.FUNCTION, Kind.METHOD):
             return 0
+        public = is_public(family_of(each.path), each.name, each.signature, owner)
         size = math.log2(4 + min(each.end_line - each.start_line, 1000))
         return (
             (math.log2(4) * _VALUE_FACTOR if each.kind in {*VALUES, Kind.MODULE} else size)
             * (_ASIDE_FACTOR if each.is_aside else 1)
-            * (_PRIVATE_FACTOR if _is_private(each) else 1)
+            * (1 if public else _PRIVATE_FACTOR)
         )
-
-
-def _is_private(definition: Definition) -> bool:
-    return bool(_PRIVATE.match(definition.name)) or definition.signature.startswith("private ")
