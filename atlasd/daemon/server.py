@@ -64,6 +64,7 @@ def serve(repo: Repo) -> bool:
         stack.enter_context(running_on_schedule(repo))
         answers: dict[str, Answer] = {
             **QUERIES,
+            "sync": syncer.hint,
             "submit": submissions.add,
             "stop": lambda: os.kill(os.getpid(), signal.SIGTERM),
             "status": lambda: {

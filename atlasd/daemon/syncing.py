@@ -75,6 +75,12 @@ class Syncer:
         worktrees = list(self._worktrees.values())
         return {str(each.root): "events" if each.watcher else "poll" for each in worktrees}
 
+    def hint(self, root: str) -> bool:
+        """Have a worktree synced soon. Returns whether it is one that is looked after."""
+        if worktree := self._worktrees.get(Path(root)):
+            worktree.hint()
+        return worktree is not None
+
     def _run(self) -> None:
         nap = min(self._settings.debounce_seconds / 2, _LONGEST_NAP_SECONDS)
         while not self._stopping.is_set():
@@ -116,7 +122,7 @@ class Syncer:
                 worktree.stop_watching()
         with tempfile.TemporaryFile() as output:
             code = run_child(
-                ["sync"],
+                ["sync", "--vectors"],
                 worktree.root,
                 stdout=output,
                 stderr=output,

@@ -9,14 +9,16 @@ from atlas_store.repo import Repo
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
+from atlasd.daemon.address import is_running
 from atlasd.models.embedding import embed_pending
 from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas sync", "atlas sync --skipped"))
 @click.option("--skipped", is_flag=True, help="List every file that is left out, and why.")
+@click.option("--vectors", is_flag=True, help="Make search's vectors now, even if a daemon runs.")
 @json_option
-def command(skipped: bool, as_json: bool) -> None:
+def command(skipped: bool, vectors: bool, as_json: bool) -> None:
     """Bring the index up to date.
 
     Every query does this by itself. Only files that changed are parsed, and an interrupted sync
@@ -26,7 +28,8 @@ def command(skipped: bool, as_json: bool) -> None:
     config = config_for(repo, "index", "roles")
     with showing_progress() as progress:
         report = sync(repo, config, progress)
-        warnings = embed_pending(repo, config, progress)
+        is_ours = vectors or not _left_to_daemon(repo)
+        warnings = embed_pending(repo, config, progress) if is_ours else []
     for warning in warnings:
         warn(warning)
     if as_json:
@@ -39,6 +42,15 @@ def command(skipped: bool, as_json: bool) -> None:
         say()
         say(f"Left out: {counted(len(report.skipped), 'file')}")
         _show_skipped(report, in_full=skipped)
+
+
+def _left_to_daemon(repo: Repo) -> bool:
+    if not is_running(repo):
+        return False
+
+    from atlasd.daemon.client import ask
+
+    return bool(ask(repo, "sync", {"root": str(repo.root)}))
 
 
 def _show_skipped(report: SyncReport, *, in_full: bool) -> None:

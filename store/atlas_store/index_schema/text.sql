@@ -22,6 +22,8 @@ CREATE TABLE passages (
 CREATE VIRTUAL TABLE passage_words USING fts5 (
     name, scope, body, content = '', contentless_delete = 1, tokenize = 'porter unicode61'
 );
+-- With the default of 1 MB, a cold sync writes many small segments and then merges them.
+INSERT INTO passage_words (passage_words, rank) VALUES ('hashsize', 16000000);
 CREATE VIRTUAL TABLE passage_terms USING fts5vocab (passage_words, instance);
 
 -- Its rowid is that of `files`.
