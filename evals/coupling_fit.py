@@ -1,13 +1,14 @@
 """Fit the weights of `atlas related`, and try them on later history against other blends.
 
-Each repository gives up to four cases. The earlier ones train and the latest one tests. The weights
-that are printed last are fitted on all of them.
+Each repository gives up to four cases. The earlier ones train and the latest one tests. `unseen` is
+the logistic model fitted on the other repositories alone. The weights that are printed last are
+those of the column `logistic`, which Atlas ships.
 
 Usage: python -m evals.coupling_fit REPOSITORY...
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -26,6 +27,7 @@ from evals.coupling_cases import Case, cases, decayed_co_change, hit_rate, name_
 from evals.measure import scratch
 
 CASES = 4
+COLUMNS = ("co-change", "by hand", "logistic", "unseen", "boosted")
 BY_HAND = {"recent_co_change": 1, "similarity": 2, "paired": 2, "imported": 1, "importing": 1}
 """A blend that learned nothing."""
 
@@ -89,30 +91,39 @@ def fit(samples: Sequence[Sample]) -> np.ndarray:
     return model.fit(*examples(samples)).coef_[0]
 
 
-def main() -> None:
-    """Print the comparison, and the weights to ship."""
-    earlier, latest = [], {}
-    with scratch() as folder:
-        for number, origin in enumerate(map(Path, sys.argv[1:])):
-            latest[name_of(origin)], *rest = map(sample, cases(origin, folder / str(number), CASES))
-            earlier += rest
+def compare(samples: Mapping[str, Sequence[Sample]]) -> None:
+    """Print the comparison and the weights. Each repository's samples come latest first."""
+
+    def earlier(without: str = "") -> list[Sample]:
+        return [each for name in samples if name != without for each in samples[name][1:]]
+
     by_hand = np.array([BY_HAND.get(name, 0) for name in blend.Signals._fields])
-    learned = fit(earlier)
-    boosted = HistGradientBoostingClassifier(max_depth=4, random_state=0).fit(*examples(earlier))
-    scorers: dict[str, Scorer] = {
-        "by hand": lambda signals: signals @ by_hand,
-        "logistic": lambda signals: signals @ learned,
-        "boosted": boosted.decision_function,
-    }
-    rates = {
-        name: [each.baseline, *map(each.rate, scorers.values())] for name, each in latest.items()
-    }
+    learned = fit(earlier()).round(2)
+    trees = HistGradientBoostingClassifier(max_depth=4, early_stopping=False, random_state=0)
+    boosted = trees.fit(*examples(earlier())).decision_function
+    rates = {}
+    for name, (latest, *_) in samples.items():
+        unseen = fit(earlier(without=name) or earlier())
+        scorers = (by_hand.__rmatmul__, learned.__rmatmul__, unseen.__rmatmul__, boosted)
+        rates[name] = [latest.baseline, *map(latest.rate, scorers)]
     rates["mean"] = [mean(column) for column in zip(*rates.values(), strict=True)]
-    print(" " * 24, *(f"{name:>10}" for name in ("co-change", *scorers)))
+    print(" " * 24, *(f"{name:>10}" for name in COLUMNS))
     for name, row in rates.items():
         print(f"{name:24}", *(f"{rate:10.1f}" for rate in row))
-    for name, weight in zip(blend.Signals._fields, fit([*earlier, *latest.values()]), strict=True):
+    for name, weight in zip(blend.Signals._fields, learned, strict=True):
         print(f"    {name}={weight:.2f},")
+
+
+def main() -> None:
+    """Work out the samples of the repositories that are named, and compare the blends."""
+    samples = {}
+    with scratch() as folder:
+        for number, origin in enumerate(map(Path, sys.argv[1:])):
+            if found := list(map(sample, cases(origin, folder / str(number), CASES))):
+                samples[name_of(origin)] = found
+    if not any(len(found) > 1 for found in samples.values()):
+        sys.exit("Name a repository with some hundreds of commits that change several files.")
+    compare(samples)
 
 
 if __name__ == "__main__":

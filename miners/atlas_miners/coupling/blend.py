@@ -42,7 +42,28 @@ class Signals(NamedTuple):
     lines: float
 
 
-WEIGHTS = Signals(*[1.0] * 20)
+WEIGHTS = Signals(
+    bias=-4.67,
+    recent_co_change=-0.14,
+    lasting_co_change=0.15,
+    share_of_own_changes=4.03,
+    share_of_its_changes=1.66,
+    own_changes=-0.44,
+    recent_activity=0.59,
+    lasting_activity=-0.02,
+    imported=0.44,
+    importing=0.15,
+    used=0.11,
+    using=0.09,
+    paired=0.81,
+    similarity=2.25,
+    relative_similarity=0.79,
+    same_folder=-0.28,
+    folder_distance=-0.30,
+    same_suffix=-0.25,
+    both_tests=-0.60,
+    lines=0.12,
+)
 """As `python -m evals.coupling_fit` prints them."""
 
 
