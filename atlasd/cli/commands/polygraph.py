@@ -1,38 +1,26 @@
 """`atlas polygraph`: would the tests notice a bug in the change?"""
 
-import os
 import re
-import stat
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any
 
 import click
 
-from atlas_store.config import Config
-from atlas_store.errors import Exit, UsageError
-from atlas_store.progress import Progress
+from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
-from atlasd import __version__
+from atlasd.cli import polygraph_runs as runs
 from atlasd.cli.background import background_option, queue_this_command
 from atlasd.cli.options import (
     base_option,
     config_for,
-    confirm,
     examples,
     json_option,
     python_option,
+    repo_if_any,
     yes_option,
 )
-from atlasd.cli.output import print_json, say
-from atlasd.cli.progress import showing_progress
-
-if TYPE_CHECKING:
-    from atlas_verify.polygraph import Report, Request
+from atlasd.cli.polygraph_formats import finish, format_option
 
 _MAX_JOBS = 256
 _MAX_BUDGET_SECONDS = 604_800
@@ -41,17 +29,9 @@ _EXCLUSIVE = (
     ("PATH", "--base"),
     ("--json", "--format"),
     ("--engine mutmut", "--import", "--shard", "--scheduler"),
-    *(("--import", flag) for flag in ("--callers", "--exhaustive", "--jobs", "--budget")),
-    ("--import", "--python"),
+    *(("--import", f"--{n}") for n in ("callers", "exhaustive", "jobs", "budget", "python")),
 )
 """Of each group, a call may have one."""
-
-_format_option = click.option(
-    "--format",
-    "form",
-    type=click.Choice(["sarif", "github", "mutation-report"], case_sensitive=False),
-    help="Print SARIF, GitHub's workflow commands, or a report for Stryker's viewer.",
-)
 
 
 class _Polygraph(click.Group):
@@ -132,7 +112,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
 @click.option("--scheduler", metavar="ADDRESS", help="Try the mutants on this Dask cluster.")
 @yes_option
 @background_option
-@_format_option
+@format_option
 @json_option
 @click.pass_context
 def command(
@@ -179,32 +159,22 @@ def command(
         use_cache=not no_cache,
         python=python,
     )
-    document = None
-    with showing_progress() as progress:
-        if imported:
-            from atlas_verify.polygraph.adapters.stryker import import_report
-
-            report = import_report(repo, config, request, imported)
-        elif shard:
-            from atlas_verify.polygraph.spread.shards import run_shard
-
-            share = run_shard(repo, config, request, *shard, progress)
-            report, document = share.report, share.to_json()
-        elif engine == "mutmut":
-            from atlas_verify.polygraph.adapters.mutmut import run_mutmut
-
-            consent = partial(confirm, yes=yes)
-            report = run_mutmut(repo, config, _despite_output(repo, request), consent, progress)
-        else:
-            report = _run(repo, config, _despite_output(repo, request), scheduler, progress)
-    _finish(ctx, report, document)
+    if shard:
+        finish(ctx, *runs.on_shard(repo, config, request, *shard))
+    if imported:
+        finish(ctx, runs.from_stryker(repo, config, request, imported))
+    if engine == "mutmut":
+        finish(ctx, runs.by_mutmut(repo, config, request, yes=yes))
+    if scheduler is not None:
+        finish(ctx, runs.on_cluster(repo, config, request, scheduler))
+    finish(ctx, runs.here(repo, config, request))
 
 
 @command.command(epilog=examples("atlas polygraph merge shard-*.json --format github"))
 @click.argument(
     "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path)
 )
-@_format_option
+@format_option
 @json_option
 @click.pass_context
 def merge(ctx: click.Context, files: tuple[Path, ...], form: str | None, as_json: bool) -> None:
@@ -216,10 +186,7 @@ def merge(ctx: click.Context, files: tuple[Path, ...], form: str | None, as_json
     from atlas_verify.polygraph.spread.shards import merge_shards
 
     _refuse_clashes(ctx, {})
-    repo = None
-    with suppress(UsageError):
-        repo = Repo.discover()
-    _finish(ctx, merge_shards(files, repo))
+    finish(ctx, merge_shards(files, repo_if_any()))
 
 
 def _refuse_clashes(ctx: click.Context, others: Mapping[str, bool]) -> None:
@@ -230,63 +197,3 @@ def _refuse_clashes(ctx: click.Context, others: Mapping[str, bool]) -> None:
         if present[1:]:
             cause = f"{present[0]} and {present[1]} do not go together."
             raise UsageError(cause, "Pass one or the other.")
-
-
-def _despite_output(repo: Repo, request: "Request") -> "Request":
-    """The request, with the files that this command prints into not taken for the change."""
-    from atlas_verify.polygraph.checkout import default_change
-
-    streams = (os.fstat(stream.fileno()) for stream in (sys.stdout, sys.stderr))
-    files = [found for found in streams if stat.S_ISREG(found.st_mode)]
-    if request.paths or request.base or not files:
-        return request
-
-    def is_output(path: str) -> bool:
-        return any(os.path.samestat(file, os.lstat(repo.root / path)) for file in files)
-
-    return replace(request, change=default_change(repo, is_output))
-
-
-def _run(
-    repo: Repo, config: Config, request: "Request", scheduler: str | None, progress: Progress
-) -> "Report":
-    from atlas_verify.polygraph import run_polygraph
-
-    if scheduler is None:
-        return run_polygraph(repo, config, request, progress)
-
-    from atlas_verify.cluster import connect
-    from atlas_verify.polygraph.spread.dispatch import decide_on
-
-    with connect(scheduler) as cluster:
-        return run_polygraph(repo, config, request, progress, partial(decide_on, cluster))
-
-
-def _finish(ctx: click.Context, report: "Report", document: object = None) -> NoReturn:
-    from atlasd.cli.polygraph_text import show_report
-
-    if ctx.params["as_json"]:
-        print_json(document or report.to_json())
-    elif ctx.params["form"]:
-        _export(report, ctx.params["form"])
-    else:
-        show_report(report)
-    ctx.exit(Exit.INTERRUPTED if report.interrupted else report.verdict.exit_code)
-
-
-def _export(report: "Report", form: str) -> None:
-    from atlas_verify.annotations import to_github, to_sarif
-    from atlas_verify.polygraph.exports.annotated import RULES, annotate
-    from atlas_verify.polygraph.exports.elements import to_mutation_report
-
-    if form == "github":
-        for line in to_github(annotate(report)):
-            say(line)
-        return
-    if form == "sarif":
-        checked = report.verdict.exit_code is not Exit.UNCHECKED and not report.interrupted
-        tool, remarks = "Atlas Polygraph", annotate(report)
-        print_json(to_sarif(remarks, tool=tool, version=__version__, rules=RULES, checked=checked))
-    else:
-        print_json(to_mutation_report(Repo.discover(), report, __version__))
-    say(f"{report.verdict.upper()}  {report.reason}", err=True)
