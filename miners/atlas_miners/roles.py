@@ -3,7 +3,7 @@
 import re
 
 _TEST = re.compile(
-    r"""(^|/)(tests?|testing|spec|__tests__|testdata)/
+    r"""(^|/)(tests?|testing|spec|e2e|__(tests|fixtures|mocks)__|testdata|test_helpers)/
       | (^|/)(test_[^/]*|tests|conftest)\.py$
       | _(test|spec)\.(py|go|rb)$
       | \.(test|spec)\.[cm]?[jt]sx?$
@@ -23,7 +23,8 @@ _RUNNABLE = re.compile(
     re.VERBOSE,
 )
 _SUPPORT = re.compile(
-    r"(^|/)(fixtures|testdata|__mocks__|tests?/(support|helpers))/|(^|/)test_helper\.rb$"
+    r"(^|/)(fixtures|testdata|__(fixtures|mocks)__|tests?/(support|helpers))/"
+    r"|(^|/)test_helper\.rb$"
 )
 
 

@@ -36,9 +36,16 @@ def _show(found: Outline) -> None:
     say(Styled(found.path, "strong"), f"  {counted(len(found.symbols), 'definition')} in {size}")
     if found.symbols:
         say()
-        table([(_lines(each), "  " * each.depth + each.signature) for each in found.symbols])
+        table([(_lines(each), _heading(each)) for each in found.symbols])
         say()
         say(f"`atlas impact {found.path}:LINE` shows what depends on one.")
+
+
+def _heading(entry: Entry) -> str:
+    """Its signature, and its owner where neither that nor the indent shows it, as in an `impl`."""
+    owners = entry.symbol.split(".")[entry.depth : -1]
+    hidden = owners and owners[-1] not in entry.signature.partition(" -> ")[0]
+    return "  " * entry.depth + (f"{owners[-1]}: " if hidden else "") + entry.signature
 
 
 def _lines(entry: Entry) -> Styled:

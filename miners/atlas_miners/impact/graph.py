@@ -1,7 +1,8 @@
 """Walking a worktree's edges backwards, one symbol at a time."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from atlas_miners.index import Index
@@ -10,6 +11,9 @@ from atlas_miners.syntax.facts import PLACE_BITS, Kind, Link, checksum
 from atlas_miners.syntax.languages import language_of
 
 _PLACE_MASK = (1 << PLACE_BITS) - 1
+_CALLABLE = (Kind.FUNCTION, Kind.METHOD)
+# Elsewhere, definitions that share a name are one function: its signatures, or its accessors.
+_OVERLOADING = ("java", "ruby", "rust")
 
 
 class Definition(NamedTuple):
@@ -46,6 +50,7 @@ class Graph:
         self._db = index.db
         self._worktree = index.worktree
         self._symbols: dict[int, list[Definition]] = {}
+        self._preambles: dict[int, dict[int, Definition]] = {}
 
     @cached_property
     def files(self) -> dict[int, File]:
@@ -80,10 +85,25 @@ class Graph:
 
     def resolved(self, symbol: Definition) -> Iterator[Site]:
         """The references that were resolved to a symbol."""
+        is_unrivalled = cache(partial(self.is_unrivalled, symbol))
         for number, link, arity, sites in self._edges(symbol.file.id, symbol.binding):
             if self._fits(symbol, link, arity):
-                exact = symbol.arity is None or self._overloads(symbol, arity) == 1
+                exact = is_unrivalled(arity)
                 yield from self.sites(self.files[number], sites, link, exact=exact)
+
+    def is_unrivalled(self, symbol: Definition, arity: int | None = None) -> bool:
+        """Whether a reference to its binding can mean no other method, such as an overload."""
+        if symbol.kind not in _CALLABLE or family(symbol.file) not in _OVERLOADING:
+            return True
+        rivals = self._siblings(symbol)
+        if symbol.arity is not None:
+            rivals += self.overridden(symbol)
+        fitting = Counter(
+            (each.file, each.binding)
+            for each in rivals
+            if each.kind == symbol.kind and self._fits(each, Link.CALLS, arity)
+        )
+        return max(fitting.values(), default=1) == 1
 
     def by_name(self, symbol: Definition) -> Iterator[Site]:
         """The calls that were not resolved, and that have a symbol's name and language."""
@@ -95,9 +115,9 @@ class Graph:
     def sites(self, file: File, packed: str, link: int, *, exact: bool) -> Iterator[Site]:
         """Unpack the column `edges.sites`."""
         for site in map(int, packed.split(",")):
-            place = site & _PLACE_MASK
+            place, line = site & _PLACE_MASK, site >> PLACE_BITS
             source = self.symbols(file)[place - 1] if place else None
-            yield Site(file, source, site >> PLACE_BITS, link, exact)
+            yield Site(file, self._decorated(file).get(line, source), line, link, exact)
 
     def namesakes(self, symbol: Definition) -> int:
         """In how many ways a symbol's name is defined outside the tests."""
@@ -128,6 +148,16 @@ class Graph:
         rows = self._db.rows("SELECT file_id FROM imports WHERE target_id = ?", (file.id,))
         return [self.files[number] for (number,) in rows]
 
+    def _decorated(self, file: File) -> dict[int, Definition]:
+        """The symbol below each decorator's line: it depends on that, though outside its scope."""
+        if file.id not in self._preambles:
+            self._preambles[file.id] = {
+                line: symbol
+                for symbol in self.symbols(file)
+                for line in range(symbol.first_line, symbol.start_line)
+            }
+        return self._preambles[file.id]
+
     def _edges(self, target: int | None, binding: int) -> list[tuple[int, int, int | None, str]]:
         return self._db.rows(
             "SELECT id >> ?, kind, arity, sites FROM edges WHERE target_id IS ? AND binding = ?",
@@ -150,12 +180,6 @@ class Graph:
         if symbol.kind == Kind.FIELD and link == Link.CALLS:
             return not any(each.kind == Kind.METHOD for each in self._siblings(symbol))
         return arity is None or symbol.arity in (None, arity)
-
-    def _overloads(self, symbol: Definition, arity: int | None) -> int:
-        return sum(
-            each.kind == symbol.kind and self._fits(each, Link.CALLS, arity)
-            for each in self._siblings(symbol)
-        )
 
     def _siblings(self, symbol: Definition) -> list[Definition]:
         return [each for each in self.symbols(symbol.file) if each.binding == symbol.binding]

@@ -49,7 +49,7 @@ def mentions(
                     exact or (path, binding) == (None, checksum(symbol.name))
                 ):
                     # A mention has no arguments by which to tell overloads apart.
-                    sure = exact and symbol.arity is None
+                    sure = exact and graph.is_unrivalled(symbol)
                     found[symbol] += graph.sites(file, sites, Link.USES.value, exact=sure)
     return found, True
 

@@ -29,9 +29,8 @@ def _ranges(index: Index, target: str) -> Iterator[tuple[str, int, int]]:
         yield from _definitions(index, target)
         return
     file = indexed_file(index, index.repo.relative(given[1] if given else target))
-    language, count = index.db.rows("SELECT language, lines FROM blobs WHERE id = ?", (file.blob,))[
-        0
-    ]
+    asked = "SELECT language, lines FROM blobs WHERE id = ?"
+    [(language, count)] = index.db.rows(asked, (file.blob,))
     if language is None:
         raise UsageError(
             f"{file.path} is in no language that Atlas parses, so its callers are unknown.",

@@ -30,6 +30,7 @@ class Nowhere(Enum):
 
 
 Value = Place | Nowhere
+_UNKNOWN = Nowhere.UNKNOWN
 
 
 class Family:
@@ -50,6 +51,14 @@ class Family:
 
     def module(self, path: str, spelled: str) -> Value:
         """The module that a file imports by this spelling."""
+        return self.files.remember(self.find, self.outlook(path), spelled, if_circular=_UNKNOWN)
+
+    def outlook(self, path: str) -> str:
+        """As much of an importer's path as decides what it finds, so that others share answers."""
+        return path
+
+    def find(self, path: str, spelled: str) -> Value:
+        """The module that has this spelling, as seen from the outlook `path`."""
         raise NotImplementedError
 
     def homes(self, owner: Place, key: str) -> Sequence[str]:
@@ -71,6 +80,14 @@ class Family:
     def unbound(self, path: str, scope: str, name: str) -> Value:
         """What a name means that its file neither defines nor imports."""
         return Nowhere.UNKNOWN
+
+    def foreign_base(self, name: str) -> Value:
+        """A place with no path, if this base from elsewhere may hide members of those after it."""
+        return Nowhere.MISSING
+
+    def is_lexical(self, name: str) -> bool:
+        """Whether a name is also sought in the classes and modules around the innermost one."""
+        return True
 
     def passes_wildcard(self, name: str) -> bool:
         """Whether a wildcard import brings this name."""

@@ -18,7 +18,7 @@ class Go(Family):
 
     implicit_interfaces = True
 
-    def module(self, path: str, spelled: str) -> Value:
+    def find(self, path: str, spelled: str) -> Value:
         if f"{spelled}/".startswith(tuple(self._modules())):
             return self._package(path, spelled)
         vendored = [f"{above}vendor/{spelled}/" for above in folders_above(path)]

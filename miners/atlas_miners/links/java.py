@@ -12,7 +12,7 @@ class Java(Family):
 
     constructor = CONSTRUCTOR
 
-    def module(self, path: str, spelled: str) -> Value:
+    def find(self, path: str, spelled: str) -> Value:
         parts = spelled.split(".")
         for count in range(1, len(parts)):
             name, package = parts[count], ".".join(parts[:count])

@@ -31,9 +31,8 @@ class JavaScript(Family):
 
     constructor = "constructor"
 
-    def module(self, path: str, spelled: str) -> Value:
-        folder = folder_of(path)
-        return self.files.remember(self._module, folder, spelled, if_circular=Nowhere.UNKNOWN)
+    def outlook(self, path: str) -> str:
+        return f"{folder_of(path)}file"
 
     def implied_member(self, owner: Place, name: str) -> Value:
         if owner.key == EXPORTS and name == "default":
@@ -49,7 +48,8 @@ class JavaScript(Family):
     def is_constructor(self, called: Place) -> bool:
         return called.kind == Kind.FUNCTION and called.key.rpartition(".")[2][:1].isupper()
 
-    def _module(self, folder: str, spelled: str) -> Value:
+    def find(self, path: str, spelled: str) -> Value:
+        folder = folder_of(path)
         if spelled.startswith("."):
             return self._at(folder + spelled) or Nowhere.UNKNOWN
         for target in self._mapped(folder, spelled):

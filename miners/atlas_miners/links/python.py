@@ -2,13 +2,14 @@
 
 import builtins
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from atlas_miners.links.family import Family, Nowhere, Place, Value
 from atlas_miners.links.workspace import folder_of, folders_above
 
 _SOURCE_FOLDERS = ("", "src/", "lib/")
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+_EMPTY_BASES = {"ABC", "Generic", "Protocol", "object"}
 
 
 class Python(Family):
@@ -17,21 +18,19 @@ class Python(Family):
     constructor = "__init__"
 
     def module(self, path: str, spelled: str) -> Value:
+        remember, folder = self.files.remember, folder_of(path)
         dotted = spelled.lstrip(".")
         if dots := len(spelled) - len(dotted):
-            for _ in range(dots):
-                path = folder_of(path)
-            found = self._at(path + dotted.replace(".", "/"))
+            for _ in range(dots - 1):
+                folder = folder_of(folder)
+            found = self._at(folder + dotted.replace(".", "/"))
         else:
-            top, _, rest = dotted.partition(".")
-            found = self.files.remember(
-                self._top_level, folder_of(path), top, if_circular=Nowhere.MISSING
-            )
-            if rest and isinstance(found, Place):
-                found = self._below(found, rest)
-            if found is Nowhere.MISSING and rest:
-                found = self._in_shared_namespace(dotted)
+            roots = remember(self._roots, folder, if_circular=())
+            found = remember(self._absolute, roots, dotted, if_circular=Nowhere.MISSING)
         return Nowhere.UNKNOWN if found is Nowhere.MISSING else found
+
+    def foreign_base(self, name: str) -> Value:
+        return Nowhere.MISSING if name in _EMPTY_BASES else Place("", name)
 
     def homes(self, owner: Place, key: str) -> Sequence[str]:
         return () if owner.path.endswith("/") else (owner.path,)
@@ -45,8 +44,15 @@ class Python(Family):
     def passes_wildcard(self, name: str) -> bool:
         return not name.startswith("_")
 
-    def _top_level(self, folder: str, name: str) -> Value:
-        near = [self._at(root + name) for root in self._roots(folder)]
+    def _absolute(self, roots: tuple[str, ...], dotted: str) -> Value:
+        top, _, rest = dotted.partition(".")
+        found = self.files.remember(self._top_level, roots, top, if_circular=Nowhere.MISSING)
+        if rest and isinstance(found, Place):
+            found = self._below(found, rest)
+        return self._in_shared_namespace(dotted) if rest and found is Nowhere.MISSING else found
+
+    def _top_level(self, roots: tuple[str, ...], name: str) -> Value:
+        near = [self._at(root + name) for root in roots]
         places = [found for found in near if isinstance(found, Place)]
         # As in Python, a folder with no `__init__.py` counts only if nothing else has the name.
         for place in places:
@@ -70,10 +76,10 @@ class Python(Family):
         found = {self._at(part + rest.replace(".", "/")) for part in parts} - {Nowhere.MISSING}
         return found.pop() if len(found) == 1 else Nowhere.MISSING
 
-    def _roots(self, folder: str) -> Iterator[str]:
-        for above in folders_above(f"{folder}file"):
-            if not above or not self._is_package(above):
-                yield from (above + inner for inner in _SOURCE_FOLDERS)
+    def _roots(self, folder: str) -> tuple[str, ...]:
+        tops = [up for up in folders_above(f"{folder}file") if not up or not self._is_package(up)]
+        roots = [top + inner for top in tops for inner in _SOURCE_FOLDERS]
+        return tuple(root for root in roots if not root or self.files.has(root))
 
     def _is_package(self, folder: str) -> bool:
         return self.files.has(f"{folder}__init__.py")

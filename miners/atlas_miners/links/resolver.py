@@ -1,7 +1,7 @@
 """Following an expression through imports, aliases, types and bases to a definition."""
 
 from atlas_miners.links.family import Family, Nowhere, Place, Value
-from atlas_miners.links.workspace import Workspace
+from atlas_miners.links.workspace import MAX_DEPTH, Workspace
 from atlas_miners.syntax.facts import (
     CALL,
     DEFINED,
@@ -14,6 +14,7 @@ from atlas_miners.syntax.facts import (
     Kind,
     checksum,
     join,
+    overload,
 )
 
 OUTSIDE, UNKNOWN, MISSING = Nowhere
@@ -30,32 +31,37 @@ class Resolver:
 
     def evaluate(self, path: str, expression: Expression) -> Value:
         """What an expression in a file stands for."""
-        return self.trail(path, expression)[-1]
-
-    def trail(self, path: str, expression: Expression) -> list[Value]:
-        """What the expression stands for at its origin, and then after each step."""
         origin, where = expression[:2]
-        steps, remember = expression[2:], self._files.remember
+        steps = expression[2:]
         value: Value = UNKNOWN
         if origin == FREE:
-            value = remember(self._free, path, where, steps[0], if_circular=MISSING)
+            value = self._files.remember(self._free, path, where, steps[0], if_circular=MISSING)
             steps = steps[1:]
         elif origin == DEFINED:
             value = Place(path, where, self._files.entry(path, where)[0])
         elif origin == MODULE:
-            value = remember(self.family.module, path, where, if_circular=MISSING)
-        trail = [value]
+            value = self.family.module(path, where)
         for step in steps:
-            if isinstance(value, Place):
-                value = self.member(value, step)
-            elif value is MISSING or step == CALL:
-                value = UNKNOWN
-            trail.append(value)
-        return trail
+            value = self.step(value, step)
+        return value
 
-    def member(self, owner: Place, step: str) -> Value:
-        """Where one step leads from a place."""
-        return self._files.remember(self._member, owner, step, if_circular=MISSING)
+    def step(self, value: Value, step: str) -> Value:
+        """Where one step leads from a value. What a library's function returns could be ours."""
+        if isinstance(value, Place):
+            return self._files.remember(self._member, value, step, if_circular=MISSING)
+        return UNKNOWN if value is MISSING or step == CALL else value
+
+    def taking(self, arity: int, method: Value) -> Value:
+        """The method of this name that takes so many arguments: itself, or one that it inherits."""
+        for _step in range(MAX_DEPTH):
+            if not isinstance(method, Place) or method.kind != Kind.METHOD:
+                break
+            keys = (overload(method.key, count) for count in (arity, None))
+            if any(self._files.entry(method.path, key)[0] for key in keys):
+                break
+            owner, _, name = method.key.rpartition(".")
+            method = self.step(Place(method.path, owner, INHERITED), name)
+        return method
 
     def behind(self, place: Place) -> Value:
         """What a variable holds, or what a name is an alias of."""
@@ -71,7 +77,7 @@ class Resolver:
             return ()
         found = [place] if place.kind and place.kind != INHERITED else []
         if called and self.family.constructor and (place.kind in TYPES or place.kind == INHERITED):
-            made = self.member(place, self.family.constructor)
+            made = self.step(place, self.family.constructor)
             found += [made] if isinstance(made, Place) and made.kind else []
         targets = tuple((each.path, checksum(each.key)) for each in found)
         if place.key and (place.kind is None or place.kind in VALUES):
@@ -91,6 +97,8 @@ class Resolver:
                     return found
                 if not key or (kind == _MODULE and not self.family.inherits_scope):
                     return self.family.unbound(path, scope, name)
+                if not self.family.is_lexical(name):
+                    key = ""
             key = key.rpartition(".")[0]
 
     def _member(self, owner: Place, step: str) -> Value:
@@ -107,11 +115,11 @@ class Resolver:
         if called.instance:
             return UNKNOWN
         if called.kind in TYPES or self.family.is_constructor(called):
-            return called._replace(instance=True)
+            return Place(called.path, called.key, called.kind, True)
         if (returned := self.behind(Place(called.path, join(called.key, CALL)))) is not MISSING:
             return returned
         held = self.behind(called)
-        return self.member(held, CALL) if isinstance(held, Place) else UNKNOWN
+        return self.step(held, CALL) if isinstance(held, Place) else UNKNOWN
 
     def _search(self, owner: Place, name: str) -> Value:
         """Look in a place, and then in all that it stands for or inherits from."""
@@ -126,6 +134,8 @@ class Resolver:
 
     def _inherited(self, ancestors: tuple[Place, ...], name: str) -> Value:
         for place in ancestors:
+            if not place.path:
+                return UNKNOWN
             if (found := self._own(place, name)) is not MISSING:
                 return found
         return MISSING
@@ -160,12 +170,16 @@ class Resolver:
         return tuple(reversed(order[:-1]))
 
     def _parents(self, place: Place) -> list[Place]:
+        if not place.path:
+            return []
         key = join(place.key, INHERITED)
-        parents = [
-            self._parent(place._replace(path=path), expression)
-            for path in self.family.parts(place)
-            for expression in self._files.entry(path, key)[1]
-        ]
+        parents: list[Value] = []
+        for path in self.family.parts(place):
+            for expression in self._files.entry(path, key)[1]:
+                parent = self._parent(Place(path, place.key, place.kind), expression)
+                if place.key and isinstance(parent, Nowhere):
+                    parent = self.family.foreign_base(expression[-1])
+                parents.append(parent)
         if place.key and place.kind != INHERITED and self._files.entry(*place[:2])[1]:
             parents.insert(0, self.behind(place))
         return [parent for parent in parents if isinstance(parent, Place)]
@@ -179,7 +193,7 @@ class Resolver:
         if value is MISSING:
             value = self.family.unbound(place.path, place.key, name)
         for step in steps:
-            value = self.member(value, step) if isinstance(value, Place) else value
+            value = self.step(value, step) if isinstance(value, Place) else value
         return value
 
     def _assigned(self, path: str, key: str) -> Value:

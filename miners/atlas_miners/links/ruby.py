@@ -15,7 +15,7 @@ class Ruby(Family):
 
     constructor = "initialize"
 
-    def module(self, path: str, spelled: str) -> Value:
+    def find(self, path: str, spelled: str) -> Value:
         file = spelled.removesuffix(".rb") + ".rb"
         if spelled.startswith("./"):
             near = [posixpath.normpath(folder_of(path) + file)]
@@ -46,6 +46,9 @@ class Ruby(Family):
         if len(at_home) == 1 and (first.kind == Kind.MODULE or first.path != owner.path):
             return at_home[0]
         return first if first.kind == Kind.MODULE else super().choose(owner, found)
+
+    def is_lexical(self, name: str) -> bool:
+        return name[:1].isupper()
 
     def implied_member(self, owner: Place, name: str) -> Value:
         return owner if name == "new" and owner.kind == Kind.CLASS else Nowhere.MISSING

@@ -21,7 +21,7 @@ class Rust(Family):
     implicit_interfaces = True
     keywords = ("crate", "self", "super")
 
-    def module(self, path: str, spelled: str) -> Value:
+    def find(self, path: str, spelled: str) -> Value:
         if not spelled.startswith("./"):
             return self._crate(spelled)
         owns_folder = posixpath.basename(path) in _OWNERS_OF_FOLDERS or self._is_root(path)

@@ -20,6 +20,8 @@ U = TypeVar("U")
 MAX_DEPTH = 40
 """How many aliases, bases and imports may stand between a reference and its definition."""
 
+_IN_PROGRESS = (None, (), MAX_DEPTH + 1)
+
 
 class Workspace:
     """Answers questions about files. A folder's path ends in a slash."""
@@ -30,39 +32,39 @@ class Workspace:
         names_of: Callable[[str], Names],
         definers_of: Callable[[str], list[str]],
     ) -> None:
-        self.asked: set[int] = set()
+        self.asked: list[int] = []
         self._paths = paths
         self._names_of = names_of
         self._definers_of = definers_of
         self._memory: dict[Hashable, tuple[Any, tuple[int, ...], int]] = {}
-        self._active: set[Hashable] = set()
+        self._depth = 0
         self._cuts = 0
         self._deepest = 0
 
     def has(self, path: str) -> bool:
         """Whether a file or a folder exists."""
-        self.asked.add(_question("has", path))
+        self.asked.append(_question("has", path))
         return path in (self._folders if path.endswith("/") else self._paths)
 
     def named(self, name: str) -> list[str]:
         """The files, or the folders, whose path ends in this name."""
-        self.asked.add(_question("named", name))
+        self.asked.append(_question("named", name))
         return self._by_name.get(name, [])
 
     def entry(self, path: str, key: str) -> tuple[str | None, tuple[Expression, ...]]:
         """What kind of definition a key is in a file, if any, and what is assigned to it."""
-        self.asked.add(_question(path, key))
+        self.asked.append(_question(path, key))
         names = self._names_of(path)
         return names.kinds.get(key), names.values.get(key, ())
 
     def header(self, path: str) -> str:
         """The package that a file declares, or the text of a manifest. Empty if there is none."""
-        self.asked.add(_question("header", path))
+        self.asked.append(_question("header", path))
         return self._names_of(path).header
 
     def definers(self, key: str, under: str = "") -> list[str]:
         """The files in or below a folder that define a key, in order."""
-        self.asked.add(_question("definers", key))
+        self.asked.append(_question("definers", key))
         paths = self._definers_of(key)
         return paths[bisect(paths, under) : bisect(paths, under + chr(sys.maxunicode))]
 
@@ -72,25 +74,30 @@ class Workspace:
         An answer that was cut short depends on where the search began, so it is not kept:
         otherwise edges would depend on the order in which files are resolved.
         """
-        key, depth = (work, *given), len(self._active)
+        key, depth = (work, given), self._depth
         answer: T
-        if (kept := self._memory.get(key)) and depth + kept[2] <= MAX_DEPTH:
-            answer, questions, height = kept
-            self.asked.update(questions)
-            self._deepest = max(self._deepest, depth + height)
+        kept = self._memory.get(key)
+        if kept is not None and (reach := depth + kept[2]) <= MAX_DEPTH:
+            answer = kept[0]
+            self.asked += kept[1]
+            if reach > self._deepest:
+                self._deepest = reach
             return answer
-        if key in self._active or depth >= MAX_DEPTH:
+        if kept is _IN_PROGRESS or depth >= MAX_DEPTH:
             self._cuts += 1
             return if_circular
-        outer, cuts, deepest = self.asked, self._cuts, self._deepest
-        self.asked, self._deepest = set(), depth + 1
-        self._active.add(key)
+        start, cuts, deepest = len(self.asked), self._cuts, self._deepest
+        self._memory[key] = _IN_PROGRESS
+        self._depth = self._deepest = depth + 1
         answer = work(*given)
-        self._active.remove(key)
+        self._depth = depth
+        self.asked[start:] = questions = tuple(set(self.asked[start:]))
         if self._cuts == cuts:
-            self._memory[key] = (answer, tuple(self.asked), self._deepest - depth)
-        outer |= self.asked
-        self.asked, self._deepest = outer, max(deepest, self._deepest)
+            self._memory[key] = (answer, questions, self._deepest - depth)
+        else:
+            del self._memory[key]
+        if deepest > self._deepest:
+            self._deepest = deepest
         return answer
 
     @cached_property

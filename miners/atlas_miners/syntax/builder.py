@@ -20,6 +20,7 @@ from atlas_miners.syntax.facts import (
     Symbol,
     checksum,
     join,
+    overload,
 )
 from atlas_miners.syntax.headings import Headings, arity
 from atlas_miners.syntax.languages import Language
@@ -51,6 +52,7 @@ class FactsBuilder:
         self._values: list[tuple[str, Chain, Scope]] = []
         self._imports: list[tuple[Chain, Scope, int, bool]] = []
         self._bases: list[tuple[Chain, Scope, Node]] = []
+        self._rebound: list[tuple[str, Captures, Scope]] = []
         self._named: set[int] = set()
         """The end of each name that is already accounted for."""
         self._deferred_until = 0
@@ -90,7 +92,10 @@ class FactsBuilder:
         if self._kinds.setdefault(key, kind) in VALUES:
             self._kinds[key] = kind
         first, line, last, signature = self._headings.of(node, named)
-        count = arity(captures["parameters"][0]) if "parameters" in captures else None
+        count = None
+        if "parameters" in captures:
+            count = arity(captures["parameters"][0])
+            self._kinds[overload(key, count)] = kind
         self._symbols.append(
             Symbol(
                 name,
@@ -148,14 +153,18 @@ class FactsBuilder:
         if end not in self._named:
             self._named.add(end)
             name, scope = self._source[start:end].decode(errors="replace"), self.current
-            scope.bindings.setdefault(name, []).append((captures, scope))
+            home = self._shadow(name, node, captures) if self._language.shadows else scope
+            home.bindings.setdefault(name, []).append((captures, scope))
+
+    def rebind(self, node: Node, captures: Captures) -> None:
+        self._rebound.append((self._chains.text(node), captures, self.current))
 
     def field(self, node: Node, captures: Captures) -> None:
         if (owner := self.current.namespace).is_class:
             owner.bindings.setdefault(self._chains.text(node), []).append((captures, self.current))
 
     def base(self, node: Node, _: Captures) -> None:
-        inner = self.current.namespace
+        inner = self.current
         if inner.parent and inner.is_class:
             chain = self._chains.of(node)
             self._named.add(node.end_byte)
@@ -170,6 +179,11 @@ class FactsBuilder:
     def finish(self, references: dict[str, list[Captures]], error_line: int | None) -> Facts:
         """Replace local names by their meanings, now that every binding is known."""
         self.leave(len(self._source))
+        for name, captures, scope in self._rebound:
+            # With no value it is Python's `global`, which matters only beside an assignment.
+            if "value" in captures or name in scope.bindings:
+                start = scope if "value" in captures else scope.parent or scope
+                start.binder(name).bindings.setdefault(name, []).append((captures, scope))
         lexicon = Lexicon(self._language, self._chains)
         found = References(self._chains, lexicon, self._timeline, self._named)
         for chain, inner, node in self._bases:
@@ -246,6 +260,18 @@ class FactsBuilder:
         inner = self.current = Scope(outer, key, node.end_byte, kind)
         self._timeline.append((node.start_byte, inner))
         return inner
+
+    def _shadow(self, name: str, node: Node, captures: Captures) -> Scope:
+        """The scope of a new variable: the rest of its block, if it hides a name that is in use."""
+        outer = self.current
+        whole = captures.get("declaration", [node])[0]
+        hides = outer.binder(name).in_function or (
+            self._source.find(name.encode(), node.end_byte, whole.end_byte) >= 0
+        )
+        if hides and outer.in_function and outer.depth < MAX_DEPTH // 2:
+            self.current = Scope(outer, outer.key, outer.end)
+            self._timeline.append((max(whole.end_byte, self._timeline[-1][0]), self.current))
+        return self.current
 
     def _enter_definition(self, node: Node, key: str, kind: str, owner: Chain) -> None:
         outer, inner = self.current, self._enter(node, key, kind)

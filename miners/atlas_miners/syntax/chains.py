@@ -19,6 +19,8 @@ DEFINED_HERE = "<key>"
 """The head of a chain that has the key of a definition next."""
 MEMBER = "<member>"
 """The head of a chain whose next name is no local variable."""
+GLOBAL = "<global>"
+"""The head of a chain that begins with `::`."""
 
 MAX_STEPS = 12
 _MAX_PLAIN_BYTES = 120
@@ -41,9 +43,10 @@ class Chains:
     def __init__(self, source: bytes, language: Language) -> None:
         self.source = source
         self._steps: Mapping[str, Step] = language.steps
-        self._plain = _KNOWN.setdefault(language.family, {})
-        if len(self._plain) > _MAX_KNOWN:
-            self._plain.clear()
+        self.plain = _KNOWN.setdefault(language.family, {})
+        """The chains of dotted names that have been met, by their text."""
+        if len(self.plain) > _MAX_KNOWN:
+            self.plain.clear()
         self._is_javascript = language.family == "javascript"
 
     def text(self, node: Node) -> str:
@@ -73,9 +76,9 @@ class Chains:
         if end - start > _MAX_PLAIN_BYTES:
             return None
         text = self.source[start:end]
-        chain = self._plain.get(text)
+        chain = self.plain.get(text)
         if chain is None and _PLAIN.fullmatch(text):
-            chain = self._plain[text] = self._split(text)
+            chain = self.plain[text] = self._split(text)
         return chain
 
     def _split(self, text: bytes) -> Chain:
@@ -100,6 +103,8 @@ class Chains:
                 tail = (self.text(name), *tail)
             inner = _child(node, step.inner)
             if inner is None:
+                if self.source.startswith(b"::", node.start_byte):
+                    return (GLOBAL, *tail)
                 return tail if tail and tail[0] != CALL else (UNSEEN,)
             if head := self._dotted(inner):
                 return head + tail

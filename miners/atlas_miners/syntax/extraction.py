@@ -7,7 +7,9 @@ Each pattern of a query file has one leading capture, which says what was found:
     @scope        an unnamed function or a block; with @owner, more members of that type
     @unbound      a function in which `this` is no longer the enclosing object
     @local        a name that is bound here, maybe with @type, or with @value and maybe @member
+                  With @declaration, it comes into sight only after that node
     @field        the same, for a member of the enclosing class
+    @rebind       a name that is bound elsewhere and assigned here, maybe with @value
     @import       a module, maybe @relative and maybe with @member or @default. It is bound by
                   @alias, @root, @last or @wildcard, or @passed on to importers
     @path         a path that Rust's `use` brings in, maybe with @alias or @wildcard
@@ -54,6 +56,7 @@ _HANDLERS: dict[str, Handler] = {
     "path": FactsBuilder.path,
     "export": FactsBuilder.export,
     "local": FactsBuilder.local,
+    "rebind": FactsBuilder.rebind,
     "field": FactsBuilder.field,
     "base": FactsBuilder.base,
     "returns": FactsBuilder.returns,
@@ -88,7 +91,12 @@ def extract(source: bytes, language: Language, mentioning: Collection[str] = ())
             found[lead].append(captures)
         else:
             node = captures[lead][0]
-            events.append((node.start_byte << _RANK_BITS | rank, handler, node, captures))
+            at = (
+                captures["declaration"][0].end_byte
+                if "declaration" in captures
+                else node.start_byte
+            )
+            events.append((at << _RANK_BITS | rank, handler, node, captures))
     if mentioning:
         words = [{"word": [node]} for node in _mentions(root, source, language, mentioning)]
         found = {role: words if role == "word" else [] for role in found}

@@ -111,6 +111,11 @@ def join(key: str, name: str) -> str:
     return f"{key}.{name}" if key else name
 
 
+def overload(key: str, arity: int | None) -> str:
+    """The key that says that a method takes so many arguments, or with None any number."""
+    return f"{key}/{arity}"
+
+
 def checksum(key: str) -> int:
     """A key as a signed 32-bit number, which SQLite stores in four bytes."""
     return zlib.crc32(key.encode()) - (1 << 31)

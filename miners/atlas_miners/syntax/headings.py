@@ -1,11 +1,14 @@
 """Where a definition begins and ends, and how its head reads."""
 
+import re
+
 from tree_sitter import Node
 
 from atlas_miners.syntax.languages import Language
 
 MAX_SIGNATURE = 160
 _MAX_HEAD_BYTES = 600
+_COMMENT = re.compile(rb"(?<!\S)(?:#(?![^\s#]).*|//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _NOT_ARGUMENTS = {"line_comment", "block_comment", "receiver_parameter"}
 
 
@@ -53,8 +56,7 @@ class Headings:
         ]
         if body is None:
             return head.partition(b"\n")[0]
-        lines = [line.partition(b" # ")[0].partition(b" // ")[0] for line in head.split(b"\n")]
-        text = b" ".join(b" ".join(lines).split())
+        text = b" ".join(_COMMENT.sub(b" ", head).split())
         return text.replace(b"( ", b"(").replace(b", )", b")").replace(b" )", b")")
 
 

@@ -40,6 +40,8 @@ class Language:
     """Words such as `self`, each with the steps that lead to it from the enclosing class."""
     implicit_receiver: bool = False
     """Whether a bare name inside a class can mean one of its members."""
+    shadows: bool = False
+    """Whether each binding of a name makes a new variable, which is in sight from there on."""
     preamble: tuple[bytes, ...] = (b"//", b"/*", b"*", b"@", b"#[")
     """How the lines begin that belong to the definition below them."""
 
@@ -124,6 +126,7 @@ LANGUAGES = (
             "parameter_list": Step(0),
             "parameter_declaration": Step("type"),
         },
+        shadows=True,
         preamble=(b"//",),
     ),
     Language(
@@ -148,6 +151,7 @@ LANGUAGES = (
             "parenthesized_expression": Step(0),
         },
         receivers={"self": _INSTANCE, "Self": _CLASS},
+        shadows=True,
         preamble=(b"//", b"#["),
     ),
     Language(

@@ -33,48 +33,53 @@ class References:
 
     def collect(self, found: dict[str, list[Captures]]) -> dict[Reference, str]:
         """Every reference, with its sites."""
-        for (_, scope), node in self._distinct(found["call"], "call").items():
-            self.add(self._chains.of(node), scope, _CALLS, node)
+        self._each(found["call"], "call", _CALLS)
         for captures in found["invocation"]:
             self._invocation(captures)
         for captures in found["token"]:
             node = captures["token"][0]
             self.add(self._chains.ending_at(node), self._scope_of(node), _CALLS, node)
-        for role, link in (("word", _CALLS), ("use", _USES)):
-            for (_, scope), node in self._distinct(found[role], role).items():
-                chain = self._chains.of(node)
-                if len(chain) > 1 or not _is_variable(chain[0], scope):
-                    self.add(chain, scope, link, node)
+        self._each(found["word"], "word", _CALLS)
+        self._each(found["use"], "use", _USES)
         return {reference: str(sites)[1:-1] for reference, sites in self._sites.items()}
 
     def add(
         self, chain: Chain, scope: Scope, link: int, node: Node, arity: int | None = None
     ) -> None:
         """Note one reference. Of one that cannot be followed, only a called name is of any use."""
-        expression = self._meaning(chain, scope)
+        head = scope.heads.get(chain[0]) or self._meaning(chain[:1], scope)
+        if head[0] != _UNSEEN_ORIGIN:
+            expression = head + chain[1:]
+        elif link == _CALLS and len(chain) > 1:
+            expression = OPAQUE + chain[-1:]
+        else:
+            return
         if expression[-1] == CALL:
             return
-        if expression[0] == _UNSEEN_ORIGIN:
-            if link != _CALLS or len(chain) == 1:
-                return
-            expression = (*OPAQUE, chain[-1])
         place = scope.symbol
         site = node.end_point[0] + 1 << PLACE_BITS | (0 if place is None else place + 1)
         self._sites.setdefault((expression, link, arity), []).append(site)
 
-    def _distinct(self, found: list[Captures], role: str) -> dict[tuple[bytes, Scope], Node]:
-        """The first node with each text in each scope."""
+    def _each(self, found: list[Captures], role: str, link: int) -> None:
+        """Note the first node with each text in each scope."""
         source, named, starts, scopes = self._chains.source, self._named, self._starts, self._scopes
-        distinct: dict[tuple[bytes, Scope], Node] = {}
+        plain, may_be_variable = self._chains.plain, role != "call"
+        seen: set[tuple[bytes, int]] = set()
         for captures in found:
             node = captures[role][0]
             start, end = node.byte_range
-            if end not in named:
-                named.add(end)
-                # The end of a long chain tells it apart, and keeps a fluent chain linear.
-                text = source[start:end] if end - start < _LONG else b"%d" % end
-                distinct.setdefault((text, scopes[bisect(starts, start)]), node)
-        return distinct
+            if end in named:
+                continue
+            named.add(end)
+            # The end of a long chain tells it apart, and keeps a fluent chain linear.
+            text = source[start:end] if end - start < _LONG else b"%d" % end
+            place = bisect(starts, start)
+            if (mark := (text, place)) in seen:
+                continue
+            seen.add(mark)
+            chain, scope = plain.get(text) or self._chains.of(node), scopes[place]
+            if not (may_be_variable and _is_passed_over(chain, scope, link)):
+                self.add(chain, scope, link, node)
 
     def _invocation(self, captures: Captures) -> None:
         node, name = captures["invocation"][0], captures["name"][0]
@@ -93,10 +98,20 @@ class References:
         return self._scopes[bisect(self._starts, node.start_byte)]
 
 
-def _is_variable(name: str, scope: Scope) -> bool:
-    """Whether a name is `self` or a local variable, whose value was noted where it was assigned."""
+def _is_passed_over(chain: Chain, scope: Scope, link: int) -> bool:
+    """Whether this is a local variable, whose value was noted where it was assigned.
+
+    So is reading through one, or through a call: `impact` finds such uses when it is asked.
+    """
+    name = chain[0]
     if name in ("self", "this"):
+        return len(chain) == 1 or (link == _USES and len(chain) > 2)
+    if len(chain) > 1 and link != _USES:
+        return False
+    if CALL in chain:
         return True
-    scope = scope.binder(name)
-    bound = scope.bindings.get(name)
-    return scope.namespace is not scope and bound is not None and isinstance(bound[0][0], dict)
+    while scope.namespace is not scope and scope.parent:
+        if bound := scope.bindings.get(name):
+            return isinstance(bound[0][0], dict) and "member" not in bound[0][0]
+        scope = scope.parent
+    return False

@@ -4,6 +4,7 @@ from tree_sitter import Node
 
 from atlas_miners.syntax.chains import (
     DEFINED_HERE,
+    GLOBAL,
     LOADED,
     MAX_STEPS,
     MEMBER,
@@ -11,7 +12,7 @@ from atlas_miners.syntax.chains import (
     Chain,
     Chains,
 )
-from atlas_miners.syntax.facts import DEFINED, FREE, MODULE, OPAQUE, Expression, join
+from atlas_miners.syntax.facts import DEFINED, FREE, MODULE, OPAQUE, Expression, Kind, join
 from atlas_miners.syntax.languages import Language
 
 Captures = dict[str, list[Node]]
@@ -19,7 +20,14 @@ Binding = tuple[Captures | Chain, "Scope"]
 """An assignment that has not been read yet, or an import, and the scope in which to read it."""
 
 _MAX_ALIASES = 20
-_ORIGINS = {UNSEEN: OPAQUE, LOADED: (MODULE,), DEFINED_HERE: (DEFINED,), MEMBER: (FREE,)}
+_METHOD = Kind.METHOD.value
+_ORIGINS = {
+    UNSEEN: OPAQUE,
+    LOADED: (MODULE,),
+    DEFINED_HERE: (DEFINED,),
+    MEMBER: (FREE,),
+    GLOBAL: (FREE, ""),
+}
 _EMPTY = {("None",), ("null",), ("nil",), ("undefined",)}
 
 
@@ -64,6 +72,7 @@ class Lexicon:
         self._chains = chains
         self._receivers = language.receivers
         self._implicit = language.implicit_receiver
+        self._shadows = language.shadows
         self._aliases = 0
 
     def expression(self, chain: Chain, scope: Scope) -> Expression:
@@ -77,7 +86,7 @@ class Lexicon:
         return head + chain[1:]
 
     def meanings(self, bindings: list[Binding]) -> list[Expression]:
-        """All that a name is bound to. A declared type overrules what is assigned."""
+        """All that a name is bound to. A declared type overrules a mere assignment."""
         chains = self._chains
         declared, assigned = [], []
         for bound, scope in bindings:
@@ -92,29 +101,29 @@ class Lexicon:
                 if "member" in bound:
                     chain += (chains.text(bound["member"][0]),)
                 assigned.append(self.expression(chain, scope))
+        if self._shadows:
+            declared += assigned
         return declared or assigned or [OPAQUE]
 
     def _head(self, name: str, start: Scope) -> Expression:
         if name in _ORIGINS:
             return (FREE, start.namespace.key) if name == MEMBER else _ORIGINS[name]
-        if name in self._receivers and start.owner:
+        if name in self._receivers and start.owner and _is_receiver(name, start):
             return self.expression(*start.owner) + self._receivers[name]
         scope = start
         while scope.parent:
             if name in scope.bindings or name in scope.defined:
                 if scope.namespace is not scope:
-                    return (
-                        self._local(name, scope)
-                        if scope is start
-                        else self.expression((name,), scope)
-                    )
+                    if scope is start:
+                        return self._local(name, scope)
+                    return self.expression((name,), scope)
                 if not scope.is_class or (start is scope and not self._implicit):
                     return (DEFINED, scope.key, name)
             scope = scope.parent
         namespace = start.namespace
         while namespace.is_class and namespace.parent and not self._implicit:
             namespace = namespace.parent.namespace
-        return (FREE, namespace.key, name)
+        return (namespace is scope and _imported(name, scope)) or (FREE, namespace.key, name)
 
     def _local(self, name: str, scope: Scope) -> Expression:
         if name in scope.defined:
@@ -128,3 +137,21 @@ class Lexicon:
         if meanings.count(first) < len(meanings) or len(first) > MAX_STEPS or first[0] == OPAQUE[0]:
             return OPAQUE
         return first
+
+
+def _is_receiver(name: str, start: Scope) -> bool:
+    """Whether `self` or `cls` is a keyword or a method's first parameter, and no other variable."""
+    scope = start.binder(name)
+    if scope.namespace is scope or (bound := scope.bindings.get(name)) is None:
+        return True
+    return scope.kind == _METHOD and len(bound) == 1 and next(iter(scope.bindings)) == name
+
+
+def _imported(name: str, file: Scope) -> Expression | None:
+    """What a name stands for, if one import alone binds it. Other files then share its answer."""
+    bound = file.bindings.get(name)
+    if bound and len(bound) == 1 and name not in file.defined:
+        chain = bound[0][0]
+        if isinstance(chain, tuple) and chain[0] == LOADED:
+            return (MODULE, *chain[1:])
+    return None

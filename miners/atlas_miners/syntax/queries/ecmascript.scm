@@ -49,6 +49,8 @@
 (arrow_function parameter: (identifier) @local)
 (catch_clause parameter: (identifier) @local)
 (for_in_statement left: (identifier) @local)
+(function_expression name: (identifier) @local)
+(assignment_expression left: (identifier) @rebind right: (_) @value (#not-eq? @rebind "exports"))
 (assignment_expression
   left: (member_expression object: (this) property: (_) @field)
   right: (_) @value)

@@ -18,6 +18,10 @@
 (var_spec name: (identifier) @name) @define.variable
 
 (func_literal) @scope
+[
+  (block) (if_statement) (for_statement) (expression_switch_statement) (type_switch_statement)
+  (expression_case) (type_case) (default_case) (communication_case)
+] @scope
 (function_type) @scope
 (type_spec type: (struct_type (_ (field_declaration !name type: (_) @base))))
 (type_spec type: (interface_type (type_elem . (_) @base .)))
@@ -30,9 +34,9 @@
 (type_parameter_declaration name: (_) @local)
 (short_var_declaration
   left: (expression_list . (identifier) @local)
-  right: (expression_list . (_) @value))
-(short_var_declaration left: (expression_list (identifier) @local))
-(range_clause left: (expression_list (identifier) @local))
+  right: (expression_list . (_) @value)) @declaration
+(short_var_declaration left: (expression_list (identifier) @local)) @declaration
+(range_clause left: (expression_list (identifier) @local)) @declaration
 (receive_statement left: (expression_list (identifier) @local))
 (type_switch_statement alias: (expression_list (identifier) @local))
 

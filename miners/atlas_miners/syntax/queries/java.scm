@@ -18,7 +18,7 @@
 (enum_constant name: (_) @name) @define.variable
 
 (lambda_expression) @scope
-(static_initializer) @scope
+[(block) (for_statement) (enhanced_for_statement) (catch_clause)] @scope
 (object_creation_expression type: (_) @owner (class_body) @scope)
 (superclass (_) @base)
 (super_interfaces (type_list (_) @base))

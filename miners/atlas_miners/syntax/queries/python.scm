@@ -25,6 +25,8 @@
 (for_in_clause left: (identifier) @local)
 (as_pattern_target (identifier) @local)
 (named_expression name: (identifier) @local value: (_) @value)
+(global_statement (identifier) @rebind)
+(nonlocal_statement (identifier) @rebind)
 (case_pattern (dotted_name . (identifier) @local .))
 
 (assignment

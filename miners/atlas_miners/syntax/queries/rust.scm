@@ -16,7 +16,7 @@
 
 (impl_item type: (_) @owner) @scope
 (closure_expression) @scope
-(match_arm) @scope
+[(match_arm) (block) (if_expression) (while_expression) (for_expression)] @scope
 (impl_item trait: (_) @base)
 (trait_item bounds: (trait_bounds [(type_identifier) (scoped_type_identifier)] @base))
 (type_item type: (_) @base)
@@ -25,12 +25,16 @@
 
 (parameter pattern: (identifier) @local type: (_) @type)
 (closure_parameters (identifier) @local)
-(let_declaration pattern: (identifier) @local type: (_)? @type value: (_)? @value)
+(let_declaration pattern: (identifier) @local type: (_)? @type value: (_)? @value) @declaration
 (for_expression pattern: (identifier) @local)
 (tuple_pattern (identifier) @local)
 (tuple_struct_pattern type: (_) (identifier) @local)
 (field_pattern name: (shorthand_field_identifier) @local)
 (field_pattern pattern: (identifier) @local)
+(slice_pattern (identifier) @local)
+(reference_pattern (identifier) @local)
+(captured_pattern . (identifier) @local)
+(match_pattern . (identifier) @local (#match? @local "^[a-z]"))
 (ref_pattern (identifier) @local)
 (mut_pattern (identifier) @local)
 (type_parameter name: (_) @local)
