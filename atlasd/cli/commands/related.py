@@ -35,7 +35,7 @@ def command(path: str, limit: int, as_json: bool) -> None:
     if as_json:
         print_json(related)
         return
-    basis = f"from the code and {counted(related.commits, 'commit')} of it"
+    basis = f"judged by the code and {related.commits:,} of its commits"
     if not related.results:
         say(Styled("NOTHING RELATED", "strong"), f"  to {related.path}, {basis}")
         return
