@@ -111,6 +111,8 @@ class Repository:
         ours = Path(pytest.__file__).parent.parent
         for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py"):
             (packages / name).symlink_to(ours / name)
+        for metadata in ours.glob("pluggy-*.dist-info"):  # pytest's header reads its version.
+            (packages / metadata.name).symlink_to(metadata)
         (packages / "project.pth").write_text(f"{(self.root / source).resolve()}\n")
         return home / "bin" / "python"
 

@@ -1,5 +1,6 @@
 """The project as a whole: its demo and its packaging."""
 
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -27,3 +28,14 @@ def test_the_wheel_would_hold_every_package():
         for path in (ROOT / folder).rglob("*.py")
     }
     assert on_disk == set(settings["packages"])
+
+
+def test_every_link_between_the_docs_leads_somewhere_and_every_page_is_linked():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+    linked = {
+        (page.parent / target).resolve()
+        for page in pages
+        for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text())
+    }
+    assert [path for path in linked if not path.exists()] == []
+    assert [page for page in ROOT.glob("docs/**/*.md") if page.resolve() not in linked] == []

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from atlas_receipts.claim import Claim, Finding, Level, Status
+from atlas_receipts.claim import REUSED, Claim, Finding, Level, Status
 from atlas_receipts.matching import Match
 from atlas_receipts.receipt import Receipt
 from atlasd.cli.output import Styled, say
@@ -48,7 +48,8 @@ def show_receipt(receipt: Receipt, *, whole: bool = False) -> None:
     width = max((len(claim.name) for claim in receipt.claims), default=0)
     for claim in receipt.claims:
         status = Styled(claim.status.ljust(len(Status.ORACLE_WEAK)), _STYLES[claim.status])
-        say("  ", status, f"  {claim.name.ljust(width)}  {claim.reason}")
+        reused = Styled(" (reused)" if REUSED in claim.facts else "", "faint")
+        say("  ", status, f"  {claim.name.ljust(width)}  {claim.reason}", reused)
     for claim in receipt.claims:
         _show_findings(claim, whole=whole)
     say()

@@ -10,6 +10,7 @@ from atlas_store.errors import DamagedError, UsageError
 from atlas_store.index import discard_index, read_index
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
+from atlasd import __version__
 from atlasd.daemon.runs import OwnedRun, Run, prune_output
 from atlasd.text import counted
 
@@ -49,6 +50,16 @@ def _sync(repo: Repo, config: Config, progress: Progress) -> str:
     return "; ".join([done, *embed_pending(repo, config, progress, recheck=True)])
 
 
+def _receipts(repo: Repo, config: Config, progress: Progress) -> str:
+    if not config["receipts"]["automatic"]:
+        return "nothing to do, as receipts.automatic is off"
+    from atlas_receipts.automatic import receipt_agent_commits
+
+    made = receipt_agent_commits(repo, __version__, progress)
+    failed = sum(bool(record.receipt.failed_claims) for record in made)
+    return f"{counted(len(made), 'receipt')} made, {failed} failed"
+
+
 def _trust(repo: Repo, config: Config, progress: Progress) -> str:
     from atlas_receipts.trust import evaluate_trust
 
@@ -72,8 +83,14 @@ def _prune(repo: Repo, config: Config, progress: Progress) -> str:
     )
 
 
+RECEIPTS = Job(
+    "receipts", Cadence.NIGHTLY, "Make the receipts that agents' commits lack", _receipts
+)
+"""It also runs soon after a commit, when the daemon has nothing else to do."""
+
 JOBS = (
     Job("sync", Cadence.NIGHTLY, "Check the index and bring it up to date", _sync),
+    RECEIPTS,
     Job("trust", Cadence.NIGHTLY, "Work out what each path has earned", _trust),
     Job("backup", Cadence.NIGHTLY, "Check the ledger and keep a copy of it", _backup),
     Job("prune", Cadence.WEEKLY, "Remove unused facts, old caches and old job output", _prune),

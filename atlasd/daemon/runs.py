@@ -156,6 +156,11 @@ def latest_run(repo: Repo, name: str, state: State | None = None) -> Run | None:
     return next(iter(_select(repo, condition, name, state)), None)
 
 
+def is_busy(repo: Repo) -> bool:
+    """Whether any run is queued or under way."""
+    return bool(_select(repo, "WHERE finished_at IS NULL LIMIT 1"))
+
+
 def find_run(repo: Repo, run_id: str) -> Run:
     """The run that the user named."""
     if run_id.isascii() and (found := _select(repo, "WHERE id = ?", run_id.lower())):

@@ -6,6 +6,7 @@ machine slept through, or that the daemon was down for, is made up at the next l
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -16,13 +17,15 @@ from apscheduler.triggers.cron import CronTrigger
 from atlas_store.config import load_config
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-from atlasd.daemon.jobs import JOBS, Cadence, Job, run_job
-from atlasd.daemon.runs import Run, State, latest_run
+from atlasd.daemon.jobs import JOBS, RECEIPTS, Cadence, Job, run_job
+from atlasd.daemon.runs import Run, State, is_busy, latest_run
 from atlasd.daemon.settings import DaemonSettings
 
 log = logging.getLogger(__name__)
 
 RETRY_AFTER = timedelta(hours=6)
+SETTLED_SECONDS = 60
+"""A commit that is younger may yet be amended, or get its receipt by hand."""
 _LOOK_SECONDS = 60
 
 
@@ -75,13 +78,24 @@ def running_on_schedule(repo: Repo) -> Iterator[None]:
 
 def _run_due(repo: Repo, stopping: threading.Event) -> None:
     try:
-        settings = DaemonSettings(**load_config(repo)["daemon"])
+        config = load_config(repo)
+        settings = DaemonSettings(**config["daemon"])
         for job in JOBS:
             now = datetime.now().astimezone()
             last = latest_run(repo, job.name)
             is_free = not stopping.is_set() and (last is None or last.is_over)
-            if is_free and next_due(repo, job, settings, now) <= now:
+            is_early = job is RECEIPTS and config["receipts"]["automatic"] and _can_receipt(repo)
+            if is_free and (is_early or next_due(repo, job, settings, now) <= now):
                 run = run_job(repo, job, stopping.is_set)
                 log.info("job %s (%s): %s %s", job.name, run.id, run.state, run.detail)
     except (AtlasError, OSError) as error:
         log.warning("could not run the jobs: %s", error)
+
+
+def _can_receipt(repo: Repo) -> bool:
+    """Whether the daemon is idle, and a worktree's HEAD has moved since the job last ran."""
+    logs = (*repo.common_dir.glob("logs/HEAD"), *repo.common_dir.glob("worktrees/*/logs/HEAD"))
+    moved = max((path.stat().st_mtime for path in logs), default=0)
+    last = latest_run(repo, RECEIPTS.name)
+    is_new = last is None or last.queued_at < moved
+    return is_new and time.time() - moved >= SETTLED_SECONDS and not is_busy(repo)

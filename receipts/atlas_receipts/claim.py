@@ -7,6 +7,8 @@ from typing import Any
 
 MAX_FINDINGS = 200
 MAX_DETAIL_CHARACTERS = 4000
+REUSED = "reused_from"
+"""The fact that says when a claim was checked, if that was in an earlier run."""
 
 
 class Status(StrEnum):
@@ -61,6 +63,11 @@ class Claim:
     findings: tuple[Finding, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     """The rest of the evidence, as JSON values."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether anything was found that is more than a note."""
+        return any(finding.level is not Level.NOTE for finding in self.findings)
 
     def to_json(self) -> dict[str, Any]:
         """The claim as a receipt holds it: the gravest findings first, and bounded in size."""

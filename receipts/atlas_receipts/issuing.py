@@ -14,6 +14,7 @@ from atlas_receipts.matching import file_ids
 from atlas_receipts.receipt import Receipt
 from atlas_receipts.records import Record
 from atlas_receipts.redaction import redacted, secrets_in
+from atlas_receipts.reuse import Reuse
 from atlas_receipts.signers import Signer, check_hidden_from_tests
 from atlas_receipts.verification import check_statement
 from atlas_store.change import working_tree_id
@@ -31,14 +32,16 @@ CLAIMS = (
 """Every receipt has all of them, in this order."""
 
 _RESTING_ON_TESTS = {"tests_added", "lint_type_build", "callsite_behavior"}
+_COSTLY = {*_RESTING_ON_TESTS, "perf_smoke"}
+"""Those that are reused. Polygraph has a cache of its own."""
+_ERROR = "error"
 
 
 def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, version: str) -> Record:
     """Check the claims named in `only`, sign them as Atlas `version`, and append the receipt."""
     check_hidden_from_tests(signer, inquiry.config)
-    claims = [_check(name, inquiry, only) for name in CLAIMS]
-    if claims[CLAIMS.index("mutation_touched")].status is Status.FAIL:
-        claims = [_weakened(claim) for claim in claims]
+    reuse = Reuse(inquiry, version)
+    claims = [_check(name, inquiry, only, reuse) for name in CLAIMS]
     change = inquiry.change
     if working_tree_id(inquiry.repo) != change.tree:
         raise AtlasError(
@@ -46,6 +49,12 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
             "Run `atlas receipts` again once the edits are done.",
         )
     secrets = secrets_in(os.environ, inquiry.config["sandbox"]["variables"])
+    claims = [_without_secrets(claim, secrets) for claim in claims]
+    for claim in claims:
+        if claim.name in _COSTLY and claim.name in only and _ERROR not in claim.facts:
+            reuse.remember(claim)
+    if claims[CLAIMS.index("mutation_touched")].status is Status.FAIL:
+        claims = [_weakened(claim) for claim in claims]
     receipt = Receipt(
         version,
         datetime.now(UTC),
@@ -54,7 +63,7 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
         change.diff_hash,
         change.patch_hash,
         file_ids(change),
-        tuple(_without_secrets(claim, secrets) for claim in claims),
+        tuple(claims),
         signer.source,
         inquiry.accepted,
         partial=not set(only) >= set(CLAIMS),
@@ -66,7 +75,7 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
     return record
 
 
-def _check(name: str, inquiry: Inquiry, only: Collection[str]) -> Claim:
+def _check(name: str, inquiry: Inquiry, only: Collection[str], reuse: Reuse) -> Claim:
     if name not in only:
         return Claim(name, Status.SKIPPED, "not asked for")
     module = f"atlas_receipts.claims.{name}"
@@ -74,12 +83,15 @@ def _check(name: str, inquiry: Inquiry, only: Collection[str]) -> Claim:
         return Claim(name, Status.SKIPPED, "this version of Atlas has no engine for it")
     if not inquiry.change.files:
         return Claim(name, Status.SKIPPED, "nothing has changed")
+    if name in _COSTLY and (earlier := reuse.recall(name)):
+        return earlier
     try:
         claim: Claim = importlib.import_module(module).check(inquiry)
     except UsageError:
         raise
     except AtlasError as error:
-        return Claim(name, Status.SKIPPED, f"could not check: {error.cause} {error.fix}")
+        reason = f"could not check: {error.cause} {error.fix}"
+        return Claim(name, Status.SKIPPED, reason, facts={_ERROR: error.cause})
     return claim
 
 

@@ -147,3 +147,12 @@ class Repo:
             if candidate.is_relative_to(self.root):
                 return candidate.relative_to(self.root).as_posix()
         raise UsageError(f"{path} is outside this repository.", f"Name a path under {self.root}.")
+
+
+@dataclass(frozen=True)
+class BorrowingRepo(Repo):
+    """A throw-away worktree that links to the dependencies installed in another."""
+
+    lender: Path
+    """The other's root, which is where editable installs point."""
+    borrowed: tuple[Path, ...]

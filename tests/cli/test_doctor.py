@@ -71,3 +71,9 @@ def test_the_bundle_holds_no_source_path_or_secret(repository, tmp_path):
     assert bundle["settings"] == {"daemon.poll_seconds": 99, "projects": "(set)"}
     assert bundle["last_crash"]["exceptions"] == ["atlas_store.errors.UsageError"]
     assert bundle["last_crash"]["frames"][-1].startswith("atlas_store/repo.py:")
+
+
+def test_the_bundle_replaces_no_file_unasked(repository):
+    repository.write({"notes.json": "mine"})
+    assert "--yes" in repository.atlas("doctor", "--bundle", "notes.json", code=2).err
+    assert repository.read("notes.json") == "mine"

@@ -14,5 +14,17 @@ def command(name: str) -> None:
     `claude-code` reads one PreToolUse or PostToolUse event on stdin, and records which lines the
     agent wrote. `pre-commit` and `post-commit` are what `atlas init` has git call. A hook never
     blocks an edit or a commit: `atlas doctor` shows any failure.
+
+    To record Claude Code, put this in .claude/settings.local.json:
+
+    \b
+    {"hooks": {
+      "PreToolUse": [{"matcher": "Write|Edit|MultiEdit|Bash",
+        "hooks": [{"type": "command", "command": "atlas hook claude-code"}]}],
+      "PostToolUse": [{"matcher": "Write|Edit|MultiEdit|Bash",
+        "hooks": [{"type": "command", "command": "atlas hook claude-code"}]}],
+      "PostToolUseFailure": [{"matcher": "Bash",
+        "hooks": [{"type": "command", "command": "atlas hook claude-code"}]}]
+    }}
     """
     run_hook([name])

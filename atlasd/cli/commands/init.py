@@ -1,12 +1,14 @@
 """`atlas init`."""
 
 import os
+import sys
 from collections.abc import Sequence
 
 import click
 
 from atlas_miners.index import sync
-from atlas_store.config import load_config
+from atlas_store.config import Layer, config_path, load_config
+from atlas_store.config.editing import set_setting
 from atlas_store.errors import AtlasError
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
@@ -20,12 +22,20 @@ from atlasd.text import counted
 
 _PROJECTS_SHOWN = 8
 _HOOKS_QUESTION = "Install git hooks that check and attach receipts? They never block a commit."
+_RECEIPTS_QUESTION = (
+    "Have the idle daemon run the tests and make a receipt after an agent's commit?"
+)
 
 
 @click.command(epilog=examples("atlas init", "atlas init --yes --no-hooks"))
 @yes_option
 @click.option("--no-hooks", is_flag=True, help="Leave git's hooks alone.")
-def command(yes: bool, no_hooks: bool) -> None:
+@click.option(
+    "--auto-receipts/--no-auto-receipts",
+    default=None,
+    help="Have the idle daemon make receipts for agents' commits.  [default: ask; no with --yes]",
+)
+def command(yes: bool, no_hooks: bool, auto_receipts: bool | None) -> None:
     """Set Atlas up in this repository.
 
     Finds the projects with their interpreters and commands, writes .atlas/config.yaml, offers the
@@ -37,7 +47,12 @@ def command(yes: bool, no_hooks: bool) -> None:
         all(hook.wiring is not Wiring.ABSENT for hook in inspect_hooks(repo))
         or confirm(_HOOKS_QUESTION, yes=yes, default=True, flags="--yes, or --no-hooks")
     )
+    is_first = not config_path(repo, Layer.REPO, "config").exists()
+    if auto_receipts is None and is_first and not yes and sys.stdin.isatty():
+        auto_receipts = confirm(_RECEIPTS_QUESTION, yes=False) or None
     open_ledger(repo).close()
+    if auto_receipts is not None:
+        set_setting(repo, Layer.LOCAL, ("receipts", "automatic"), str(auto_receipts).lower())
     written = write_project_config(repo, detect_projects(repo))
     hooks = install_hooks(repo) if with_hooks else []
     config = load_config(repo)
@@ -53,8 +68,11 @@ def command(yes: bool, no_hooks: bool) -> None:
         waiting = counted(len(config.withheld), "setting")
         say(f"Left {waiting} in .atlas/ unapproved and without effect. Run `atlas approve`.")
     _show_hooks(repo, hooks)
+    if config["receipts"]["automatic"]:
+        say("Agents' commits get receipts while the daemon runs: `atlas daemon start`.")
     say()
     say("Next: `atlas search WORDS` to find code, `atlas polygraph` to try the tests on a change.")
+    say("To record which lines Claude Code writes, see `atlas hook --help`.")
 
 
 def _show_projects(repo: Repo, projects: Sequence[Project]) -> None:

@@ -96,7 +96,7 @@ def command(
     commit = repo.commit(commit) if commit is not None else None
     with examined(repo, base, commit) as (worktree, change):
         before = Base(change.base, approve_base) if change.base else None
-        config = config_for(worktree, *_SECTIONS, base=before)
+        config = config_for(repo, *_SECTIONS, base=before)
         with showing_progress() as progress:
             inquiry = Inquiry(worktree, config, change, python, progress, accept, not no_cache)
             record = issue_receipt(inquiry, only or CLAIMS, signer, __version__)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from atlas_miners.provenance.contents import read_file
+from atlas_miners.provenance.contents import read_blobs, read_file
 from atlas_miners.provenance.edits import Author, Edit, edits_of, paths_of_similar_files
 from atlas_miners.provenance.hunks import Version, find_written
 from atlas_miners.provenance.marks import Mark, marks_of
@@ -27,14 +27,17 @@ class Contribution:
 
 
 def contributions(repo: Repo, change: "Change") -> list[Contribution]:
-    """Who wrote the changed lines of the working tree, most lines first.
+    """Who wrote the changed lines, most lines first.
 
     A line with no record is in nobody's count.
     """
     counts: Counter[Author] = Counter()
+    files = [file for file in change.files if file.lines]
+    blobs = read_blobs(repo, (file.blob for file in files))
     with open_ledger(repo) as ledger:
-        for file in change.files:
-            if file.lines and (content := read_file(repo.root / file.path)):
+        for file in files:
+            # Git does not hold the content of uncommitted work.
+            if content := blobs[file.blob] or read_file(repo.root / file.path):
                 names = {file.path, file.old_path or file.path}
                 writers = attribute_working_file(repo, ledger, names, content)
                 counts.update(edit.author for at, edit in writers.items() if at + 1 in file.lines)

@@ -8,30 +8,24 @@ packages and ignored files, is checked by size and time of change.
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from atlas_store import git, objects
+from atlas_store import objects
 from atlas_store.change import working_tree_id
 from atlas_store.config import Config
-from atlas_store.repo import PROJECT_FOLDER, Repo
+from atlas_store.repo import Repo
+from atlas_verify.conditions import LITTER, conditions, entries, stamp
 from atlas_verify.polygraph.mutants import Mutant
 from atlas_verify.polygraph.outcomes import Baseline, Findings, Outcome, Status
 from atlas_verify.polygraph.report import baseline_from_json
 from atlas_verify.polygraph.runner import Assignment
-from atlas_verify.sandbox import Grants
 
 _KIND = "polygraph-1"
 _ENGINE = Path(__file__).parent
-_LITTER = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"}
-    | {".git", PROJECT_FOLDER, ".DS_Store", ".idea", ".tox", ".nox", "target", ".cache", ".vite"}
-)
-_MAX_ENTRIES = 2000
-"""How much of one ignored folder is looked at, nearest first. An install shows near the top."""
 
 
 class Cache:
@@ -40,14 +34,8 @@ class Cache:
     def __init__(self, repo: Repo, config: Config, tree: str | None) -> None:
         self._repo = repo
         self._tree = tree or working_tree_id(repo)
-        self._context = [
-            self._tree,
-            str(repo.root),
-            config["sandbox"],
-            Grants.of(config, repo.root).environment(offline=False),
-            [_stamp(name) for name in _entries(str(_ENGINE))],
-            [(name, _stamp(name)) for name in _unknown_to_git(repo)],
-        ]
+        engine = [stamp(name) for name in entries(str(_ENGINE))]
+        self._context = [self._tree, engine, conditions(repo, config)]
 
     def recall(self, job: Assignment) -> Findings:
         """What is known of an assignment's mutants."""
@@ -76,7 +64,7 @@ class Cache:
         watched = {name for name in inputs if self._is_input(name)} - tracked
         entry = {
             "baseline": asdict(baseline),
-            "inputs": entry["inputs"] | {name: _stamp(name) for name in watched},
+            "inputs": entry["inputs"] | {name: stamp(name) for name in watched},
             "outcomes": {name: o for name, o in entry["outcomes"].items() if o[1] not in flaky}
             | {
                 _name(o.mutant): (o.status, o.killed_by, o.tests, o.tests_run, o.reason, o.viable)
@@ -89,7 +77,7 @@ class Cache:
     def _is_input(self, name: str) -> bool:
         """Folders of the worktree are left to git, as any run of the tests changes their times."""
         is_ours = f"{name}/".startswith(f"{self._repo.root}/") and "-packages" not in name
-        is_litter = not _LITTER.isdisjoint(name.split("/")[-2:])
+        is_litter = not LITTER.isdisjoint(name.split("/")[-2:])
         return not is_litter and (os.path.isfile(name) or (not is_ours and "-packages" in name))
 
     def _load(self, job: Assignment) -> dict[str, Any]:
@@ -97,12 +85,12 @@ class Cache:
             entry: dict[str, Any] = json.loads(
                 objects.load(self._repo, _KIND, self._key(job)) or ""
             )
-            if all(_stamp(name) == stamp for name, stamp in entry["inputs"].items()):
+            if all(stamp(name) == kept for name, kept in entry["inputs"].items()):
                 return entry
         return {"inputs": {}, "outcomes": {}}
 
     def _key(self, job: Assignment) -> str:
-        python = job.python and (str(job.python), _stamp(str(job.python)))
+        python = job.python and (str(job.python), stamp(str(job.python)))
         project = (job.project.path, job.project.language, dict(job.project.commands))
         return json.dumps([self._context, project, python, job.timeout_factor], sort_keys=True)
 
@@ -110,32 +98,3 @@ class Cache:
 def _name(mutant: Mutant) -> str:
     edit = hashlib.sha256(mutant.replacement).hexdigest()[:16]
     return f"{mutant.path}:{mutant.start}:{mutant.end}:{edit}"
-
-
-def _stamp(name: str) -> str:
-    try:
-        found = os.stat(name)
-    except OSError:
-        return ""
-    return f"{found.st_size} {found.st_mtime_ns}"
-
-
-def _unknown_to_git(repo: Repo) -> Iterator[str]:
-    """Ignored files, and the files of submodules, whose edits do not change the tree's id."""
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    ignored = git.fields(repo.git("ls-files", *options))
-    nested = [path for path in repo.files() if os.path.isdir(f"{repo.root}/{path}")]
-    for path in sorted({path.rstrip("/") for path in ignored + nested}):
-        if _LITTER.isdisjoint(path.split("/")):
-            yield from _entries(f"{repo.root}/{path}")
-
-
-def _entries(top: str) -> Iterator[str]:
-    """The files at or under a path, and in place of the deeper ones, their folders."""
-    waiting = [top]
-    for name in waiting:
-        if len(waiting) > _MAX_ENTRIES or os.path.islink(name) or not os.path.isdir(name):
-            yield name
-            continue
-        with suppress(OSError):
-            waiting += [f"{name}/{inner}" for inner in sorted(set(os.listdir(name)) - _LITTER)]

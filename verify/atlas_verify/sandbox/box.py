@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from atlas_store.config import Config
-from atlas_store.repo import Repo
+from atlas_store.repo import BorrowingRepo, Repo
 from atlas_verify.sandbox.bubblewrap import bubblewrap_options
 from atlas_verify.sandbox.denials import find_denials
 from atlas_verify.sandbox.grants import Grants
@@ -68,8 +68,10 @@ class Sandbox:
         can_mount = support.kind is Kind.BUBBLEWRAP
         environment = grants.environment(offline=bool(support.kind) and not grants.network)
         _activate(environment, programs)
+        if isinstance(repo, BorrowingRepo):
+            _point_python_at(environment, repo.root, repo.lender, programs)
         if copy and not can_mount:
-            _point_python_at(environment, copy, repo, programs)
+            _point_python_at(environment, copy.root, repo.root, programs)
         if support.kind is None:
             return cls(support, grants, environment)
 
@@ -204,14 +206,14 @@ def _give_go_a_cache(
 
 
 def _point_python_at(
-    environment: dict[str, str], copy: "ScratchCopy", repo: Repo, programs: Sequence[Path]
+    environment: dict[str, str], copy: Path, worktree: Path, programs: Sequence[Path]
 ) -> None:
-    """Where the copy cannot take the worktree's place, put it ahead of every editable install."""
+    """Where a copy cannot take the worktree's place, put it ahead of every editable install."""
     given = [Path(entry) for entry in environment.get("PYTHONPATH", "").split(":") if entry]
     installed = [root.resolve() for program in programs for root in import_roots(program)]
     roots = [
-        copy.root / root.relative_to(repo.root) if root.is_relative_to(repo.root) else root
-        for root in (*given, *(root for root in installed if root.is_relative_to(repo.root)))
+        copy / root.relative_to(worktree) if root.is_relative_to(worktree) else root
+        for root in (*given, *(root for root in installed if root.is_relative_to(worktree)))
     ]
     if roots:
         environment["PYTHONPATH"] = ":".join(map(str, roots))

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from atlas_store.files import atlas_home
-from atlas_store.repo import PROJECT_FOLDER, Repo
+from atlas_store.repo import PROJECT_FOLDER, BorrowingRepo, Repo
 from atlas_verify.sandbox.grants import Grants
 from atlas_verify.sandbox.toolchains import (
     SYSTEM,
@@ -104,6 +104,10 @@ def machine_view(
     view.reveal((*SYSTEM, repo.root, repo.common_dir))
     view.add(Access.READ, [repo.root])
     view.reveal(find_toolchains(programs, environment))
+    if isinstance(repo, BorrowingRepo):
+        # The lender's own code stays out of sight, so that no test can import it by mistake.
+        view.withdraw(repo.lender, spared=[repo.common_dir, repo.root])
+        view.reveal((repo.git_dir, *repo.borrowed))
     view.add(Access.LAYER if layers else Access.READ, find_downloads(environment))
     return view
 
