@@ -1,17 +1,24 @@
 """Search cases worked out from a repository's history, and how a ranking of them is scored."""
 
 import math
+import random
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from atlas_miners.index import Index
 from atlas_miners.syntax.languages import language_of
 from evals.measure import timed
 
 _COMMITS_BACK = 400
 _MAX_ANSWERS = 3
 _DEPTH = 10
+_LONG_NAMES = """
+SELECT name, min(path) FROM files JOIN symbols USING (blob_id)
+WHERE NOT is_test AND kind IN ('function', 'method', 'class') AND length(name) >= 8
+GROUP BY name HAVING count(DISTINCT path) = 1 ORDER BY name
+"""
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,16 @@ def check_out_past(source: Path, target: Path, count: int) -> list[Case]:
         if 1 <= len(answers) <= _MAX_ANSWERS and re.search("[A-Za-z]", query):
             cases.append(Case(query, frozenset(answers)))
     return cases[:count]
+
+
+def misspelt_names(index: Index, count: int) -> list[Case]:
+    """Names that one file defines, each with a letter left out. That file is the answer."""
+    chance, names = random.Random(0), index.db.rows(_LONG_NAMES)
+    cases = []
+    for name, path in chance.sample(names, min(count, len(names))):
+        gap = chance.choice([place for place, letter in enumerate(name) if letter.isalpha()])
+        cases.append(Case(name[:gap] + name[gap + 1 :], frozenset({path})))
+    return cases
 
 
 def ndcg(paths: Iterable[str], answers: frozenset[str]) -> float:

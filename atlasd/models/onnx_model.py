@@ -72,7 +72,8 @@ def _in_folder(folder: str) -> tuple[str, str]:
     if not (weights and (root / _TOKENIZER).is_file()):
         raise UsageError(
             f"{root} holds no ONNX model.",
-            f"roles.embedder.folder must have {_TOKENIZER}, and {' or '.join(_WEIGHTS_IN_A_FOLDER)}.",
+            f"roles.embedder.folder must have {_TOKENIZER}, "
+            f"and {' or '.join(_WEIGHTS_IN_A_FOLDER)}.",
         )
     return str(root / _TOKENIZER), str(weights[0])
 
@@ -92,7 +93,8 @@ def _on_hub(name: str, may_download: bool) -> tuple[str, str]:
     except Exception as error:  # Those of the hub and of its HTTP client share no base.
         raise AtlasError(
             f"{_WEIGHTS} of {name} could not be had from the hub ({type(error).__name__}).",
-            "Check the name and the network and run `atlas sync`, or set roles.embedder.folder.",
+            "Check the name and the network, then run `atlas sync --vectors`. "
+            "Or set roles.embedder.folder.",
         ) from None
 
 

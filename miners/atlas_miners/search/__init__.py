@@ -8,7 +8,7 @@ from atlas_miners.index.content import LeftOutError, read_source
 from atlas_miners.search.candidates import Candidate, Ranker
 from atlas_miners.search.corpus import corpus_of
 from atlas_miners.search.exact import named
-from atlas_miners.search.matching import match
+from atlas_miners.search.matching import Matches, match
 from atlas_miners.search.query import Query
 from atlas_miners.search.similarity import Similar, similar_to
 from atlas_miners.search.snippets import Line, snippet
@@ -43,12 +43,13 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
     """The best `limit` places for a name or for some words."""
     query, corpus = Query.parse(text), corpus_of(index)
     exact, found = named(index.db, corpus, query.text), match(index.db, corpus, query)
-    unknown = [word for term, word in query.terms.items() if not found.in_text.get(term)]
+    known = sum(bool(term.anywhere.by_blob) for term in found.terms.values())
+    may_be_misspelt = not exact and known < len(query.terms)
     similar = Similar({}, [])
-    if embedder and (embedder.knows_meaning or (unknown and not exact)):
+    if embedder and (embedder.knows_meaning or may_be_misspelt):
         similar = similar_to(index, embedder, query.text)
-    ranker = Ranker(index.db, corpus, query, found, similar.passages)
     likeness = "similar meaning" if embedder and embedder.knows_meaning else "similar spelling"
+    weights = {term.stem: term.weight for term in found.terms.values()}
 
     @cache
     def lines_of(path: str) -> list[str]:
@@ -60,25 +61,24 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
 
     def hit(candidate: Candidate) -> Hit:
         file, at = candidate.file, candidate.passage
-        shown = snippet(lines_of(file.path), at, found.weights)
-        why = _why(candidate, ranker) + [likeness] * (at.id in similar.passages)
+        shown = snippet(lines_of(file.path), at, weights)
+        why = _why(candidate, query, found) + [likeness] * (at.id in similar.passages)
         return Hit(file.path, at.start_line, at.end_line, at.symbol, at.kind, why, shown)
 
-    return Found([hit(each) for each in ranker.best(exact, limit)], similar.notes)
+    best = Ranker(index.db, corpus, query, found, similar.passages).best(exact, limit)
+    return Found([hit(each) for each in best], similar.notes)
 
 
-def _why(candidate: Candidate, ranker: Ranker) -> list[str]:
-    found, passage = ranker.found, candidate.passage.id
+def _why(candidate: Candidate, query: Query, found: Matches) -> list[str]:
     if candidate.is_exact:
         return ["exact name" if candidate.passage.symbol else "exact path"]
-    in_name = set(found.in_name.get(passage, ()))
     places = {
-        "name": in_name,
-        "path": {each.term for each in found.in_path.get(candidate.file.id, ())},
-        "text": {term for term, holders in found.in_text.items() if passage in holders} - in_name,
+        "name": {each.term.stem for each in candidate.held if each.in_name},
+        "path": {each.stem for each in found.in_path.get(candidate.file.id, ())},
+        "text": {each.term.stem for each in candidate.held if not each.in_name},
     }
-    return ["whole phrase"] * (passage in found.quotes) + [
-        f"{place}: {' '.join(word for term, word in ranker.query.terms.items() if term in terms)}"
-        for place, terms in places.items()
-        if terms
+    return ["whole phrase"] * (candidate.passage.id in found.quotes) + [
+        f"{place}: {' '.join(word for stem, word in query.terms.items() if stem in stems)}"
+        for place, stems in places.items()
+        if stems
     ]

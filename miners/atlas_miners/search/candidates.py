@@ -3,8 +3,8 @@
 import heapq
 import json
 import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from atlas_miners.search.corpus import Corpus, File
@@ -12,21 +12,23 @@ from atlas_miners.search.exact import Named, file_head
 from atlas_miners.search.matching import Matches
 from atlas_miners.search.query import Query
 from atlas_miners.search.ranking import (
-    FILE_WEIGHTS,
-    PASSAGE_WEIGHTS,
+    PASSAGE_WORDS,
+    QUOTED,
     REPEAT_PENALTY,
+    SIMILAR,
+    Held,
     Passage,
-    file_evidence,
-    passage_evidence,
-    weigh,
+    file_scores,
+    passage_score,
+    share,
 )
 from atlas_store.database import Database
 
 _LINES_WEIGHT = 0.3
-_FILES_IN_FULL = 40
-_PASSAGES_OF_A_FILE = 8
+_FILES_IN_FULL = 30
+_PASSAGES_OF_A_FILE = 6
 _PASSAGES = """
-SELECT passages.id, passages.blob_id, passages.start_line, passages.end_line, qualified, kind,
+SELECT passages.id, passages.blob_id, size, passages.start_line, passages.end_line, qualified, kind,
     coalesce(symbols.start_line, passages.start_line), coalesce(symbols.end_line, passages.end_line)
 FROM json_each(?) CROSS JOIN passages ON passages.id = value
 LEFT JOIN symbols ON symbols.id = symbol_id
@@ -39,6 +41,7 @@ class Candidate(NamedTuple):
     score: float
     file: File
     passage: Passage
+    held: tuple[Held, ...] = ()
     is_exact: bool = False
 
     @property
@@ -47,15 +50,26 @@ class Candidate(NamedTuple):
         return self.file.path, self.passage.start_line, self.passage.symbol or ""
 
 
-class Ranker(NamedTuple):
+class Ranker:
     """All that is known about one query."""
 
-    db: Database
-    corpus: Corpus
-    query: Query
-    found: Matches
-    similar: dict[int, float]
-    """From 0 to 1, for the passages that the vectors bring."""
+    def __init__(
+        self,
+        db: Database,
+        corpus: Corpus,
+        query: Query,
+        found: Matches,
+        similar: Mapping[int, float],
+    ) -> None:
+        """`similar` holds the passages that the vectors bring, each with its strength."""
+        self._db, self._corpus, self._query, self._found = db, corpus, query, found
+        self._file_scores = file_scores(corpus, query, found)
+        self._bonuses: dict[int, dict[int, float]] = defaultdict(dict)
+        """By blob and passage, what counts besides single words."""
+        for passage in found.quotes | similar.keys():
+            bonus = QUOTED * (passage in found.quotes) + SIMILAR * similar.get(passage, 0)
+            if blob := corpus.blob_of[passage]:
+                self._bonuses[blob][passage] = bonus
 
     def best(self, named: list[Named], limit: int) -> list[Candidate]:
         """What the query names, and only then the rest by score."""
@@ -64,72 +78,69 @@ class Ranker(NamedTuple):
             key=lambda pair: (pair[0], -pair[1].score, pair[1].place),
         )
         chosen = {candidate.place: candidate for _, candidate in exact}
-        shown: dict[int, int] = defaultdict(int)
-        for candidate in chosen.values():
-            shown[candidate.file.id] += 1
+        shown = Counter(candidate.file.id for candidate in chosen.values())
         rest = []
-        for candidate in _by_score(self.candidates(max(limit, _FILES_IN_FULL))):
+        for candidate in _by_score(self._candidates(max(limit, _FILES_IN_FULL))):
             if chosen.setdefault(candidate.place, candidate) is candidate:
                 penalty = REPEAT_PENALTY * shown[candidate.file.id]
                 rest.append(candidate._replace(score=candidate.score - penalty))
                 shown[candidate.file.id] += 1
         return [*(each for each in chosen.values() if each.is_exact), *_by_score(rest)][:limit]
 
-    def candidates(self, files: int) -> list[Candidate]:
-        """The best few passages of each of the most promising files."""
-        rough = self._rough_scores()
-        matching = {file for blob in rough for file in self.corpus.by_blob.get(blob, ())}
-        matching.update(self.corpus.files[file] for file in self.found.in_path)
-        scores = {file: self._file_score(file) for file in matching}
-        tops = {blob: max(each.values()) for blob, each in rough.items()}
-        shortlist = heapq.nsmallest(
-            files, scores, key=lambda file: (-scores[file] - tops.get(file.blob, 0), file.path)
-        )
-        passages: dict[int, list[Passage]] = defaultdict(list)
-        wanted = (_leading(rough.get(blob, {})) for blob in {file.blob for file in shortlist})
-        for passage in self._passages(each for some in wanted for each in some):
-            passages[passage.blob].append(passage)
-        return [
-            Candidate(scores[file] + self._passage_score(passage), file, passage)
-            for file in shortlist
-            for passage in passages.get(file.blob) or [file_head(file)]
-        ]
-
-    def _rough_scores(self) -> dict[int, dict[int, float]]:
-        """By blob and passage, the part of the score that needs no look-up."""
-        rough = {
-            blob: {
-                passage: PASSAGE_WEIGHTS.words * score
-                + PASSAGE_WEIGHTS.quoted * (passage in self.found.quotes)
-                for passage, score in scores.items()
-            }
-            for blob, scores in self.found.scores.items()
-        }
-        for passage in self._passages(self.similar):
-            scores = rough.setdefault(passage.blob, {})
-            gain = PASSAGE_WEIGHTS.similarity * self.similar[passage.id]
-            scores[passage.id] = scores.get(passage.id, 0) + gain
-        return rough
-
     def _exact(self, named: Named) -> Candidate:
         """Of two definitions of one name, that which says more comes first."""
         lines = named.passage.end_line - named.passage.start_line + 1
-        score = self._file_score(named.file) + _LINES_WEIGHT * math.log(lines)
+        score = self._file_scores[named.file.id] + _LINES_WEIGHT * math.log(lines)
         return Candidate(score, named.file, named.passage, is_exact=True)
 
-    def _file_score(self, file: File) -> float:
-        return weigh(file_evidence(file, self.corpus, self.query, self.found), FILE_WEIGHTS)
+    def _candidates(self, count: int) -> list[Candidate]:
+        """The best few passages of each of the most promising files."""
+        leading = {file: self._leading(file) for file in self._shortlist(count)}
+        passages = self._passages(each for some in leading.values() for each in some)
+        found = []
+        for file, some in leading.items():
+            base, bonuses = self._file_scores[file.id], self._bonuses[file.blob]
+            for each, held in some.items():
+                score = passage_score(passages[each], held, self._query) + bonuses.get(each, 0)
+                found.append(Candidate(base + score, file, passages[each], held))
+            if not some:
+                found.append(Candidate(base, file, file_head(file)))
+        return found
 
-    def _passage_score(self, passage: Passage) -> float:
-        evidence = passage_evidence(passage, self.found, self.similar.get(passage.id, 0))
-        return weigh(evidence, PASSAGE_WEIGHTS)
+    def _shortlist(self, count: int) -> list[File]:
+        """A file is hoped to have all the words that it holds in one passage."""
+        hopes = defaultdict(float, {b: max(each.values()) for b, each in self._bonuses.items()})
+        for term in self._found.terms.values():
+            hope = PASSAGE_WORDS * term.weight * share(1)
+            for blob in term.anywhere.by_blob:
+                hopes[blob] += hope
+        files, scores = self._corpus.files, self._file_scores
+        rough = {file: (-scores[file], files[file].path) for file in self._found.in_path}
+        for blob, hope in hopes.items():
+            for file in self._corpus.by_blob[blob]:
+                rough[file.id] = (-scores[file.id] - hope, file.path)
+        return [files[file] for file in heapq.nsmallest(count, rough, key=rough.__getitem__)]
 
-    def _passages(self, ids: Iterable[int]) -> list[Passage]:
-        return list(map(Passage._make, self.db.rows(_PASSAGES, (json.dumps(list(ids)),))))
+    def _leading(self, file: File) -> dict[int, tuple[Held, ...]]:
+        """The passages of a file that lead before their sizes and names are looked up."""
+        counted = [
+            (term, Counter(term.anywhere.within(file)), set(term.in_name.within(file)))
+            for term in self._found.terms.values()
+            if file.blob in term.anywhere.by_blob
+        ]
+        rough = defaultdict(float, self._bonuses[file.blob])
+        for term, counts, named in counted:
+            for each, times in counts.items():
+                rough[each] += PASSAGE_WORDS * term.weight * (1 if each in named else share(times))
+        best = sorted(sorted(rough), key=rough.__getitem__, reverse=True)[:_PASSAGES_OF_A_FILE]
+        return {
+            each: tuple(Held(t, c[each], each in named) for t, c, named in counted if each in c)
+            for each in best
+        }
 
-
-def _leading(scores: dict[int, float]) -> list[int]:
-    return heapq.nsmallest(_PASSAGES_OF_A_FILE, scores, key=lambda each: (-scores[each], each))
+    def _passages(self, ids: Iterable[int]) -> dict[int, Passage]:
+        rows = self._db.rows(_PASSAGES, (json.dumps(list(ids)),))
+        return {row[0]: Passage._make(row) for row in rows}
 
 
 def _by_score(candidates: list[Candidate]) -> list[Candidate]:

@@ -1,14 +1,18 @@
 """What ranking needs to know of a worktree's files, whatever the query."""
 
+from array import array
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_miners.index import Index
 
+NO_BLOB = 0
+
 _FILES = """
 SELECT files.id, path, files.blob_id, is_test, language NOT NULL, generated, size,
-    next_id - first_id, (SELECT count(*) FROM imports WHERE target_id = files.id)
+    first_id, next_id, (SELECT count(*) FROM imports WHERE target_id = files.id)
 FROM files CROSS JOIN blobs ON blobs.id = files.blob_id CROSS JOIN texts ON texts.blob_id = blobs.id
 WHERE worktree_id = ? ORDER BY path
 """
@@ -24,17 +28,21 @@ class File(NamedTuple):
     is_code: bool
     is_generated: bool
     size: int
-    passages: int
+    first_passage: int
+    next_passage: int
     importers: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Corpus:
     """The files of one worktree. Contents that only other branches hold count for nothing."""
 
     generation: str
     files: dict[int, File]
     by_blob: dict[int, list[File]]
+    by_name: dict[str, list[File]]
+    blob_of: Sequence[int]
+    """By the id of a passage. `NO_BLOB` for one that is not of this worktree."""
     passages: int
     code_files: int
     mean_size: float
@@ -55,15 +63,21 @@ def corpus_of(index: Index) -> Corpus:
 
 def _load(index: Index) -> Corpus:
     files = list(map(File._make, index.db.rows(_FILES, (index.worktree,))))
-    by_blob = defaultdict(list)
+    by_blob, by_name = defaultdict(list), defaultdict(list)
+    blob_of = array("i", [NO_BLOB]) * max((file.next_passage for file in files), default=0)
     for file in files:
         by_blob[file.blob].append(file)
+        by_name[file.path.rpartition("/")[2]].append(file)
+        first, end = file.first_passage, file.next_passage
+        blob_of[first:end] = array("i", [file.blob]) * (end - first)
     sizes = [file.size for file in files if file.is_code] or [file.size for file in files]
     return Corpus(
         index.generation,
         {file.id: file for file in files},
         dict(by_blob),
-        sum(copies[0].passages for copies in by_blob.values()),
+        dict(by_name),
+        blob_of,
+        len(blob_of) - blob_of.count(NO_BLOB),
         len(sizes),
         (sum(sizes) + 1) / (len(sizes) + 1),
     )

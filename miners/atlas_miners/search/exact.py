@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from atlas_miners.search.corpus import Corpus, File
-from atlas_miners.search.ranking import Passage
+from atlas_miners.search.ranking import Passage, is_beside_the_product
 from atlas_miners.syntax.facts import Kind
 from atlas_store.database import Database
 
@@ -33,7 +33,7 @@ def named(db: Database, corpus: Corpus, text: str) -> list[Named]:
 
 def file_head(file: File) -> Passage:
     """What stands for a file that matches by its path alone."""
-    return Passage(_NO_PASSAGE, file.blob, 1, 1, None, None, 1, 1)
+    return Passage(_NO_PASSAGE, file.blob, 0, 1, 1, None, None, 1, 1)
 
 
 def _definitions(db: Database, corpus: Corpus, text: str) -> list[Named]:
@@ -42,9 +42,11 @@ def _definitions(db: Database, corpus: Corpus, text: str) -> list[Named]:
     for blob, qualified, kind, start, end, name in db.rows(_DEFINITIONS, (wanted,)):
         for file in corpus.by_blob.get(blob, ()):
             if _lies_in(scopes, file.path, qualified):
-                tier = (name != wanted, file.is_test, file.is_generated, kind == Kind.FIELD)
-                passage = Passage(_NO_PASSAGE, blob, start, end, qualified, kind, start, end)
-                found.append(Named(tier, file, passage))
+                passage = Passage(_NO_PASSAGE, blob, 0, start, end, qualified, kind, start, end)
+                is_beside = is_beside_the_product(file) or passage.is_inline_test
+                # A query in lower case says little about the case of the name.
+                tier = (name != wanted and not wanted.islower(), is_beside, name != wanted)
+                found.append(Named((*tier, kind == Kind.FIELD), file, passage))
     return found
 
 
@@ -56,9 +58,8 @@ def _lies_in(scopes: list[str], path: str, qualified: str) -> bool:
 
 
 def _files(corpus: Corpus, text: str) -> list[Named]:
-    ending = f"/{text}"
     return [
-        Named((False, file.is_test, file.is_generated, file.path != text), file, file_head(file))
-        for file in corpus.files.values()
-        if file.path.endswith(ending) or file.path == text
+        Named((False, is_beside_the_product(file), False, file.path != text), file, file_head(file))
+        for file in corpus.by_name.get(text.rpartition("/")[2], ())
+        if f"/{file.path}".endswith(f"/{text}")
     ]

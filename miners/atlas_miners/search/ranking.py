@@ -1,18 +1,46 @@
-"""What counts for a result, and by how much. There is no I/O here."""
+"""What counts for a result, and by how much. There is no I/O here.
+
+A result's score is that of its file plus that of its passage. `python -m evals.search_quality`
+shows what a change to a weight does.
+"""
 
 import math
-from operator import mul
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from atlas_miners.graph.standing import is_aside
 from atlas_miners.index.passages import split_path
 from atlas_miners.search.corpus import Corpus, File
-from atlas_miners.search.matching import Matches
+from atlas_miners.search.matching import Matches, PathWord, Term
 from atlas_miners.search.query import Query, meaningful, words_of
 from atlas_miners.syntax.facts import VALUES, Kind
 
+# What a file or a passage gains if the whole query is there.
+_FILE_WORDS = 3
+_WORD_ORDER = 3
+_DEFINED_NAMES = 1.5
+_FILE_NAME = 3.5
+_FOLDER = 6
+PASSAGE_WORDS = 6
+_WHOLE_NAME = 2
+QUOTED = 3
+SIMILAR = 2
+# What a file gains or loses whatever the query. The first two are for a logarithm.
+_IMPORTERS = 0.45
+_SIZE = 0.15
+_BESIDE_THE_PRODUCT = -2
+REPEAT_PENALTY = 1
+"""For each better result from the same file, so that one file does not fill the list."""
+
 _FILE_SATURATION = 4
+_PASSAGE_SATURATION = 1.2
 _LENGTH_DISCOUNT = 0.75
-_SMALLEST_SIZE = 200
+_SMALLEST_FILE = 200
+_USUAL_PASSAGE = 600
+_OUTSIDE_A_SYMBOL = 0.8
+"""Such passages are mostly imports: uses, not definitions."""
 
 
 class Passage(NamedTuple):
@@ -20,6 +48,7 @@ class Passage(NamedTuple):
 
     id: int
     blob: int
+    size: int
     first_line: int
     last_line: int
     symbol: str | None
@@ -27,106 +56,102 @@ class Passage(NamedTuple):
     start_line: int
     end_line: int
 
-
-class FileEvidence(NamedTuple):
-    """What speaks for a file. The first five are shares of the query, from 0 to 1."""
-
-    words: float
-    word_order: float
-    name_covered: float
-    """How much of the file's name the query accounts for."""
-    name_weight: float
-    """The same, counted more where those are the query's rare words."""
-    folder: float
-    importers: float
-    size: float
-    unasked_test: float
-    asked_test: float
-    not_code: float
-    generated: float
+    @property
+    def is_inline_test(self) -> bool:
+        """Rust keeps tests in a module of the file that they test."""
+        return (self.symbol or "").startswith("tests.")
 
 
-class PassageEvidence(NamedTuple):
-    """What speaks for a passage, each from 0 to 1."""
+class Held(NamedTuple):
+    """How a passage holds a term."""
 
-    words: float
-    word_order: float
-    whole_name: float
-    """The share of the query that spells out the definition's whole name."""
-    quoted: float
-    similarity: float
+    term: Term
+    times: int
+    in_name: bool
 
 
-FILE_WEIGHTS = FileEvidence(
-    words=2,
-    word_order=3,
-    name_covered=1.2,
-    name_weight=3.4,
-    folder=6.5,
-    importers=0.45,
-    size=0.3,
-    unasked_test=-1.5,
-    asked_test=1.5,
-    not_code=-1.5,
-    generated=-2,
-)
-PASSAGE_WEIGHTS = PassageEvidence(words=7, word_order=1, whole_name=1.5, quoted=3, similarity=2)
-REPEAT_PENALTY = 1.0
-"""For each better result from the same file, so that one file does not fill the list."""
+def is_beside_the_product(file: File) -> bool:
+    """Whether a file is a test, an example, vendored, generated or no code at all."""
+    return file.is_test or file.is_generated or not file.is_code or is_aside(file.path)
 
 
-def weigh(evidence: tuple[float, ...], weights: tuple[float, ...]) -> float:
-    """The score of some evidence."""
-    return float(sum(map(mul, evidence, weights)))
+def file_scores(corpus: Corpus, query: Query, found: Matches) -> dict[int, float]:
+    """By id, the score of every file. Those that the query does not touch have their standing."""
+    scores = _standings(corpus, query.is_about_tests).copy()
+    for blob, score in _text_scores(corpus, found).items():
+        for file in corpus.by_blob[blob]:
+            scores[file.id] += score
+    for file_id, words in found.in_path.items():
+        scores[file_id] += _path_score(corpus.files[file_id].path, words, found.terms)
+    return scores
 
 
-def file_evidence(file: File, corpus: Corpus, query: Query, found: Matches) -> FileEvidence:
-    """What the query's words and the file's place in the project say."""
-    damping = _FILE_SATURATION * (1 + _LENGTH_DISCOUNT * (file.size / corpus.mean_size - 1))
-    counts = found.counts.get(file.blob, {})
-    size = math.log((file.size + _SMALLEST_SIZE) / (corpus.mean_size + _SMALLEST_SIZE))
-    return FileEvidence(
-        sum(found.weights[term] * count / (count + damping) for term, count in counts.items()),
-        found.pairs.get(file.blob, 0),
-        *_path_evidence(file, found),
-        math.log1p(file.importers),
-        size if file.is_code else min(size, 0),
-        file.is_test and not query.is_about_tests,
-        file.is_test and query.is_about_tests,
-        not file.is_code,
-        file.is_generated,
-    )
+def passage_score(passage: Passage, held: Sequence[Held], query: Query) -> float:
+    """BM25, and more if the query spells out the definition's whole name."""
+    damping = _PASSAGE_SATURATION * (1 + passage.size / _USUAL_PASSAGE) / 2
+    words = sum(each.term.weight * share(each.times + each.in_name, damping) for each in held)
+    score = PASSAGE_WORDS * words * (1 if passage.symbol else _OUTSIDE_A_SYMBOL)
+    named = [each.term.weight for each in held if each.in_name]
+    if named and passage.kind not in (*VALUES, Kind.MODULE):
+        name = (passage.symbol or "").rpartition(".")[2]
+        score += _WHOLE_NAME * sum(named) * (len(named) >= len(set(meaningful(words_of(name)))))
+    return score + _BESIDE_THE_PRODUCT * (passage.is_inline_test and not query.is_about_tests)
 
 
-def passage_evidence(passage: Passage, found: Matches, similarity: float) -> PassageEvidence:
-    """What the query's words and its vector say."""
-    named = found.in_name.get(passage.id, [])
-    is_whole = (
-        named
-        and passage.kind not in (*VALUES, Kind.MODULE)
-        and len(named) >= len(set(meaningful(words_of((passage.symbol or "").rpartition(".")[2]))))
-    )
-    return PassageEvidence(
-        found.scores.get(passage.blob, {}).get(passage.id, 0),
-        found.pairs_in_passage.get(passage.id, 0),
-        sum(found.weights[term] for term in named) if is_whole else 0,
-        passage.id in found.quotes,
-        similarity,
-    )
+def share(times: int, damping: float = _PASSAGE_SATURATION) -> float:
+    """From 0 to 1: each further occurrence of a word says less."""
+    return times / (times + damping)
 
 
-def _path_evidence(file: File, found: Matches) -> tuple[float, float, float]:
-    if file.id not in found.in_path:
-        return 0, 0, 0
+@lru_cache(2)
+def _standings(corpus: Corpus, tests_are_wanted: bool) -> dict[int, float]:
+    def standing(file: File) -> float:
+        size = math.log((file.size + _SMALLEST_FILE) / (corpus.mean_size + _SMALLEST_FILE))
+        is_wanted = tests_are_wanted and file.is_test and file.is_code
+        return (
+            _IMPORTERS * math.log1p(file.importers)
+            + _SIZE * (size if file.is_code else min(size, 0))
+            + _BESIDE_THE_PRODUCT * (not is_wanted and is_beside_the_product(file))
+        )
+
+    return {file.id: standing(file) for file in corpus.files.values()}
+
+
+@lru_cache(1)
+def _dampings(corpus: Corpus) -> dict[int, float]:
+    return {
+        file.blob: _FILE_SATURATION * (1 + _LENGTH_DISCOUNT * (file.size / corpus.mean_size - 1))
+        for file in corpus.files.values()
+    }
+
+
+def _text_scores(corpus: Corpus, found: Matches) -> dict[int, float]:
+    """By blob: BM25 over the whole text and over the names that it defines, and word order."""
+    dampings = _dampings(corpus)
+    scores = defaultdict(float, {b: _WORD_ORDER * each for b, each in found.word_order.items()})
+    for term in found.terms.values():
+        words, names = _FILE_WORDS * term.weight, _DEFINED_NAMES * term.weight
+        for blob, count in term.anywhere.by_blob.items():
+            scores[blob] += words * count / (count + dampings[blob])
+        for blob, count in term.in_name.by_blob.items():
+            scores[blob] += names * count / (count + 1)
+    return scores
+
+
+def _path_score(path: str, words: Sequence[PathWord], terms: Mapping[str, Term]) -> float:
+    """A file's name counts by how much of it the query accounts for, and with how rare words."""
     places: dict[int, float] = {}
     in_name: dict[str, float] = {}
     in_folder: dict[str, float] = {}
-    for term, place, strength in found.in_path[file.id]:
-        terms = in_folder if place is None else in_name
-        terms[term] = max(terms.get(term, 0), strength)
+    for stem, place, strength in words:
+        stems = in_folder if place is None else in_name
+        stems[stem] = max(stems.get(stem, 0), strength)
         if place is not None:
             places[place] = max(places.get(place, 0), strength)
-    covered = places and sum(places.values()) / max(len(words_of(split_path(file.path)[1])), 1)
-    weight = sum(found.weights[term] * strength for term, strength in in_name.items())
-    folder = sum(found.path_rarity[t] * each for t, each in in_folder.items() if t not in in_name)
-    return covered or 0, (covered or 0) * math.sqrt(weight), folder / math.sqrt(len(found.weights))
+    folder = sum(terms[s].path_rarity * each for s, each in in_folder.items() if s not in in_name)
+    score = _FOLDER * folder / math.sqrt(len(terms))
+    if places:
+        covered = sum(places.values()) / max(len(words_of(split_path(path)[1])), 1)
+        weight = sum(terms[stem].weight * strength for stem, strength in in_name.items())
+        score += covered * (1 + _FILE_NAME * math.sqrt(weight))
+    return score

@@ -26,7 +26,8 @@ def similar_to(index: Index, embedder: Embedder, text: str) -> Similar:
     notes = []
     if embedded < files and embedder.knows_meaning:
         notes.append(
-            f"{embedded:,} of {files:,} source files have vectors: `atlas sync` adds more."
+            f"{embedded:,} of {files:,} source files have vectors so far. "
+            "`atlas sync --vectors` makes the rest."
         )
     if not embedded:
         return Similar({}, notes)

@@ -13,11 +13,15 @@ from atlas_store.errors import AtlasError
 Matrix = NDArray[np.float32]
 
 _CHUNK = 1024
-_VECTORS = """
-SELECT files.id, passage_id, packed FROM files CROSS JOIN texts USING (blob_id)
+_SAMPLED_FILES = 1000
+_SAMPLED_PASSAGES = 100
+_OF_THE_MODEL = """
+FROM files CROSS JOIN texts USING (blob_id)
 CROSS JOIN vectors ON passage_id >= first_id AND passage_id < next_id
 WHERE worktree_id = ? AND NOT is_test AND embedder_id = (SELECT id FROM embedders WHERE name = ?)
 """
+_VECTORS = f"SELECT files.id, passage_id, packed {_OF_THE_MODEL} ORDER BY path"
+_EMBEDDED_FILES = f"SELECT DISTINCT files.id, path {_OF_THE_MODEL} ORDER BY path"
 
 
 def nearest(index: Index, embedder: Embedder, text: str, count: int) -> dict[int, float]:
@@ -37,16 +41,16 @@ def nearest(index: Index, embedder: Embedder, text: str, count: int) -> dict[int
     return {passage: -negated for negated, passage in sorted(set(best))[:count]}
 
 
-def file_vectors(index: Index, embedder: Embedder) -> dict[str, Matrix]:
-    """By path, the mean direction of each embedded file's passages."""
-    sums: dict[int, Matrix] = {}
+def sample_vectors(index: Index, embedder: Embedder) -> dict[str, Matrix]:
+    """By path, the first passages of the embedded files. A large worktree is thinned out evenly."""
+    paths = dict(index.db.rows(_EMBEDDED_FILES, (index.worktree, embedder.name)))
+    wanted = set(list(paths)[:: 1 + len(paths) // _SAMPLED_FILES])
+    rows: dict[int, list[Matrix]] = {file: [] for file in paths if file in wanted}
     for files, _, matrix in _chunks(index, embedder):
         for file, row in zip(files, matrix, strict=True):
-            sums[file] = sums.get(file, 0) + row
-    rows = index.db.rows(
-        "SELECT id, path FROM files WHERE worktree_id = ? ORDER BY path", (index.worktree,)
-    )
-    return {path: unit(sums[file]) for file, path in rows if file in sums}
+            if file in rows and len(rows[file]) < _SAMPLED_PASSAGES:
+                rows[file].append(row.copy())
+    return {paths[file]: np.array(some) for file, some in rows.items()}
 
 
 def unit(vectors: Matrix) -> Matrix:
