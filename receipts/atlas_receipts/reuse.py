@@ -46,8 +46,8 @@ class Reuse:
     def _key(self) -> str:
         inquiry = self._inquiry
         repo, config = inquiry.repo, inquiry.config
-        parts = [self._version, inquiry.change.base, inquiry.change.tree, inquiry.accepted]
-        parts += [config[section] for section in _SECTIONS]
+        parts: list[object] = [self._version, inquiry.change.base, inquiry.change.tree]
+        parts += [inquiry.accepted, *(config[section] for section in _SECTIONS)]
         for project in load_projects(repo, config):
             parts += [project.path, [(c, program_stamp(c)) for c in project.commands.values()]]
             if project.language == "python":

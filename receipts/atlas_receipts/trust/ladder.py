@@ -1,6 +1,5 @@
 """Evaluating the ladder: the default branch's history, the receipts and the policy, together."""
 
-import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,13 +7,11 @@ from atlas_receipts.standing import passing_commits
 from atlas_receipts.trust.outcomes import changes_by_scope
 from atlas_receipts.trust.policy import Policy, Scope, judge
 from atlas_receipts.trust.scan import scan
+from atlas_store.branches import Branch, current_branch, default_branch, find_branch
 from atlas_store.config import Config
 from atlas_store.errors import UsageError
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
-
-_USUAL_BRANCHES = ("main", "master", "trunk")
-_REMOTE = "refs/remotes/origin/"
 
 
 @dataclass(frozen=True)
@@ -48,30 +45,13 @@ def evaluate_trust(
     return Ladder(branch, as_of, tuple(scope for scope in scopes if scope.changes))
 
 
-def _default_branch(repo: Repo, policy: Policy) -> tuple[str, str] | None:
-    """The name and the tip of the branch on which trust is earned."""
+def _default_branch(repo: Repo, policy: Policy) -> Branch | None:
+    """The branch on which trust is earned."""
     if policy.branch:
-        if found := _newer_of_local_and_remote(repo, policy.branch):
+        if found := find_branch(repo, policy.branch):
             return found
         raise UsageError(
             f"trust.branch is {policy.branch!r}, and this clone has no such branch.",
             "Fetch it, or name another with `atlas config set trust.branch NAME`.",
         )
-    of_origin = _target(repo, f"{_REMOTE}HEAD").removeprefix(_REMOTE)
-    current = _target(repo, "HEAD").removeprefix("refs/heads/")
-    for name in filter(None, (of_origin, *_USUAL_BRANCHES, current)):
-        if found := _newer_of_local_and_remote(repo, name):
-            return found
-    return ("HEAD", head) if (head := repo.head()) else None
-
-
-def _newer_of_local_and_remote(repo: Repo, name: str) -> tuple[str, str] | None:
-    """Somebody who works on feature branches fetches often, and seldom updates the local one."""
-    local, remote = repo.find_commit(f"refs/heads/{name}"), repo.find_commit(_REMOTE + name)
-    if local and (remote in (None, local) or repo.git("rev-list", "-1", local, f"^{remote}", "--")):
-        return name, local
-    return (f"origin/{name}", remote) if remote else None
-
-
-def _target(repo: Repo, reference: str) -> str:
-    return os.fsdecode(repo.git("symbolic-ref", "--quiet", reference, ok=(0, 1))).strip()
+    return default_branch(repo) or current_branch(repo)
