@@ -30,7 +30,9 @@ class Similarity:
         own = slice(self._starts[text], self._ends[text])
         vector = np.zeros(1 << TERM_BITS, np.float32)
         vector[self._terms[own]] = self._weights[own] / self._norms[text]
-        return np.minimum(self._by_text(self._weights * vector[self._terms]) / self._norms, 1)
+        cosines = self._by_text(self._weights * vector[self._terms])
+        cosines /= self._norms
+        return cosines.clip(0, 1)
 
     def _by_text(self, values: NDArray[np.float32]) -> NDArray[np.float64]:
         sums = np.zeros(len(self._starts))

@@ -3,7 +3,6 @@
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 
-
 from atlas_miners.index import Index
 
 _WORDS_ONLY = bytes(

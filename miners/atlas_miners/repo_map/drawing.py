@@ -20,7 +20,7 @@ _FOLDER_SHARE = 0.12
 _MAX_FOLDER_TOKENS = 400
 _SIGNATURE_CHARACTERS = 100
 _CROWDING = 0.12
-"""How much each definition that is shown lowers the next of its file, so that none fills the map."""
+"""How much a shown definition lowers the next of its file, so that no file fills the map."""
 _MISSES = 50
 """After so many definitions that do not fit, the budget counts as spent."""
 _PATHS = "SELECT path FROM files WHERE worktree_id = ?"
