@@ -12,6 +12,9 @@ from atlas_store.repo import Repo
 
 if TYPE_CHECKING:
     from atlas_verify.polygraph import Report
+    from atlas_verify.suite import Suites
+    from atlas_verify.suite.blame import Blame
+    from atlas_verify.suite.written import TestEdits, WrittenTest
 
 
 @dataclass(frozen=True)
@@ -45,3 +48,31 @@ class Inquiry:
         if report.interrupted:
             raise KeyboardInterrupt
         return report
+
+    @cached_property
+    def suites(self) -> "Suites":
+        """The runs of the projects' tests."""
+        from atlas_verify.behavior import recorder_for
+        from atlas_verify.suite import Suites
+
+        recorder = recorder_for(self.repo, self.change)
+        return Suites(self.repo, self.config, self.change, self.python, self.progress, recorder)
+
+    @cached_property
+    def test_edits(self) -> "TestEdits":
+        """The tests that the change wrote and deleted."""
+        from atlas_verify.suite.written import find_test_edits
+
+        return find_test_edits(self.repo, self.change)
+
+    @property
+    def written_tests(self) -> "tuple[WrittenTest, ...]":
+        """The tests that the change added, or edited to do something else."""
+        return tuple(each for each in self.test_edits.written if each.is_new or each.is_edited)
+
+    @cached_property
+    def blame(self) -> "Blame":
+        """Which failures are the change's doing."""
+        from atlas_verify.suite.blame import Blame
+
+        return Blame(self.suites, self.test_edits.written)
