@@ -158,16 +158,22 @@ def _serve(requests: int, answers: int, seconds: float) -> None:
 
 
 def _parse(batch: list[tuple[bytes, str, bytes]], seconds: float) -> list[Outcome] | Exception:
-    outcomes: list[Outcome] = []
     try:
-        for digest, reader, content in batch:
+        for reader in {reader for _, reader, _ in batch}:
             prepare(reader)
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            outcomes.append((digest, read_blob(reader, content)))
-            signal.setitimer(signal.ITIMER_PROF, 0)
     except Exception as error:
         return error
-    return outcomes
+    return [(digest, _parse_one(reader, content, seconds)) for digest, reader, content in batch]
+
+
+def _parse_one(reader: str, content: bytes, seconds: float) -> Blob | str:
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return read_blob(reader, content)
+    except Exception as error:
+        return f"Atlas failed on it with {type(error).__name__}; please report that"
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:

@@ -38,6 +38,8 @@ class Family:
 
     constructor = ""
     """The method that runs when a class is called."""
+    super_constructs = True
+    """Whether `super()` runs the constructor of the base."""
     inherits_scope = True
     """Whether the names of a file are in sight from a module that is nested in it."""
     implicit_interfaces = False

@@ -16,6 +16,7 @@ class Python(Family):
     """`sys.path` is not known, so it is inferred from where the packages begin."""
 
     constructor = "__init__"
+    super_constructs = False
 
     def module(self, path: str, spelled: str) -> Value:
         remember, folder = self.files.remember, folder_of(path)

@@ -76,7 +76,10 @@ class Resolver:
         if place.instance:
             return ()
         found = [place] if place.kind and place.kind != INHERITED else []
-        if called and self.family.constructor and (place.kind in TYPES or place.kind == INHERITED):
+        constructs = (
+            self.family.super_constructs if place.kind == INHERITED else place.kind in TYPES
+        )
+        if called and constructs and self.family.constructor:
             made = self.step(place, self.family.constructor)
             found += [made] if isinstance(made, Place) and made.kind else []
         targets = tuple((each.path, checksum(each.key)) for each in found)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from atlas_miners.syntax.chains import LOADED, Chain, Chains
+from atlas_miners.syntax.chains import LOADED, UNSEEN, Chain, Chains
 from atlas_miners.syntax.facts import INHERITED
 
 # By Go's conventions, `x.org/go-yaml.v3` and `x.org/yaml/v2` both hold the package `yaml`.
@@ -55,9 +55,11 @@ def from_path(node: Node, captures: Mapping[str, list[Node]], chains: Chains) ->
         if inner.type == "use_list" and (prefix := outer.child_by_field_name("path")):
             path = chains.of(prefix) + path
         inner, outer = outer, outer.parent
-    if len(path) > 1 and path[-1] == "self":
+    if len(path) > 1 and path[-1] in ("self", UNSEEN):
         path = path[:-1]
+    if "wildcard" in captures:
+        return Import(path, INHERITED, path, [node.end_byte])
     name = chains.text(captures["alias"][0]) if "alias" in captures else path[-1]
     # Its first name is looked up like a module, or `use log::log` would be defined by itself.
     loaded = (LOADED, *path) if name == path[0] else path
-    return Import(loaded, INHERITED if "wildcard" in captures else name, loaded, [node.end_byte])
+    return Import(loaded, name, loaded, [node.end_byte])

@@ -44,6 +44,7 @@
 (use_list [(identifier) (scoped_identifier) (self)] @path)
 (use_as_clause path: (_) @path alias: (_) @alias)
 (use_wildcard (_) @path) @wildcard
+((use_wildcard) @path @wildcard (#eq? @path "*"))
 
 (call_expression
   function: [(identifier) (scoped_identifier) (field_expression)] @call)
