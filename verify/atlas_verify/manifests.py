@@ -76,13 +76,24 @@ def _python(folder: Path) -> dict[str, str]:
     if uses("ruff", "ruff.toml", ".ruff.toml"):
         commands["lint"] = "python -m ruff check --no-fix ."
     elif uses("flake8", ".flake8"):
-        commands["lint"] = "python -m flake8"
+        # flake8 does not read .gitignore, and the option would replace the project's own.
+        is_free = not re.search("extend[-_]exclude", settings + _text(folder, ".flake8"))
+        commands["lint"] = "python -m flake8" + (" --extend-exclude=.venv,venv" if is_free else "")
     if uses("mypy", "mypy.ini", ".mypy.ini"):
-        has_targets = re.search(r"^(files|packages) *=", settings, re.MULTILINE)
-        commands["type"] = "python -m mypy" if has_targets else "python -m mypy ."
+        commands["type"] = _mypy(folder, f"{_text(folder, 'mypy.ini', '.mypy.ini')}\n{settings}")
     elif uses("pyright", "pyrightconfig.json"):
         commands["type"] = "python -m pyright"
     return commands
+
+
+def _mypy(folder: Path, settings: str) -> str:
+    """Where its settings name no files, it is given the source: tests are often left untyped."""
+    sections = re.findall(r"^\[(?:tool\.)?mypy\]\s*$(.*?)(?=^\[|\Z)", settings, re.M | re.S)
+    if re.search(r"^(files|packages|modules) *=", "".join(sections), re.MULTILINE):
+        return "python -m mypy"
+    packages = {file.parent.name for file in folder.glob("*/__init__.py")} - _NOT_PROJECTS
+    targets = ["src"] if (folder / "src").is_dir() else sorted(filter(str.isidentifier, packages))
+    return f"python -m mypy {' '.join(targets) or '.'}"
 
 
 def _javascript(folder: Path) -> dict[str, str]:
