@@ -183,7 +183,8 @@ class Examiner:
     def _sequence(self, mutant: Mutant, tests: list[str]) -> tuple[str, ...]:
         """The likeliest killers, the other tests, and those that share something with them."""
         promoted = self._ranking.likeliest(mutant, tests, _PROMOTED)
-        sharing = [test for test in self._survey.sharing(tests) if test not in self.flaky]
+        sharing = self._survey.sharing(tests) + self._survey.returning(mutant)
+        sharing = [test for test in sharing if test not in self.flaky]
         if sharing:
             # What one test leaves for another shows only in the suite's own order.
             return (*promoted, *self._survey.in_order(tests + sharing))
@@ -252,6 +253,7 @@ class Examiner:
             replacement=mutant.replacement.decode("latin-1"),
             digest=tests is not None and attempt.can_acquit and not self._is_small,
             scout=scout,
+            proven=self._ranking.killers(),
             patience=None if patient else [*map(self._ranking.patience, tests or ())],
         )
         # An import hook of the project's own may read the file without passing the origin.

@@ -128,9 +128,11 @@ class Lane:
         # Outside the folder that tests can write, where one could put a link in its place.
         self._log = self._copy.folder / "worker.log"
         with ExitStack() as handed_over:
-            descriptors = [handed_over.enter_context(theirs).fileno() for _, theirs in pairs]
+            first, *later = (handed_over.enter_context(theirs).fileno() for _, theirs in pairs)
+            # The sandbox's first process keeps what it inherits, which would hide a point's death.
+            socket.send_fds(pairs[BARE][0], [b"\0"], later)
             worker = self.box.start(
-                [python, _WORKER / "__main__.py", *map(str, descriptors)],
+                [python, _WORKER / "__main__.py", str(first)],
                 cwd=self.root / self._assignment.project.path,
                 env={
                     "PYTHONDONTWRITEBYTECODE": "1",
@@ -138,7 +140,7 @@ class Lane:
                     "PYTHONHASHSEED": self.box.environment.get("PYTHONHASHSEED", "0"),
                     **({} if self.box.stand_in else {"TMPDIR": str(self._temp)}),
                 },
-                pass_fds=descriptors,
+                pass_fds=[first],
                 stdin=subprocess.DEVNULL,
                 stdout=handed_over.enter_context(self._log.open("ab")),
                 stderr=subprocess.STDOUT,

@@ -31,6 +31,10 @@ class Ranking:
             self._kills[probe][test] += 1
         self._all_kills[test] += 1
 
+    def killers(self) -> list[str]:
+        """The tests that have killed."""
+        return list(self._all_kills)
+
     def demote(self, test: str) -> None:
         """Note that a test needs others to run before it."""
         self._needy.add(test)

@@ -88,6 +88,17 @@ class Survey:
         given = {shared for test in tests for shared in self._observed[test].gives}
         return self.in_order(test for shared in given for test in self._taking.get(shared, ()))
 
+    def returning(self, mutant: Mutant) -> list[str]:
+        """If a line ran in one test alone, the later tests that entered its function.
+
+        It may be a setup that runs once, and whose effect lies outside the project's modules.
+        """
+        site = self.sites[mutant]
+        hitting, entering = self.hitting(site.probe), self.hitting(site.entry)
+        if len(hitting) != 1 or entering[:1] != hitting:
+            return []
+        return entering[1:]
+
     def breadth(self, test: str) -> int:
         """How much of the mutated files a test runs."""
         return len(self._observed[test].hits)

@@ -12,4 +12,4 @@ if __name__ == "__main__":
     sys.path[:] = [entry for entry in sys.path if entry != os.path.realpath(folder)]
     package = sys.modules[_NAME] = types.ModuleType(_NAME)
     package.__path__ = [folder]
-    importlib.import_module(f"{_NAME}.journey").main([int(word) for word in sys.argv[1:]])
+    importlib.import_module(f"{_NAME}.journey").main(int(sys.argv[1]))

@@ -9,6 +9,7 @@ import contextlib
 import gc
 import importlib.util
 import os
+import random
 import socket
 import sys
 import threading
@@ -16,6 +17,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 from . import trials
 from .clock import Stopwatch
@@ -40,11 +42,13 @@ from .swap import Swapper, Swaps, UnswappableError
 from .watch import Watch
 
 
-def main(descriptors: list[int]) -> None:
-    """Run the worker, with a socket for each point."""
-    for descriptor in descriptors:
-        os.set_inheritable(descriptor, False)
-    channels = [Channel(socket.socket(fileno=descriptor)) for descriptor in descriptors]
+def main(descriptor: int) -> None:
+    """Run the worker, given the first point's socket. Those of the others arrive on it."""
+    first = socket.socket(fileno=descriptor)
+    ends = [first, *(socket.socket(fileno=each) for each in socket.recv_fds(first, 1, WARM)[1])]
+    for end in ends:
+        end.set_inheritable(False)
+    channels = [Channel(end) for end in ends]
     _Journey(channels[BARE].receive(), channels).travel()
 
 
@@ -57,6 +61,7 @@ class _Journey:
         self._swaps: Swaps = []
         self._stale_probe: int | None = None
         self._sources: dict[str, Source] = {}
+        self._chance = random.getstate()
         self._spent, self._stopwatch = time.process_time(), Stopwatch()
         unparsed, probes = {}, 0
         # Its own name, as the tests may run a Polygraph in their turn.
@@ -135,6 +140,8 @@ class _Journey:
             return
         channel = self._ahead.pop(point)
         self._watch.forking()
+        # A fork seeds `random` afresh, which must not undo a seed that the project has set.
+        seeded = None if random.getstate() == self._chance else random.getstate()
         self._spent += self._stopwatch.stop()
         refusal = None if point == BARE else hazard or _thread_hazard()
         if point != BARE:
@@ -142,19 +149,23 @@ class _Journey:
         goes_on = point < self._setup.last_point
         if refusal or (goes_on and os.fork() == 0):
             channel.socket.close()
-            self._forked()
+            self._forked(seeded)
             return
         for later in self._ahead.values():
             later.socket.close()
         # Collecting garbage in a fork would copy every page that holds an old object.
         gc.freeze()
         self._trial = serve(channel, self._prepare)
-        self._forked()
+        self._forked(seeded)
         if point != WARM:
             self._watch.take_hits()
             self._watch.rearm(probed=self._trial.order.observe)
 
-    def _forked(self) -> None:
+    def _forked(self, seeded: tuple[Any, ...] | None) -> None:
+        if seeded:
+            random.setstate(seeded)
+        else:
+            self._chance = random.getstate()
         self._stopwatch = Stopwatch()
         self._watch.forked()
 

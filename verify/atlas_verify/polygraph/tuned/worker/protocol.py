@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import socket
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 BARE, ORIGIN, WARM = POINTS = range(3)
@@ -89,6 +90,8 @@ class Order(NamedTuple):
     """For each test, the CPU seconds after which the trial is given up as `stalled`."""
     scout: bool = False
     """Use the last scout's fork again. It says `failed` only of a kill that it has confirmed."""
+    proven: Collection[str] = ()
+    """Tests whose kills have stood. The failure of any other is repeated more often."""
 
 
 class Collected(NamedTuple):

@@ -17,7 +17,8 @@ from .suite import Suite
 from .swap import Swaps, exchange, nested_code
 from .watch import Watch
 
-_QUICK_SECONDS = 0.02
+_VETTING_SECONDS = 0.1
+_VETTING_REPEATS = 6
 _LOOK_SECONDS = 0.25
 _SCOUTED_OBJECTS = 20_000
 """With more state than this, a digest takes longer than a fork."""
@@ -97,17 +98,22 @@ class Run:
         undoing = exchange(swaps)
         ended = self._first_failure()
         exchange(undoing)
-        confirmed = ended.how == "failed" and not self._run(self._trial.test)
-        if confirmed:
-            exchange(swaps)
-            confirmed = bool(self._run(self._trial.test))
-            exchange(undoing)
+        rounds = (self._fails_only_with(swaps) for _ in range(-(-self._repeats // 2)))
+        confirmed = ended.how == "failed" and all(rounds)
         stale = stale_probe is not None and self._watch.was_hit(stale_probe)
         stays = not (
             stale or self._watch.dirty or threading.active_count() > 1
         ) and self._pristine == state.digest(self._root, _code_of(swaps))
         ended = ended if confirmed and stays else Ended("passed")
         return ended._replace(dirty=self._watch.dirty, stays=stays)
+
+    def _fails_only_with(self, swaps: Swaps) -> bool:
+        if self._run(self._trial.test):
+            return False
+        undoing = exchange(swaps)
+        failure = self._run(self._trial.test)
+        exchange(undoing)
+        return bool(failure)
 
     def _first_failure(self) -> Ended:
         tests, limits = self._order.tests or [], self._order.patience or []
@@ -117,7 +123,9 @@ class Run:
             for test, following in self._steps():
                 began = stopwatch.read()
                 if failure := self._run(test, following, patience.get(test, _LOOK_SECONDS)):
-                    self._repeats = 2 if stopwatch.read() - began < _QUICK_SECONDS else 1
+                    affordable = int(_VETTING_SECONDS / max(stopwatch.read() - began, 1e-6))
+                    most = 1 if test in self._order.proven else _VETTING_REPEATS
+                    self._repeats = max(min(affordable, most), 1)
                     if following:
                         self._suite.close()
                     return Ended("failed", test, failure)
