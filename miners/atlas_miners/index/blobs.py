@@ -53,7 +53,7 @@ def read_blob(reader: str, content: bytes) -> Blob:
         facts.error_line if facts else None,
         [tuple(symbol) for symbol in symbols],
         _pack(facts) if facts else None,
-        passages.extract(content, symbols, language),
+        passages.extract(content, symbols),
     )
 
 

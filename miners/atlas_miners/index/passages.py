@@ -9,14 +9,13 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from atlas_miners.syntax.facts import Kind, Symbol
-from atlas_miners.syntax.languages import Language
 from atlas_store.database import Database
 
 Extracted = list[tuple[int | None, int, int, str, str, str]]
 """For each passage: its symbol's place in the file, its lines, and its name, scope and body."""
 
 _MAX_LINES = 80
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]))")
+_HUMP = re.compile(r"[A-Z](?<=[A-Za-z0-9].)(?:(?<![A-Z].)|(?=[a-z]))")
 _NAMED_BY_FOLDER = {"__init__", "index", "lib", "mod"}
 _TEST_MARK = re.compile(r"^test_|[._](?:test|spec)$|(?<=.)Tests?$")
 
@@ -35,7 +34,7 @@ def split_path(path: str) -> tuple[str, str]:
     return split_words(folder), split_words(_TEST_MARK.sub("", name))
 
 
-def extract(content: bytes, symbols: Sequence[Symbol], language: Language | None) -> Extracted:
+def extract(content: bytes, symbols: Sequence[Symbol]) -> Extracted:
     """Cut a file into passages. Each line goes to the innermost symbol that holds it."""
     lines = split_words(content.decode(errors="replace")).split("\n")
     owners: list[int | None] = [None] * len(lines)
