@@ -9,7 +9,7 @@ BIN := .venv/bin
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not slow"
 
-test-slow: .venv/installed-extras
+test-slow: .venv/installed-extras .venv/wheels
 	$(BIN)/pytest -q -n 2 -m slow
 
 lint: .venv/installed-extras
@@ -29,4 +29,9 @@ demo: .venv/installed
 
 .venv/installed-extras: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev,dask,onnx]'
+	@touch $@
+
+# The tests of `--engine mutmut` install it from here, and so need no package index.
+.venv/wheels: verify/atlas_verify/polygraph/adapters/mutmut_overlay.py | .venv/installed
+	$(BIN)/pip download -q -c constraints.txt --only-binary :all: -d $@ mutmut==3.10.0
 	@touch $@

@@ -44,7 +44,16 @@ def main() -> None:
         (copy / ".git/atlas").mkdir(exist_ok=True)
         settings = {"projects": {".": {"commands": {"test": given.command}}}}
         (copy / ".git/atlas/config.yaml").write_text(json.dumps(settings))
-        options = ("--json", "--no-cache", "--jobs", "1", "--budget", "3600", "--shard", given.shard)
+        options = (
+            "--json",
+            "--no-cache",
+            "--jobs",
+            "1",
+            "--budget",
+            "3600",
+            "--shard",
+            given.shard,
+        )
         run = timed(ATLAS, "polygraph", given.path, *options, cwd=copy, check=False)
         report = json.loads(run.out)
         counts = Counter(mutant["status"] for mutant in report["mutants"])

@@ -1,5 +1,6 @@
 """A Dask cluster as a `concurrent.futures.Executor`. Nothing else in Atlas knows of Dask."""
 
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
@@ -50,11 +51,17 @@ def _client(address: str) -> Any:
             "A cluster needs Dask, which is not installed beside Atlas.",
             'Install Atlas with its extra: `pip install ".[dask]"` in a clone of Atlas.',
         ) from None
-    start: Callable[..., Any] = distributed.Client
+    # Dask logs a lost connection as a traceback. Callers learn of it from their futures.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    # Made in two steps, as one that fails to start must be closed, or it holds up the exit.
+    client: Any = object.__new__(distributed.Client)
     try:
-        return start(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client.__init__(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:
+        client.close()
         raise UsageError(f"Dask cannot use the address {address}: {error}", _FORM) from None
     except OSError as error:
         cause = f"No Dask scheduler answers at {address}: {error.__cause__ or error}"
         raise AtlasError(cause, f"Check that it runs. {_FORM}") from None
+    return client

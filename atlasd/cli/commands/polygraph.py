@@ -1,5 +1,6 @@
 """`atlas polygraph`: would the tests notice a bug in the change?"""
 
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -66,6 +67,12 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     return int(found[1]), int(found[2])
 
 
+def _budget(ctx: click.Context, param: click.Parameter, seconds: float | None) -> float | None:
+    if seconds and math.isnan(seconds):  # It lies outside no range.
+        raise click.BadParameter("it must be a number of seconds.")
+    return seconds
+
+
 @click.group(
     cls=_Polygraph,
     invoke_without_command=True,
@@ -91,6 +98,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     "--budget",
     type=click.FloatRange(0, _MAX_BUDGET_SECONDS, min_open=True),
     metavar="SECONDS",
+    callback=_budget,
     help="Stop after this long, and report what is known.  [default: 600]",
 )
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier outcomes.")

@@ -201,7 +201,7 @@ def _their_plan(ours: Plan, made: list[Mutant], skipped: list[Skipped]) -> Plan:
 
 
 def _with_untried(findings: Findings, ours: Plan, made: list[Mutant]) -> Findings:
-    """Say where mutmut made no mutant although there is code. If that is everywhere, it is no pass."""
+    """Say where mutmut made no mutant of code. If that is everywhere, it is no pass."""
     tried = {
         (m.path, m.line + row)
         for m in made

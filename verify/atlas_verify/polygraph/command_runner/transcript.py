@@ -43,7 +43,10 @@ _NO_TESTS = re.compile(
 )
 _GO_RAN_TESTS = re.compile(r"^(ok  \t(?!.*\[no tests to run\])|FAIL\t)", re.MULTILINE)
 _REFUSALS = _patterns(
-    r"^FAIL\t\S+ \[(?:build|setup) failed\]",
+    r"^FAIL\t\S+ \[(?:build|setup) failed\]|^\S+\.go:\d+:\d+: ",
+    # `JSON.parse` throws a SyntaxError too, from another frame.
+    r"SyntaxError: .*\n[# ]+at \S*(?:wrapSafe|[cC]ompileFunction|compileSourceText|moduleStrategy)",
+    r"Jest encountered an unexpected token|Failed to parse source for import|Parse failure: ",
     r"^error: could not compile",
     r"\berror TS\d+:|\bTypeCheckError:|Transform failed with \d+ error",
     r"COMPILATION ERROR|Compilation fail|\.java:\d+: error:",

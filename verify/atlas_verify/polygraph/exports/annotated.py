@@ -57,7 +57,7 @@ def _evidence(result: Result) -> str:
     ]
     if result.tests:
         more = f" and {result.tests_run - 1:,} more" if result.tests_run > 1 else ""
-        lines.append(f"Covered by {result.tests[0]}{more}.")
+        lines.append(f"Tested by {result.tests[0]}{more}.")
     return "\n".join([*lines, f"{result.hint}."] if result.hint else lines)
 
 

@@ -22,11 +22,12 @@ from atlas_verify.projects import interpreter, load_projects, project_of
 
 _BATCHES_PER_SLOT = 2
 _SMALLEST_BATCH = 4
+_LARGEST_BATCH = 200
 """Every batch runs the suite once unmutated, and a dead worker loses a whole one."""
 _POLL_SECONDS = 1
 _GRACE_SECONDS = 15
 """After the budget, for the workers to stop and send what they know."""
-PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 60
 """How long a cluster may be without any worker."""
 
 
@@ -48,7 +49,8 @@ def decide_on(
         for part in _arrivals(cluster, running, deadline + _GRACE_SECONDS):
             parts += [part] if part else []
             done = sum(len(each.outcomes) for each in parts)
-            progress("Trying mutants on the cluster", done, len(plan.mutants))
+            label = "Trying mutants on the cluster" if cluster.slots() else "Waiting for a worker"
+            progress(label, done, len(plan.mutants))
     except KeyboardInterrupt:
         parts.append(Findings(interrupted=True))
     finally:
@@ -74,7 +76,8 @@ def _shares(
     for mutant in plan.mutants:
         groups.setdefault(pythons.get(mutant.path), []).append(mutant)
     for chosen, mutants in groups.items():
-        count = min(slots * _BATCHES_PER_SLOT, ceil(len(mutants) / _SMALLEST_BATCH))
+        fewest, most = (ceil(len(mutants) / size) for size in (_LARGEST_BATCH, _SMALLEST_BATCH))
+        count = max(fewest, min(slots * _BATCHES_PER_SLOT, most))
         for start in range(count):
             share = tuple(mutants[start::count])
             yield chosen, Plan(share, {m.path: plan.sources[m.path] for m in share})
@@ -90,7 +93,7 @@ def _arrivals(
         yield from [_findings(future, running[future]) for future in done] or [None]
         if done or cluster.slots():
             last_worker = time.monotonic()
-        elif time.monotonic() - last_worker > PATIENCE_SECONDS:
+        elif time.monotonic() - last_worker > _PATIENCE_SECONDS:
             break
     if waiting:
         why = (
