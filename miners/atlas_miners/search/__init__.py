@@ -11,7 +11,7 @@ from atlas_miners.search.exact import named
 from atlas_miners.search.matching import Matches, match
 from atlas_miners.search.query import Query
 from atlas_miners.search.similarity import Similar, similar_to
-from atlas_miners.search.snippets import Line, snippet
+from atlas_miners.search.snippets import Line, snippet, stems_in
 from atlas_miners.vectors.embedder import Embedder
 from atlas_miners.vectors.filling import MAX_SOURCE_BYTES
 
@@ -72,10 +72,13 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
 def _why(candidate: Candidate, query: Query, found: Matches) -> list[str]:
     if candidate.is_exact:
         return ["exact name" if candidate.passage.symbol else "exact path"]
+    held = {each.term.stem for each in candidate.held}
+    in_name = {each.term.stem for each in candidate.held if each.in_name}
+    in_name.update(stems_in(candidate.passage.symbol or "", held))
     places = {
-        "name": {each.term.stem for each in candidate.held if each.in_name},
+        "name": in_name,
         "path": {each.stem for each in found.in_path.get(candidate.file.id, ())},
-        "text": {each.term.stem for each in candidate.held if not each.in_name},
+        "text": held - in_name,
     }
     return ["whole phrase"] * (candidate.passage.id in found.quotes) + [
         f"{place}: {' '.join(word for stem, word in query.terms.items() if stem in stems)}"

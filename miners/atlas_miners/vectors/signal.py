@@ -1,4 +1,4 @@
-"""Whether vectors carry signal: two logistic probes and a collapse monitor. There is no I/O here."""
+"""Whether vectors carry signal: two logistic probes and a collapse monitor."""
 
 import math
 import random
