@@ -1,7 +1,7 @@
-# For the pre-commit framework. Neither hook ever fails a commit.
+# For the pre-commit framework. Neither hook fails a commit, unless policy says so.
 - id: atlas-pre-commit
-  name: Atlas (is the receipt current?)
-  description: Warns if the receipt of the staged change is stale or has a failed claim.
+  name: Atlas (check the staged change)
+  description: Warns of a stale or failed receipt, and of undoing a colleague's work.
   entry: atlas hook pre-commit
   language: python
   stages: [pre-commit]

@@ -22,6 +22,9 @@ COMMANDS = {
         "graph": "Export the module graph, its cycles and unused symbols",
         "sync": "Bring the index up to date",
     },
+    "Be wary": {
+        "sentinel": "Warn if a change undoes a colleague's recent work",
+    },
     "Prove a change": {
         "polygraph": "Ask whether the tests would notice a bug in the change",
         "receipts": "Check the change and sign what was found",

@@ -12,7 +12,9 @@ HOOKS = {
     "pre-commit": "atlasd.hooks.git_events:pre_commit",
     "post-commit": "atlasd.hooks.git_events:post_commit",
 }
-"""Each hook's function, which takes no arguments and returns nothing."""
+"""Each hook's function, which takes no arguments. It returns true if policy stops the commit."""
+BLOCKED = 77
+"""The exit code for that. The installed scripts ignore any other, such as that of a crash."""
 
 
 def run_hook(args: list[str]) -> int:
@@ -22,7 +24,8 @@ def run_hook(args: list[str]) -> int:
         return 1
     try:
         module, function = HOOKS[args[0]].split(":")
-        getattr(importlib.import_module(module), function)()
+        if getattr(importlib.import_module(module), function)():
+            return BLOCKED
     except Exception as error:
         from atlasd.hooks.failures import note_failure
 

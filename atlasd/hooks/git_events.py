@@ -1,4 +1,4 @@
-"""What Atlas does around a commit. It reads and warns, and never stops or delays one."""
+"""What Atlas does around a commit. It reads and warns, and stops one only if policy says so."""
 
 import os
 import sys
@@ -10,16 +10,44 @@ from atlas_store.repo import Repo
 from atlasd.text import printable
 
 MAX_SECONDS = 3
+_FINDINGS_SHOWN = 5
+_LINES_SHOWN = 4
 
 
-def pre_commit() -> None:
-    """Warn if the receipt for what is being committed has failed, or has gone stale."""
+def pre_commit() -> bool:
+    """Warn of what is wrong with the staged change. Returns whether policy stops the commit."""
     _limit_time("pre-commit")
+    # `git commit -a` and `git commit PATH` stage into an index of their own.
+    given = os.environ.get("GIT_INDEX_FILE")
+    repo, index_file = Repo.discover(), Path(given).absolute() if given else None
+    _check_receipt(repo, index_file)
+    return _check_reversals(repo, index_file)
+
+
+def _check_reversals(repo: Repo, index_file: Path | None) -> bool:
+    from atlas_miners.sentinel import Subject, watch
+    from atlas_store.config import load_config
+    from atlasd.sentinel_text import describe
+
+    policy = load_config(repo)["sentinel"]
+    if not (findings := watch(Subject.staged(repo, index_file), policy["days"]).findings):
+        return False
+    _tell("this commit undoes work by others.")
+    for line in describe(findings[:_FINDINGS_SHOWN], _LINES_SHOWN):
+        print(printable(line), file=sys.stderr)
+    print(file=sys.stderr)
+    if policy["block"]:
+        _tell("policy stops it. If it is meant, use `git revert` or `git commit --no-verify`.")
+    else:
+        _tell("it goes ahead. `atlas sentinel HEAD` shows all the lines.")
+    return bool(policy["block"])
+
+
+def _check_receipt(repo: Repo, index_file: Path | None) -> None:
+    """Warn if the receipt for what is being committed has failed, or has gone stale."""
     from atlas_receipts.attachment import staged_receipt
 
-    # `git commit -a` and `git commit PATH` stage into an index of their own.
-    index_file = os.environ.get("GIT_INDEX_FILE")
-    found = staged_receipt(Repo.discover(), Path(index_file).absolute() if index_file else None)
+    found = staged_receipt(repo, index_file)
     if found is None:
         return
     if found.match is None:

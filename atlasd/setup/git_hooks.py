@@ -13,6 +13,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from atlas_store.repo import Repo
+from atlasd.hooks import BLOCKED
 from atlasd.hooks.git_events import firing_stamp, note_firing
 from atlasd.setup import hook_script
 
@@ -71,7 +72,7 @@ def remove_hooks(repo: Repo) -> list[Path]:
 def _inspect(repo: Repo, folder: Path, name: str) -> Hook:
     path = folder / name
     text = hook_script.read_hook(path)
-    line = f"if command -v atlas >/dev/null; then atlas hook {name}; fi || true"
+    line = f"if command -v atlas >/dev/null; then atlas hook {name} || [ $? != {BLOCKED} ]; fi || exit 1"
     if "call_lefthook" in text:
         files = [file for pattern in _LEFTHOOK_FILES for file in repo.root.glob(pattern)]
         lines = f"{name}:\n  commands:\n    atlas:\n      run: {line}"

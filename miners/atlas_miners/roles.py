@@ -26,6 +26,18 @@ _SUPPORT = re.compile(
     r"(^|/)(fixtures|testdata|__(fixtures|mocks)__|tests?/(support|helpers))/"
     r"|(^|/)test_helper\.rb$"
 )
+_BOOKKEEPING = re.compile(
+    r"""(^|/)(change(log|s)|history|news|release[-_]?notes|authors|contributors)(\.(md|rst|txt))?$
+      | (^|/)(\.?changelog(\.d)?|\.changeset|newsfragments)/
+      | [.-]lock(\.json|\.yaml)?$
+      | (^|/)go\.sum$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_bookkeeping(path: str) -> bool:
+    """Whether a file only records other changes, as a changelog or a lock file does."""
+    return _BOOKKEEPING.search(path) is not None
 
 
 def is_test(path: str) -> bool:

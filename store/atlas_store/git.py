@@ -29,6 +29,9 @@ PLAIN_DIFF = (
 )
 """Options for any command that prints a patch, which undo the user's `diff.*` settings."""
 
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+"""An environment in which a partial clone fails on a missing object instead of fetching it."""
+
 _SETTINGS = (
     "color.ui=false",
     "core.quotePath=false",

@@ -12,8 +12,8 @@ def command(name: str) -> None:
     """Record an event from an agent or from git.
 
     `claude-code` reads one PreToolUse or PostToolUse event on stdin, and records which lines the
-    agent wrote. `pre-commit` and `post-commit` are what `atlas init` has git call. A hook never
-    blocks an edit or a commit: `atlas doctor` shows any failure.
+    agent wrote. `pre-commit` and `post-commit` are what `atlas init` has git call. A hook that
+    fails blocks nothing: `atlas doctor` shows the failure.
 
     To record Claude Code, put this in .claude/settings.local.json:
 

@@ -21,7 +21,7 @@ from atlasd.setup.project_config import write_project_config
 from atlasd.text import counted
 
 _PROJECTS_SHOWN = 8
-_HOOKS_QUESTION = "Install git hooks that check and attach receipts? They never block a commit."
+_HOOKS_QUESTION = "Install git hooks that check commits and attach receipts? They only warn."
 _RECEIPTS_QUESTION = (
     "Have the idle daemon run the tests and make a receipt after an agent's commit?"
 )

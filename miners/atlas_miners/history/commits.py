@@ -9,7 +9,7 @@ from heapq import nlargest
 
 from atlas_miners.history.freshness import History
 from atlas_miners.history.log import Change, Status
-from atlas_miners.history.view import OFFLINE
+from atlas_store.git import OFFLINE
 
 MAX_SEARCH_WORDS = 64
 

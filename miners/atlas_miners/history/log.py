@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
 
-from atlas_miners.history.view import OFFLINE, View
+from atlas_miners.history.view import View
 from atlas_store import git
+from atlas_store.git import OFFLINE
 from atlas_store.repo import Repo
 
 MAX_MESSAGE_BYTES = 32_000

@@ -6,9 +6,6 @@ from pathlib import Path
 
 from atlas_store.repo import Repo
 
-OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-"""An environment in which a partial clone fails on a missing object instead of fetching it."""
-
 _READER_VERSION = 1
 """Raised when the same commit would be stored differently."""
 _PARTIAL_KEYS = r"^(remote\..*\.(promisor|partialclonefilter)|extensions\.partialclone)$"
