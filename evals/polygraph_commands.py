@@ -1,4 +1,4 @@
-"""Polygraph on a project with a test command of its own, against applying each diff and running that.
+"""Polygraph through a project's own test command, against applying each diff and running that.
 
     python -m evals.polygraph_commands REPOSITORY PATH --command 'go test ./...'
 

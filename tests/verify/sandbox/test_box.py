@@ -241,6 +241,14 @@ def test_other_files_are_out_of_sight_until_granted(repository, home):
 
 
 @needs_bubblewrap
+def test_the_users_git_identity_is_withheld_and_that_is_said(repository):
+    script = "git init -q ~/new; git -C ~/new -c user.useConfigOnly=true commit --allow-empty -m a"
+    done = shell(box := sandbox(repository), repository, script)
+    assert "~/.gitconfig (grant with `sandbox.read`)" in box.explain(done.output)
+    assert shell(sandbox(repository, "{read: [~/.gitconfig]}"), repository, script).code == 0
+
+
+@needs_bubblewrap
 def test_home_and_tmp_take_writes_and_forget_them(repository, home):
     script = 'touch ~/note "$1" && echo written'
     assert shell(sandbox(repository), repository, script, f"{home}-x").output == "written\n"
@@ -262,7 +270,7 @@ def test_there_is_no_network_by_default(repository, server):
     done = python(box := sandbox(repository), repository, call(server))
     assert done.code == 1
     assert "`sandbox.ports`" in box.explain(done.output)
-    assert box.explain("assert 1 == 2") is None
+    assert box.explain("ModuleNotFoundError in NumberOfSeats") is None
 
 
 @needs_bubblewrap

@@ -12,19 +12,21 @@ from atlas_verify.sandbox.grants import Grants
 from atlas_verify.sandbox.view import View
 
 _NETWORK = re.compile(
-    r"connection refused|ECONNREFUSED|network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
-    r"|name resolution|name or service not known|could not resolve|UnknownHostException"
-    r"|GOPROXY=off|offline mode|--offline|ENOTCACHED",
+    r"connection refused|ECONNREFUSED|network is unreachable|ENETUNREACH|EAI_AGAIN|\bENOTFOUND"
+    r"|name resolution|name or service not known|could not resolve|UnknownHostException",
     re.IGNORECASE,
 )
-_READ_ONLY = re.compile(r"read-only file system|EROFS|readonly database", re.IGNORECASE)
+_NOT_DOWNLOADED = re.compile(r"GOPROXY=off|offline mode|--offline|ENOTCACHED")
+_NO_IDENTITY = re.compile(r"Please tell me who you are|(Author|Committer) identity unknown")
+_READ_ONLY = re.compile(r"read-only file system|\bEROFS|readonly database", re.IGNORECASE)
 _MEMORY = re.compile(
     r"MemoryError|out of memory|cannot allocate memory|failed to allocate|allocation of \d+ bytes",
     re.IGNORECASE,
 )
 _MISSING = re.compile(r"no such file|not found|ENOENT|cannot find|does not exist", re.IGNORECASE)
 _PATH = re.compile(r"""(?<=['"])/[^'"\n]+(?=['"])|(?<![\w./])/[^\s'":,()]+""")
-_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b")
+# A bare word such as DEBUG is more likely the level of a log line.
+_VARIABLE = re.compile(r"""\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|(?<=['"$])[A-Z][A-Z0-9]+\b""")
 
 
 def find_denials(
@@ -40,6 +42,13 @@ def find_denials(
         return
     if not grants.network and _NETWORK.search(output):
         yield "it has no network (grant with `sandbox.ports` for localhost, or `sandbox.network`)"
+    if not grants.network and _NOT_DOWNLOADED.search(output):
+        yield (
+            "it cannot download dependencies (run the tests once yourself, and grant a mirror's "
+            "settings, such as ~/.cargo/config.toml, with `sandbox.read`)"
+        )
+    if _NO_IDENTITY.search(output):
+        yield "git cannot see ~/.gitconfig (grant with `sandbox.read`)"
     if _READ_ONLY.search(output):
         yield "your files are read-only (grant with `sandbox.write`)"
     if unseen := next(_unseen_paths(output, view), None):

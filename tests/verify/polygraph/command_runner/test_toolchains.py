@@ -51,7 +51,9 @@ def rust_toolchains(monkeypatch):
 def test_node(repository, decide):
     needs("npm")
     repository.commit(NODE)
-    baseline, (survivor, kill) = decide("npm run test", "cost.js", *CHANGES)
+    changes = [*CHANGES, ("exports.cost", "const a = 1, a")]
+    baseline, (survivor, kill, broken) = decide("npm run test", "cost.js", *changes)
+    assert (broken.status, broken.viable) == ("not_run", False)
     assert (baseline.tests, survivor.status, kill.killed_by) == (1, "survived", "heavy parcels")
 
 
@@ -89,3 +91,25 @@ def test_a_red_test_elsewhere_is_left_out_and_one_on_the_change_is_not(repositor
     assert [outcome.status for outcome in outcomes] == ["survived", "killed"]
     repository.write({"cost.js": NODE["cost.js"].replace("w * 3", "w * 3 + 1")})
     assert not decide("npm run test", "cost.js", *CHANGES)[0].usable
+
+
+def test_a_go_package_without_tests_gets_no_kill_from_the_compiler(repository, decide):
+    needs("go")
+    repository.commit({**GO, "other/cost.go": GO["cost.go"]})
+    _, (broken, untested) = decide("go test ./...", "other/cost.go", ("* 3", '* "3"'), CHANGES[1])
+    assert (broken.viable, untested.status.missed) == (False, True)
+
+
+def test_the_command_finds_a_projects_tool_and_its_ignored_dependencies(repository):
+    needs("npm")
+    repository.commit({f"web/{name}": text for name, text in NODE.items()})
+    repository.commit({".gitignore": "node_modules\n"})
+    repository.write(
+        {
+            "web/node_modules/rate/index.js": "module.exports = 3;\n",
+            "web/cost.js": "exports.cost = (w) => w * require('rate');\n",
+        }
+    )
+    report = repository.atlas("polygraph", "--json", "--jobs=1", timeout=600).json
+    assert report["verdict"] == "trusted"
+    assert {each["killed_by"] for each in report["mutants"]} == {"heavy parcels"}

@@ -44,8 +44,8 @@ def locate(source: bytes, line: int, before: bytes, after: bytes) -> tuple[int, 
         return None
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
     # One token at least is replaced, so that a viewer has something to mark.
-    head = min(len(os.path.commonprefix([old, new])), len(old) - 1)
-    tail = len(os.path.commonprefix([old[head + 1 :][::-1], new[head:][::-1]]))
+    head = min(_shared(old, new), len(old) - 1)
+    tail = _shared(old[head + 1 :][::-1], new[head:][::-1])
 
     def offset(tokens: int) -> int:
         place = at + sum(map(len, old[:tokens]))
@@ -55,6 +55,12 @@ def locate(source: bytes, line: int, before: bytes, after: bytes) -> tuple[int, 
     newline = b"\r\n" if b"\r\n" in source else b"\n"
     replacement = b"".join(new[head : len(new) - tail]).replace(b"\n", newline)
     return offset(head), offset(len(old) - tail), replacement
+
+
+def _shared(old: list[bytes], new: list[bytes]) -> int:
+    """How many tokens both begin with."""
+    most = min(len(old), len(new))
+    return next((n for n in range(most) if old[n] != new[n]), most)
 
 
 def _module(name: str) -> Any:
@@ -75,7 +81,7 @@ def _lay_over(overlay: Path, links: Path) -> None:
 
 
 def _configure(defaults: dict[str, Any], lines: dict[str, Any]) -> None:
-    """The project's settings for mutmut stand, but for where it works and which files it mutates."""
+    """The project's settings for mutmut stand, but for where it works and what it mutates."""
     configuration = _module("configuration")
     read = configuration._config_reader()
     if read("paths_to_mutate", []):

@@ -126,7 +126,7 @@ def _place(repo: Repo, file: Path, document: Mapping[str, Any]) -> tuple[str, di
     paths = paths_in(folder)
     if document["files"] and known.isdisjoint(paths.values()):
         raise UsageError(
-            f"{file} is about {next(iter(document['files']))}, which this repository does not have.",
+            f"{file} is about {keys[0]}, which this repository does not have.",
             "Import it in the folder in which Stryker ran.",
         )
     return folder, paths
