@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from atlas_receipts.claim import Level, Status
 from atlas_receipts.claims import lint_type_build, tests_added
 from atlas_store.config import Layer
@@ -46,6 +48,7 @@ def test_a_missing_linter_is_named_and_a_missing_test_runner_is_never_a_pass(rep
     assert "no_such_linter is not installed" in said(claim, Level.WARNING)[1]
 
 
+@pytest.mark.slow
 def test_a_suite_that_loads_on_neither_side_is_never_a_pass(repository):
     claim = check(repository, {**SHOP, "conftest.py": "import nowhere\n"}, {"shop/cart.py": FIXED})
     assert (claim.status, said(claim, Level.ERROR)) == (Status.SKIPPED, [])
@@ -65,6 +68,7 @@ def test_tests_of_an_installed_copy_are_never_a_pass(repository):
     )
 
 
+@pytest.mark.slow
 def test_a_flaky_test_does_not_fail_the_claim_but_one_that_another_breaks_does(
     repository, tmp_path
 ):
@@ -89,6 +93,7 @@ def test_needs_it_clean():
     assert "test_flaky is flaky" in said(claim, Level.WARNING)[0]
 
 
+@pytest.mark.slow
 def test_a_new_test_that_lacks_what_the_sandbox_withholds_is_undecided(repository, monkeypatch):
     monkeypatch.setenv("SHOP_DATABASE", "here")
     tests = "import os\n\ndef test_stored():\n    assert os.environ['SHOP_DATABASE']\n"
@@ -113,6 +118,7 @@ def test_a_new_diagnostic_beside_its_old_twin_fails_at_the_changed_line(reposito
     assert (claim.status, errors) == (Status.FAIL, ["notes.txt:1"])
 
 
+@pytest.mark.slow
 def test_a_command_is_stopped_at_the_limit_and_a_slow_base_leaves_it_undecided(repository):
     configure(repository, test="sleep 600", lint="true", build="true")
     set_setting(repository.repo, Layer.REPO, ("receipts", "command_seconds"), "1")

@@ -69,6 +69,11 @@ class Definition:
     """How many things in or around it can keep it from running."""
 
     @property
+    def is_focused(self) -> bool:
+        """Whether it is written as `it.only`."""
+        return self.tokens[1:3] == (".", "only")
+
+    @property
     def assertions(self) -> int:
         """How many checks it makes itself. `assert True` is none."""
         pairs = pairwise((*self.tokens, ""))

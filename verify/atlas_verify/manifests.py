@@ -78,7 +78,9 @@ def _python(folder: Path) -> dict[str, str]:
     elif uses("flake8", ".flake8"):
         # flake8 does not read .gitignore, and the option would replace the project's own.
         is_free = not re.search("extend[-_]exclude", settings + _text(folder, ".flake8"))
-        commands["lint"] = "python -m flake8" + (" --extend-exclude=.venv,venv" if is_free else "")
+        # It reads pyproject.toml only through the plugin Flake8-pyproject.
+        module = "flake8p" if "[tool.flake8]" in settings else "flake8"
+        commands["lint"] = f"python -m {module}{' --extend-exclude=.venv,venv' * is_free}"
     if uses("mypy", "mypy.ini", ".mypy.ini"):
         commands["type"] = _mypy(folder, f"{_text(folder, 'mypy.ini', '.mypy.ini')}\n{settings}")
     elif uses("pyright", "pyrightconfig.json"):

@@ -8,7 +8,7 @@ from atlas_miners.syntax.languages import language_of
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_verify.suite.proof import Proof, Standing, find_proofs
-from atlas_verify.suite.reach import unreached_lines
+from atlas_verify.suite.reach import find_unreached
 from atlas_verify.suite.written import TestEdits
 
 _MAX_LISTED = 500
@@ -99,6 +99,8 @@ def _weakened(edits: TestEdits) -> Iterator[Finding]:
         now, before = each.test, each.before
         if before and now.skips > before.skips:
             what = "is now skipped, or expected to fail"
+        elif now.is_focused and not (before and before.is_focused):
+            what = "has `.only`, which keeps other tests from running"
         elif before and (lost := before.assertions - now.assertions) > 0:
             what = f"lost {lost} of its {_counted(before.assertions, 'assertion')}"
         else:
@@ -113,13 +115,13 @@ def _reach(inquiry: Inquiry) -> tuple[dict[str, list[range]], list[str]]:
         is_code = language_of(file.path) and not file.path.endswith(".pyi")
         if not is_code or not file.lines or is_test(file.path) or not file.mode.startswith("100"):
             continue
-        project = inquiry.suites.project_of(file.path) if file.path.endswith(".py") else None
-        run = project and inquiry.suites.baseline(project)
-        if not run or not run.is_measured:
+        found = None
+        if project := inquiry.suites.project_of(file.path):
+            source = (inquiry.repo.root / file.path).read_bytes()
+            found = find_unreached(inquiry.suites.baseline(project), file, source)
+        if found is None:
             unmeasured.append(file.path)
-            continue
-        source = (inquiry.repo.root / file.path).read_bytes()
-        if found := unreached_lines(source, file.lines, run.reached.get(file.path, ())):
+        elif found:
             unreached[file.path] = found
     return unreached, unmeasured
 

@@ -8,6 +8,7 @@ from enum import StrEnum
 from atlas_verify.projects import Project
 from atlas_verify.suite.diagnostics import Diagnostic, read_diagnostics, sort_out
 from atlas_verify.suite.naming import excerpt, is_named
+from atlas_verify.suite.observation import NEVER_ENDED
 from atlas_verify.suite.results import Outcome, Side, SuiteRun
 from atlas_verify.suite.suites import Suites
 from atlas_verify.suite.written import WrittenTest
@@ -82,7 +83,10 @@ class Blame:
         def red(names: Collection[str], side: Side, *, alone: bool = True) -> frozenset[str]:
             if not names:
                 return frozenset()
-            return _red_in(self._suites.run_tests(project, names if alone else None, side), names)
+            again = self._suites.run_tests(project, names if alone else None, side)
+            if side is not Side.CHANGE:
+                return _red_in(again, names)
+            return frozenset(n for n in names if again.result_of(n).outcome is not Outcome.PASSED)
 
         base = self._suites.run_tests(project, run.failures, Side.ORIGINAL)
         old = _red_in(base, run.failures)
@@ -102,6 +106,8 @@ class Blame:
                 failure = self._doubted(project, failure, test.message)
                 if _symptom(name, test.message) in known:
                     failure = _unknown(failure, "Tests of the base fail here in the same way.")
+            elif cause is not Cause.CHANGE and test.message == NEVER_ENDED:
+                failure = _unknown(failure, "It keeps the tests after it from running.")
             yield failure
 
     def _of_named(self, project: Project, run: SuiteRun, base: SuiteRun) -> Iterator[Failure]:

@@ -25,7 +25,7 @@ if sys.version_info >= (3, 9):
     start()
 """
 _SETS_PYTHONPATH = re.compile(r"\bPYTHONPATH=")
-_NEVER_ENDED = "It never ended: it hung, or its process died."
+NEVER_ENDED = "It never ended: it hung, or its process died."
 
 Entry = dict[str, Any]
 
@@ -56,7 +56,7 @@ def observe(bench: Workbench, project: Project, command: str, side: Side, plan: 
         search = ":".join(filter(None, (name, box.environment.get("PYTHONPATH"))))
         kept = _SETS_PYTHONPATH.sub(lambda found: f'{found[0]}"$ATLAS_OBSERVER":', command)
         transcript = bench.run(project, kept, side, {"PYTHONPATH": search, "ATLAS_OBSERVER": name})
-        entries, recorded = list(_entries(folder / "journals")), _files(folder / "recorded")
+        entries, recorded = list(_entries(folder / "journals")), files_in(folder / "recorded")
     return SuiteRun(
         command,
         transcript,
@@ -65,6 +65,7 @@ def observe(bench: Workbench, project: Project, command: str, side: Side, plan: 
         frozenset(test for entry in entries for test in entry.get("listed", ())),
         _by_file([place for entry in entries for place in entry.get("reached", ())]),
         recorded,
+        unprobed=frozenset(entry["unprobed"] for entry in entries if "unprobed" in entry),
     )
 
 
@@ -103,8 +104,8 @@ def _module_names(root: Path, paths: Collection[str]) -> dict[str, str]:
     return names
 
 
-def _files(folder: Path) -> dict[str, bytes]:
-    """The tests can write here too, so no link of theirs is followed."""
+def files_in(folder: Path) -> dict[str, bytes]:
+    """What a run left in a folder. The tests can write there too, so no link is followed."""
     if folder.is_symlink():
         return {}
     files = (file for file in folder.glob("*") if file.is_file() and not file.is_symlink())
@@ -112,7 +113,7 @@ def _files(folder: Path) -> dict[str, bytes]:
 
 
 def _entries(folder: Path) -> Iterator[Entry]:
-    for content in _files(folder).values():
+    for content in files_in(folder).values():
         for line in content.splitlines():
             with suppress(ValueError):  # A process that is killed leaves half a line.
                 yield json.loads(line)
@@ -125,7 +126,7 @@ def _results(entries: list[Entry], root: Path) -> dict[str, TestResult]:
         reached[entry.get("turn")] += entry.get("reached", ())
     results: dict[str, TestResult] = {}
     for entry in (entry for entry in entries if "test" in entry):
-        ending = endings.get(entry["turn"], {"outcome": "failed", "message": _NEVER_ENDED})
+        ending = endings.get(entry["turn"], {"outcome": "failed", "message": NEVER_ENDED})
         result = TestResult(
             entry["test"],
             Outcome(ending["outcome"]),

@@ -1,13 +1,33 @@
 """The changed lines that a run of the tests never came to."""
 
 import ast
+import re
 import warnings
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
+from atlas_store.change import ChangedFile
 from atlas_verify.suite.observer.probes import statements
+from atlas_verify.suite.results import SuiteRun
 
+_CODE = re.compile(rb"\s*(?!//|/\*|\*)\S*\w")
 _NEVER_TRUE_IN_TESTS = ("TYPE_CHECKING", "__name__ == '__main__'")
+
+
+def find_unreached(run: SuiteRun, file: ChangedFile, source: bytes) -> list[range] | None:
+    """The stretches of a file's changed lines that did not run. None if that is unknown."""
+    if file.path in run.missed:
+        return _stretches(source, sorted(file.lines & run.missed[file.path]))
+    if not file.path.endswith(".py") or not run.is_measured or file.path in run.unprobed:
+        return None
+    return unreached_lines(source, file.lines, run.reached.get(file.path, ()))
+
+
+def _stretches(source: bytes, missed: list[int]) -> list[range]:
+    texts = dict(enumerate(source.split(b"\n"), 1))
+    groups = groupby(enumerate(missed), lambda each: each[1] - each[0])
+    coded = ([n for _, n in group if _CODE.match(texts.get(n, b""))] for _, group in groups)
+    return [range(lines[0], lines[-1] + 1) for lines in coded if lines]
 
 
 def unreached_lines(

@@ -85,6 +85,10 @@ class SuiteRun:
     reached: Lines = field(default_factory=dict)
     """What the whole run reached, imports included."""
     recorded: Mapping[str, bytes] = field(default_factory=dict)
+    unprobed: frozenset[str] = frozenset()
+    """Python files that ran unseen, because some other tool compiled them."""
+    missed: Lines = field(default_factory=dict)
+    """For Go and JavaScript: the lines that did not run, in the files that were measured."""
 
     @property
     def passed(self) -> bool:

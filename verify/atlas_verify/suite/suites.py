@@ -14,6 +14,7 @@ from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.command_runner.narrowing import narrowed
 from atlas_verify.projects import Project, load_projects
+from atlas_verify.suite.native_coverage import run_with_coverage
 from atlas_verify.suite.observation import Plan, observe
 from atlas_verify.suite.results import WHOLE_SUITE, Outcome, Recorder, Side, SuiteRun, TestResult
 from atlas_verify.suite.tools import missing_tool, suite_command, unittest_instead
@@ -106,7 +107,8 @@ class Suites:
 
     def run(self, project: Project, command: str, side: Side, plan: Plan | None = None) -> SuiteRun:
         """Run any command afresh. With a plan, it is a test command, and Python's is observed."""
-        self._progress(f"Running {command}{_WHERE[side]}", 0, 0)
+        action = "Collecting the tests of" if plan and plan.lists else "Running"
+        self._progress(f"{action} {command}{_WHERE[side]}", 0, 0)
         if plan and project.language == "python":
             return observe(self.bench, project, command, side, plan)
         return SuiteRun(command, self.bench.run(project, command, side))
@@ -126,14 +128,17 @@ class Suites:
         return run
 
     def _watch(self, project: Project, command: str) -> SuiteRun:
-        lines = {
-            file.path: file.lines
-            for file in self.change.files
-            if file.path.endswith(".py") and not file.deleted and not is_test(file.path)
-        }
-        run = self.run(project, command, Side.CHANGE, Plan(lines, self._recorder))
+        sources = [f for f in self.change.files if f.mode[:3] == "100" and not is_test(f.path)]
+        if project.language == "python":
+            lines = {file.path: file.lines for file in sources if file.path.endswith(".py")}
+            run = self.run(project, command, Side.CHANGE, Plan(lines, self._recorder))
+        else:
+            self._progress(f"Running {command}", 0, 0)
+            paths = {file.path for file in sources if self.project_of(file.path) == project}
+            run = run_with_coverage(self.bench, project, command, paths)
         said = run.transcript
-        found_none = said.tests == 0 and (said.code in (0, _PYTEST_FOUND_NONE) or not run.failures)
+        is_content = said.code in (0, _PYTEST_FOUND_NONE) or "no test" in said.ending.lower()
+        found_none = said.tests == 0 and is_content and not run.failures
         is_empty = found_none and not (run.tests or said.refusals or said.timed_out)
         return replace(run, problem=NO_TESTS) if is_empty else run
 

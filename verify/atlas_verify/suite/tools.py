@@ -5,6 +5,7 @@ linter and a broken import of the project's own end with the same words.
 import json
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import dropwhile
 from pathlib import Path
@@ -20,8 +21,10 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _PROGRAM = re.compile(r"[\w./+-]+")
 _FIND_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
 _NODE_RUNNERS = ("npm", "pnpm", "yarn", "bun")
-_HAS_NODE_MODULES = (
-    'until [ -d node_modules ] || [ -f .pnp.cjs ]; do [ "$PWD" = / ] && exit 1; cd ..; done'
+# Node looks in every folder on the way up. Yarn's Plug'n'Play keeps no `node_modules`.
+_UPWARDS = (
+    'd=$PWD; while [ "$d" ]; do [ -f "$d/.pnp.cjs" ] || [ -e "$d/node_modules/{}" ] && exit; '
+    "d=${{d%/*}}; done; "
 )
 _USES_PYTEST = re.compile(rb"^\s*(import|from) pytest\b|^(async )?def test", re.MULTILINE)
 
@@ -77,8 +80,8 @@ def _probes(words: list[str], folder: Path) -> list[tuple[str, str]]:
         module = words[2].partition(".")[0]
         return [(module, shlex.join([program, "-c", _FIND_MODULE, module]))]
     probes = [(program, f"command -v {program}")]
-    if program in _NODE_RUNNERS and _has_dependencies(folder):
-        probes.append(("node_modules", _HAS_NODE_MODULES))
+    if program in _NODE_RUNNERS:
+        probes += _script_probes(words[-1], folder)
     elif words[:2] == ["bundle", "exec"]:
         probes.append(("the Gemfile's bundle", "bundle check"))
     elif program == "cargo" and words[1:] and words[1].isalpha():
@@ -86,8 +89,10 @@ def _probes(words: list[str], folder: Path) -> list[tuple[str, str]]:
     return probes
 
 
-def _has_dependencies(folder: Path) -> bool:
-    with suppress(OSError, ValueError, AttributeError):
+def _script_probes(script: str, folder: Path) -> Iterator[tuple[str, str]]:
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         manifest = json.loads((folder / "package.json").read_bytes())
-        return bool(manifest.get("dependencies") or manifest.get("devDependencies"))
-    return False
+        if manifest.get("dependencies"):
+            yield "node_modules", _UPWARDS.format(".") + "false"
+        if _PROGRAM.fullmatch(program := _words(manifest["scripts"][script])[0]):
+            yield program, _UPWARDS.format(f".bin/{program}") + f"command -v {program}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import builtins
 import os
 import sys
@@ -14,6 +15,7 @@ from .journal import FOLDER, journal, plan
 
 _REAL_PATHS = {os.path.realpath(os.path.join(plan["root"], path)): path for path in plan["lines"]}
 _FILE_NAMES = {os.path.basename(path) for path in _REAL_PATHS}
+_probed: set[str] = set()
 
 
 def start() -> None:
@@ -22,6 +24,7 @@ def start() -> None:
     journal.open()
     vars(builtins)["__atlas_enter__"] = journal.enter
     _watch_imports()
+    atexit.register(_tell_unprobed)
     if script := _watched(getattr(sys, "argv", [""])[0]):
         _trace_script(script)
     spec = PathFinder.find_spec("sitecustomize")
@@ -47,15 +50,30 @@ def _watch_imports() -> None:
             if name in plan["modules"]:
                 journal.write(shadowed=plan["modules"][name], by=str(loader.path))
             return usual(loader, name)
+        if type(loader).source_to_code is not SourceFileLoader.source_to_code:
+            return usual(loader, name)  # A tool such as typeguard compiles it in its own way.
         from .probes import with_probes
 
-        journal.write(loaded=path)
+        _note_probed(path)
         source = loader.get_data(loader.path)
         tree = with_probes(source, loader.path, path, plan["lines"][path], plan["functions"])
         # No bytecode is written, so a run that is not observed never meets a probe.
         return compile(tree, loader.path, "exec", dont_inherit=True)
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
+def _note_probed(path: str) -> None:
+    _probed.add(path)
+    journal.write(loaded=path)
+
+
+def _tell_unprobed() -> None:
+    for module in list(sys.modules.values()):
+        # Asking a lazy module for an attribute would load it.
+        filename = vars(module).get("__file__") if type(module) is ModuleType else None
+        if isinstance(filename, str) and (path := _watched(filename)) and path not in _probed:
+            journal.write(loaded=path, unprobed=path)
 
 
 def _meet_runner(module: str) -> None:
@@ -77,5 +95,5 @@ def _trace_script(path: str) -> None:
         return trace
 
     script = vars(sys.modules["__main__"])
-    journal.write(loaded=path)
+    _note_probed(path)
     sys.settrace(trace)
