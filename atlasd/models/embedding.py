@@ -13,8 +13,8 @@ from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 
 DEFAULT_ONNX_MODEL = "Xenova/all-MiniLM-L6-v2"
-_ONNX_REACH = 1000
-_ENDPOINT_REACH = 2000
+_REACH = 1000
+"""Many servers refuse a text of over 512 tokens, and would then never finish a file."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,14 @@ def bind_embedder(config: Config, *, patient: bool) -> Embedder:
         return SPELLING
     if role.provider == "onnx":
         name = f"onnx/{role.folder or role.model or DEFAULT_ONNX_MODEL}"
-        return Embedder(name, partial(_run_onnx, role, patient), _ONNX_REACH)
+        return Embedder(name, partial(_run_onnx, role, patient), _REACH)
     if not (role.model and role.base_url):
         raise _incomplete("lacks `model` or `base_url`", "both for an openai-compatible endpoint")
 
     from atlasd.models.endpoint import Endpoint
 
     endpoint = Endpoint(role.base_url.rstrip("/"), role.model, role.api_key_env, patient)
-    return Embedder(f"{role.model} at {endpoint.base_url}", endpoint.embed, _ENDPOINT_REACH)
+    return Embedder(f"{role.model} at {endpoint.base_url}", endpoint.embed, _REACH)
 
 
 def embed_pending(

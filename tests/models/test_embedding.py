@@ -99,6 +99,12 @@ def test_a_model_that_changes_under_its_name_is_noticed(bound, server, model):
     assert search(bound, "automobile").results[0].symbol == "park_car"
 
 
+def test_vectors_of_another_length_are_not_stored(bound, server):
+    server.model = lambda text: bag_of_words(text)[: 32 if "def " in text else 64]
+    assert "different lengths" in embed(bound)[0]
+    assert "0 of 2 source files" in search(bound, "bread").notes[0]
+
+
 def test_an_interrupted_fill_keeps_what_it_made(bound, server, monkeypatch):
     def interrupt(label, done, total):
         if done:

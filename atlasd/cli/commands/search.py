@@ -80,7 +80,8 @@ def _search_here(text: str, limit: int) -> dict[str, Any]:
 def _show_hit(hit: dict[str, Any]) -> None:
     symbol = f"  {hit['symbol']}" if hit["symbol"] else ""
     why = Styled(f"  ({'; '.join(hit['why'])})", "faint")
-    say(Styled(f"{hit['path']}:{hit['start_line']}", "strong"), symbol, why)
+    first = hit["snippet"][0]["line"] if hit["snippet"] and not symbol else hit["start_line"]
+    say(Styled(f"{hit['path']}:{first}", "strong"), symbol, why)
     for line in hit["snippet"]:
         say(Styled(f"{line['line']:>6}  ", "faint"), line["text"])
 

@@ -8,7 +8,7 @@ from atlas_miners.index.content import LeftOutError, read_source
 from atlas_miners.search.candidates import Candidate, Ranker
 from atlas_miners.search.corpus import corpus_of
 from atlas_miners.search.exact import named
-from atlas_miners.search.matching import Matches, match
+from atlas_miners.search.matching import Matches, is_much_used, match
 from atlas_miners.search.query import Query
 from atlas_miners.search.similarity import Similar, similar_to
 from atlas_miners.search.snippets import Line, snippet, stems_in
@@ -42,14 +42,17 @@ class Found:
 def search(index: Index, text: str, limit: int, embedder: Embedder | None = None) -> Found:
     """The best `limit` places for a name or for some words."""
     query, corpus = Query.parse(text), corpus_of(index)
-    exact, found = named(index.db, corpus, query.text), match(index.db, corpus, query)
+    exact, stems = named(index.db, corpus, query.text), query.terms
+    if exact and is_much_used(index.db, corpus, query):
+        query = query.as_a_whole()
+    found = match(index.db, corpus, query)
     known = sum(bool(term.anywhere.by_blob) for term in found.terms.values())
     may_be_misspelt = not exact and known < len(query.terms)
     similar = Similar({}, [])
     if embedder and (embedder.knows_meaning or may_be_misspelt):
         similar = similar_to(index, embedder, query.text)
     likeness = "similar meaning" if embedder and embedder.knows_meaning else "similar spelling"
-    weights = {term.stem: term.weight for term in found.terms.values()}
+    weights = {stem: found.terms[stem].weight if stem in found.terms else 1 for stem in stems}
 
     @cache
     def lines_of(path: str) -> list[str]:

@@ -1,5 +1,6 @@
 """What ranking needs to know of a worktree's files, whatever the query."""
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +11,14 @@ from atlas_miners.index import Index
 
 NO_BLOB = 0
 
+_UNPARSED_CODE = frozenset(
+    re.findall(
+        r"\w+",
+        """bash c cc clj cpp cs cu cxx dart erl ex exs fs groovy h hpp hs jl kt kts lua m ml mm php
+        pl proto pyx r scala sh sql svelte swift vue zig""",
+    )
+)
+"""Suffixes of code that has no symbols in the index, but must not rank as low as prose."""
 _FILES = """
 SELECT files.id, path, files.blob_id, is_test, language NOT NULL, generated, size,
     first_id, next_id, (SELECT count(*) FROM imports WHERE target_id = files.id)
@@ -62,7 +71,10 @@ def corpus_of(index: Index) -> Corpus:
 
 
 def _load(index: Index) -> Corpus:
-    files = list(map(File._make, index.db.rows(_FILES, (index.worktree,))))
+    files = [
+        file._replace(is_code=True) if file.path.rpartition(".")[2] in _UNPARSED_CODE else file
+        for file in map(File._make, index.db.rows(_FILES, (index.worktree,)))
+    ]
     by_blob, by_name = defaultdict(list), defaultdict(list)
     blob_of = array("i", [NO_BLOB]) * max((file.next_passage for file in files), default=0)
     for file in files:

@@ -20,6 +20,7 @@ _COMMON = 2000
 _PAIR_DAMPING = 3
 """Keeps one common pair of words from counting as much as a rare one."""
 _QUOTE_WORDS = 3
+_ENOUGH_USES = 10
 _PREFIX_LETTERS = 4
 _PREFIX_STRENGTH = 0.7
 
@@ -96,10 +97,17 @@ def match(db: Database, corpus: Corpus, query: Query) -> Matches:
     )
 
 
+def is_much_used(db: Database, corpus: Corpus, query: Query) -> bool:
+    """Whether the query is one identifier of several words, with enough uses to fill a list."""
+    if len(query.words) < 2 or not query.text.isidentifier():
+        return False
+    return _phrase(db, corpus, *query.words).by_blob.total() >= _ENOUGH_USES
+
+
 def _term(db: Database, corpus: Corpus, stem: str, word: str, files: set[int]) -> Term:
     anywhere = _phrase(db, corpus, word)
     holders = anywhere.by_blob.total()
-    if holders <= _COMMON:
+    if holders <= _COMMON and " " not in word:
         anywhere = _postings(corpus, db.value(_OCCURRENCES, (stem,)))
     in_name = _postings(corpus, db.value(_HOLDERS, (f'name: "{word}"',)))
     in_code, of_code = sum(corpus.files[file].is_code for file in files), corpus.code_files + 1

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from atlas_miners.index.passages import split_words
@@ -21,6 +21,7 @@ _FILLER = frozenset(
         where which who why will with without would""",
     )
 )
+_TEST_WORDS = frozenset({"test", "tests", "tested", "spec", "specs"})
 _STEMMER = """
 CREATE VIRTUAL TABLE words USING fts5 (word, tokenize = 'porter unicode61');
 CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance);
@@ -49,9 +50,13 @@ class Query:
         pairs = dict.fromkeys(zip(self.words, self.words[1:], strict=False))
         return [pair for pair in pairs if len(self.words) == len(pair) or _FILLER.isdisjoint(pair)]
 
+    def as_a_whole(self) -> "Query":
+        """The query with one term, which is all its words in their order."""
+        return replace(self, terms={self.text: " ".join(self.words)})
+
     @property
     def is_about_tests(self) -> bool:
-        return not {"test", "spec"}.isdisjoint(self.terms)
+        return not _TEST_WORDS.isdisjoint(self.words)
 
 
 def checked(text: str) -> str:

@@ -15,6 +15,7 @@ from atlas_miners.index.changes import worktree_name
 from atlas_miners.index.content import LeftOutError, digest_of, read_source, reader_of
 from atlas_miners.vectors.embedder import PROBE, Embedder, is_same_model
 from atlas_store.database import Database
+from atlas_store.errors import AtlasError
 from atlas_store.index import read_index, write_index
 from atlas_store.locks import Lock
 from atlas_store.progress import Progress, silent
@@ -100,6 +101,11 @@ def _fill(
     try:
         for batch in _batches(repo, db, db.rows(_PENDING, given), embedder.reach, progress):
             vectors = _vectors(db, embedder, batch)
+            if any(len(vector) != len(probe) for vector in vectors.values()):
+                raise AtlasError(
+                    f"{embedder.name} gave vectors of different lengths.",
+                    "Make sure that one model answers under that name.",
+                )
             made += [(*passage[:3], vectors[passage.digest]) for passage in batch]
             if time.monotonic() > due:
                 _write(repo, embedder, probe, made)

@@ -56,6 +56,16 @@ def test_a_name_can_be_qualified_in_the_manner_of_any_language(shop):
         assert exact == ["Invoice.total"]
 
 
+def test_a_much_used_name_is_followed_by_its_uses_and_not_by_its_parts(repository):
+    uses = "".join(f"def use{n}():\n    return load_user()\n" for n in range(10))
+    repository.write({"a.py": "def load_user(): ...\n", "user.py": "def load(): ...\n"})
+    assert paths(repository, "load_user") == ["a.py", "user.py"]
+    repository.write({"b.py": uses})
+    first, *rest = results(repository, "load_user")
+    assert first.why == ["exact name"]
+    assert {hit.snippet[-1].text for hit in rest} == {"return load_user()"}
+
+
 def test_a_file_is_found_by_the_end_of_its_path(shop):
     for text in ("cart.py", "shop/cart.py", "./shop/cart.py"):
         first = results(shop, text)[0]
@@ -99,6 +109,11 @@ def test_source_leads_tests_and_examples_unless_tests_are_asked_for(repository):
     assert paths(repository, "parse_header")[0] == "zone/a.py"
     assert paths(repository, "header parsing")[0] == "zone/a.py"
     assert paths(repository, "tests of header parsing")[0] == "tests/a.py"
+
+
+def test_code_in_a_language_that_is_not_parsed_still_leads_prose(repository):
+    repository.write({"a.md": "parse the header\n", "z.c": "int parse_the_header(char *line);\n"})
+    assert paths(repository, "header parsing") == ["z.c", "a.md"]
 
 
 def test_a_rust_files_own_tests_come_after_its_code(repository):
