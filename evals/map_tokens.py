@@ -20,7 +20,7 @@ BUDGETS = (200, 2000, 16000)
 
 def main() -> None:
     """Print a row for each repository."""
-    tokenizer, most = Tokenizer.from_file(sys.argv[1]), 0.0
+    tokenizer, most = Tokenizer.from_file(sys.argv[1]).compile(), 0.0
     print(" " * 24, *(f"{budget:>7,}" for budget in BUDGETS))
     with scratch() as folder:
         for number, origin in enumerate(map(Path, sys.argv[2:])):
@@ -28,7 +28,7 @@ def main() -> None:
             shares = []
             for budget in BUDGETS:
                 text = timed(ATLAS, "map", "--tokens", str(budget), cwd=folder / str(number)).out
-                shares.append(len(tokenizer.encode(text, add_special_tokens=False)) / budget)
+                shares.append(len(tokenizer.encode(text).ids) / budget)
             print(f"{name_of(origin):24}", *(f"{share:7.0%}" for share in shares))
             most = max(most, *shares)
     sys.exit(most > 1)
