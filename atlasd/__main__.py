@@ -1,10 +1,18 @@
 """The `atlas` program, and `python -m atlasd`."""
 
+import atexit
+import gc
 import sys
+
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main() -> None:
     """Run the command that the arguments name, and exit with its code."""
+    # Python would spend a tenth of a short command on scanning what was imported for garbage:
+    # at every 700 new objects, and again at exit.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     args = sys.argv[1:]
     try:
         # A hook must start fast and must never exit 2, as click does on a wrong call.

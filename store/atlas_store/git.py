@@ -7,7 +7,6 @@ with `os.fsdecode`.
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -83,6 +82,8 @@ def run(
 
 def stream(cwd: Path, *args: str, stdin: bytes = b"", separator: bytes = b"\0") -> Iterator[bytes]:
     """Yield git's output record by record, for output too long to hold."""
+    import tempfile
+
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
         given.write(stdin)
         given.seek(0)
