@@ -24,7 +24,7 @@ from atlas_store.database import Database
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 
-_COMMIT_SECONDS = 1.0
+_COMMIT_SECONDS = 3.0
 _CACHE_KILOBYTES = 32_000
 _BLOB_ID = "SELECT id FROM blobs WHERE digest = ?"
 
