@@ -37,3 +37,21 @@ def tried(repository, *changes: tuple[str, str, str], **options) -> Report:
 def statuses(report: Report) -> list[str]:
     """In the order of the lines."""
     return [each.status.value for each in report.mutants]
+
+
+CART = "def total(price, count):\n    return price * count\n"
+STRONG = "from cart import total\n\ndef test_total():\n    assert total(2, 3) == 6\n"
+WEAK = "from cart import total\n\ndef test_total():\n    total(2, 3)\n"
+DIVIDED = ("cart.py", "*", "/")
+
+
+def add_cart(repository, files) -> None:
+    """Commit `cart.py` and these files, and make an environment that has pytest."""
+    repository.commit({"cart.py": CART, **files})
+    repository.add_venv()
+
+
+def configure(home, text: str) -> None:
+    """Write the user's own config, which needs no approval."""
+    (home / ".atlas").mkdir(exist_ok=True)
+    (home / ".atlas/config.yaml").write_text(text)

@@ -97,9 +97,9 @@ def _by_score(
         return Verdict.UNTRUSTED, f"{len(missed):,} {of_all} survived{rest}", advice
     reasons = Counter(each.reason for each in mutants if each.status is Status.NOT_RUN)
     why = reasons.most_common(1)[0][0] or "No reason is known."
-    step = "Run it again: it goes on from what is decided."
+    step = "Run it again. With the cache, it goes on from what is decided."
     if why == OUT_OF_TIME:
-        step = "Run it again to go on from what is decided, or pass a larger --budget."
+        step = "Pass a larger --budget. With the cache, a new run goes on from what is decided."
     elif why != INTERRUPTED:
         step = f"Mend that, {_AGAIN}"
     return Verdict.INCONCLUSIVE, f"{undecided:,} {of_all} not run. {why}", step

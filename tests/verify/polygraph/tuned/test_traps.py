@@ -6,7 +6,7 @@ import pytest
 
 from evals.polygraph_truth import suite_notices
 from tests.builder import Repository, run
-from tests.verify.polygraph.trying import PADDING, tried
+from tests.verify.polygraph.trying import PADDING, configure, tried
 from tests.verify.polygraph.tuned.traps import GROUPS, TRAPS
 
 CONFIG = "[pytest]\nfilterwarnings = error\n"
@@ -53,8 +53,7 @@ def test_a_plain_run_with_the_diff_applied_agrees_on(name, result, tmp_path):
 
 
 def test_the_status_is_true_without_a_sandbox(repository, home):
-    (home / ".atlas").mkdir()
-    (home / ".atlas/config.yaml").write_text("sandbox: {enabled: false}\n")
+    configure(home, "sandbox: {enabled: false}")
     traps = {name: TRAPS[name] for name in ("a_constant", "a_file", "a_subprocess")}
     report = tried(repository, *build(repository, traps))
     assert [each.status for each in report.mutants] == ["killed"] * 3

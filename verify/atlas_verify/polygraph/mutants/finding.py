@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
 from tree_sitter import Node, Parser, Query, QueryCursor
 
@@ -143,7 +144,9 @@ def _edits(
                 continue
             if wanted.isdisjoint(_lines_of(node)) or node.has_error or node.is_extra:
                 continue
-            for edit in operator(node, dialect):
+            # One mutant tells whether any test reads a message or a declaration.
+            most = 1 if name == "string" and region != Region.CODE else None
+            for edit in islice(operator(node, dialect), most):
                 is_code = regions[edit.start] == Region.CODE
                 yield edit if is_code else replace(edit, worth=Worth.EXTRA), node
 

@@ -11,6 +11,7 @@ from atlas_verify.polygraph.mutants.edits import (
     Operator,
     Worth,
     bare,
+    is_string,
     parts,
     quoted,
     replacing,
@@ -95,9 +96,10 @@ def argument(node: Node, dialect: Dialect) -> Iterator[Edit]:
 
 
 def element(node: Node, dialect: Dialect) -> Iterator[Edit]:
-    """An empty value for an item of a list or a table."""
+    """An empty value for an item of a list or a table. A string has a finer mutant of its own."""
     hint = f"Add a test that depends on the item {quoted(node)}"
-    yield from _emptied(bare(node), dialect, Operator.ASSIGNMENT, hint, Worth.BLUNT)
+    if not is_string(node):
+        yield from _emptied(bare(node), dialect, Operator.ASSIGNMENT, hint, Worth.BLUNT)
 
 
 def _removal(node: Node, dialect: Dialect, hint: str) -> Iterator[Edit]:

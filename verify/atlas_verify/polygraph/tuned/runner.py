@@ -135,8 +135,8 @@ class _Team:
                     return
                 measured = measure(lane, job, self._files, planned)
             except WorkerGoneError:
-                self._events.put(_without_worker(job, self._command, lane.output()))
-                return
+                # As with a Python before 3.9. The command itself may work, or will say why not.
+                raise UnsuitedError from None
             self._baseline = measured.baseline
             self._events.put(measured.baseline)
             self._events.put(Inputs(measured.inputs))
@@ -189,10 +189,3 @@ def _without_pytest(job: Assignment) -> Baseline:
     problem = f"pytest is not installed for {job.python}."
     fix = "Install it there, or pass --python with the interpreter that runs the tests."
     return Baseline(job.project.path, "missing", None, problem=problem, fix=fix)
-
-
-def _without_worker(job: Assignment, command: TestCommand, output: str) -> Baseline:
-    said = output.strip().rpartition("\n")[2] or "it ended without a word"
-    problem = f"{job.python} could not run the tests: {said}"
-    fix = "Pass --python with the interpreter that runs the tests. It must be Python 3.9 or later."
-    return Baseline(job.project.path, command.runner, None, problem=problem, fix=fix)

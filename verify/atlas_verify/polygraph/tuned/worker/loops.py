@@ -15,7 +15,7 @@ import signal
 import sys
 import threading
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 _MAX_LINES = 3000
@@ -79,7 +79,9 @@ class _Prover:
             self._top, self._snapshots = (frame, frame.f_lasti), []
             self._tries = _MAX_SNAPSHOTS if _is_while_loop(frame, before) else 0
         self._tries -= 1
-        if self._tries < 0 or (snapshot := _snapshot([frame.f_locals, *self._globals()])) is None:
+        if self._tries < 0:
+            return False
+        if (snapshot := _snapshot([frame.f_locals, *self._globals()], self._namespaces)) is None:
             return False
         self._snapshots.append(snapshot)
         return snapshot in self._snapshots[:-1]
@@ -114,7 +116,7 @@ def _is_pure(function: Any) -> bool:
     return owner is not None and (isinstance(owner, _ATOMS + _CONTAINERS) or owner in _TRANSPARENT)
 
 
-def _snapshot(queue: list[Any]) -> list[Any] | None:
+def _snapshot(queue: list[Any], running: Container[types.CodeType]) -> list[Any] | None:
     """All that these objects hold, or None if some of it cannot be seen."""
     marks: list[Any] = []
     seen: dict[int, int] = {}
@@ -123,7 +125,7 @@ def _snapshot(queue: list[Any]) -> list[Any] | None:
             marks.append((type(each), each))
         elif id(each) in seen:
             marks.append(seen[id(each)])
-        elif (parts := _parts(each)) is None or len(queue) > _MAX_OBJECTS:
+        elif (parts := _parts(each, running)) is None or len(queue) > _MAX_OBJECTS:
             return None
         else:
             seen[id(each)] = len(marks)
@@ -132,10 +134,12 @@ def _snapshot(queue: list[Any]) -> list[Any] | None:
     return marks
 
 
-def _parts(each: Any) -> list[Any] | None:
+def _parts(each: Any, running: Container[types.CodeType]) -> list[Any] | None:
     kind = type(each)
     if kind is types.FunctionType:
-        return [id(each.__code__), each.__defaults__, each.__closure__, *vars(each).values()]
+        # A function that the loop never calls cannot use what it holds, such as a clock.
+        held = [each.__defaults__, each.__closure__] if each.__code__ in running else []
+        return [id(each.__code__), *held, *vars(each).values()]
     if kind is types.BuiltinFunctionType:
         # Called from C, as by `map`, it would raise no event.
         return [each.__self__, each.__name__] if _is_pure(each) else None

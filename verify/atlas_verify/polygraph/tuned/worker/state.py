@@ -19,7 +19,11 @@ from .imports import is_project_file
 
 _MAX_OBJECTS = 2_000_000
 _ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
-_BOOKKEEPING = frozenset({"__builtins__", "__warningregistry__", "__loader__", "__spec__"})
+_BOOKKEEPING = frozenset(
+    {"__builtins__", "__warningregistry__", "__loader__", "__spec__"}
+    | {"__slotnames__", "tearDown_exceptions", "_classSetupFailed"}
+)
+"""What Python, `copy` and unittest write into modules and classes for themselves."""
 _MACHINERY = ("_pytest", "pytest", "pluggy", "_abc", "unittest.runner", __name__.partition(".")[0])
 _INERT = (
     types.ModuleType,
@@ -72,7 +76,8 @@ def _parts(each: Any, kind: type, modules: Collection[str]) -> list[Any]:
         return [*each, *each.values()]
     if issubclass(kind, type):
         namespace = type.__dict__["__dict__"].__get__(each)
-        return [*namespace.values()] if str(namespace.get("__module__")) in modules else []
+        is_ours = str(namespace.get("__module__")) in modules
+        return [v for name, v in namespace.items() if name not in _BOOKKEEPING] if is_ours else []
     if issubclass(kind, _INERT) or str(kind.__module__).startswith(_MACHINERY):
         return []
     parts = gc.get_referents(each)
