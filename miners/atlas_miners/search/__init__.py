@@ -46,11 +46,10 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
     if exact and is_much_used(index.db, corpus, query):
         query = query.as_a_whole()
     found = match(index.db, corpus, query)
-    known = sum(bool(term.anywhere.by_blob) for term in found.terms.values())
-    may_be_misspelt = not exact and known < len(query.terms)
     similar = Similar({}, [])
-    if embedder and (embedder.knows_meaning or may_be_misspelt):
-        similar = similar_to(index, embedder, query.text)
+    if embedder:
+        doubt = 0 if exact else _unknown_share(query, found)
+        similar = similar_to(index, embedder, query.text, doubt)
     likeness = "similar meaning" if embedder and embedder.knows_meaning else "similar spelling"
     weights = {stem: found.terms[stem].weight if stem in found.terms else 1 for stem in stems}
 
@@ -70,6 +69,11 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
 
     best = Ranker(index.db, corpus, query, found, similar.passages).best(exact, limit)
     return Found([hit(each) for each in best], similar.notes)
+
+
+def _unknown_share(query: Query, found: Matches) -> float:
+    known = sum(bool(term.anywhere.by_blob) for term in found.terms.values())
+    return 1 - known / len(query.terms) if query.terms else 0
 
 
 def _why(candidate: Candidate, query: Query, found: Matches) -> list[str]:

@@ -26,7 +26,7 @@ _FOLDER = 6
 PASSAGE_WORDS = 6
 _WHOLE_NAME = 2
 QUOTED = 3
-SIMILAR = 2
+SIMILAR = 1
 # What a file gains or loses whatever the query. The first two are for a logarithm.
 _IMPORTERS = 0.45
 _SIZE = 0.15

@@ -10,7 +10,7 @@ from atlas_store.errors import AtlasError, DamagedError
 _NEAREST = 100
 _ALIKE_IN_SPELLING = 0.3
 """Hashed trigrams of unrelated texts seldom reach this cosine."""
-_SPELLING_GAIN = 8
+_SPELLING_GAIN = 24
 
 
 class Similar(NamedTuple):
@@ -20,8 +20,13 @@ class Similar(NamedTuple):
     notes: list[str]
 
 
-def similar_to(index: Index, embedder: Embedder, text: str) -> Similar:
-    """The passages nearest to a text. A model that fails leaves a note, and nothing else."""
+def similar_to(index: Index, embedder: Embedder, text: str, doubt: float) -> Similar:
+    """The passages nearest to a text. A model that fails leaves a note, and nothing else.
+
+    `doubt` is the share of its words that may be misspelt. Spelling counts only by that much.
+    """
+    if not (embedder.knows_meaning or doubt):
+        return Similar({}, [])
     embedded, files = coverage(index, embedder)
     notes = []
     if embedded < files and embedder.knows_meaning:
@@ -45,7 +50,7 @@ def similar_to(index: Index, embedder: Embedder, text: str) -> Similar:
         floor = min(cosines.values())
         gain = 1 / (max(cosines.values()) - floor or 1)
     else:
-        floor, gain = _ALIKE_IN_SPELLING, _SPELLING_GAIN
+        floor, gain = _ALIKE_IN_SPELLING, _SPELLING_GAIN * doubt
     return Similar(
         {id_: gain * (each - floor) for id_, each in cosines.items() if each > floor}, notes
     )

@@ -43,7 +43,7 @@ def nearest(index: Index, embedder: Embedder, text: str, count: int) -> dict[int
 
 def sample_vectors(index: Index, embedder: Embedder) -> dict[str, Matrix]:
     """By path, the first passages of the embedded files. A large worktree is thinned out evenly."""
-    paths = dict(index.db.rows(_EMBEDDED_FILES, (index.worktree, embedder.name)))
+    paths: dict[int, str] = dict(index.db.rows(_EMBEDDED_FILES, (index.worktree, embedder.name)))
     wanted = set(list(paths)[:: 1 + len(paths) // _SAMPLED_FILES])
     rows: dict[int, list[Matrix]] = {file: [] for file in paths if file in wanted}
     for files, _, matrix in _chunks(index, embedder):
