@@ -151,7 +151,7 @@ def _findings(judgement: Judgement) -> Iterator[Finding]:
         )
         yield finding(level, words + judgement.ground, shown or "")
     if not difference:
-        yield from (finding(Level.WARNING, words, call) for words, call in comparison.remarks)
+        yield from (finding(Level.NOTE, words, call) for words, call in comparison.remarks)
 
 
 def _fact(judgement: Judgement) -> dict[str, object]:

@@ -8,10 +8,11 @@ from atlas_verify.behavior.clues import Clues
 from atlas_verify.behavior.recordings import Arguments
 from atlas_verify.behavior.shrinking import simpler
 from atlas_verify.behavior.values import Values, can_draw
-from atlas_verify.behavior.worker.terms import NONE, Term
+from atlas_verify.behavior.worker.terms import NONE, Term, scalar
 
 _INTEGERS = Term("list", None, (Term("int"),))
 _GUESS = Term("union", None, (Term("int"), Term("int"), Term("str"), _INTEGERS))
+_KEYS = Term("choice", None, (scalar("a"), scalar("b")))
 _FOLLOW_UPS = 6
 
 
@@ -154,11 +155,7 @@ class Calls:
         if shape.kind == "unannotated" and all(each == NONE for each in known):
             shape = self._usage.get(name, shape)
         if role in ("rest", "keywords"):
-            shape = (
-                Term("tuples", None, (shape,))
-                if role == "rest"
-                else Term("dict", None, (shape, Term("opaque")))
-            )
+            return self._surplus(parameter, known)
         is_declared = can_draw(shape) and not (known and _is_vague(shape))
         if known and (not is_declared or random.random() < 0.3):
             value = random.choice(known)
@@ -169,6 +166,18 @@ class Calls:
             raise NoArgumentError(name)
         self._is_guess = True
         return self.values.draw(_GUESS)
+
+    def _surplus(self, parameter: Term, known: Sequence[Term]) -> Term | None:
+        """What is passed for `*args` or `**kwargs`."""
+        role, _, (shape, *_) = parameter
+        if any(each.parts for each in known) and self._random.random() < 0.7:
+            return self.values.vary(self._random.choice(known))
+        if shape.kind == "unannotated":
+            self._is_guess, shape = True, _GUESS
+        items = (
+            Term("tuples", None, (shape,)) if role == "rest" else Term("dict", None, (_KEYS, shape))
+        )
+        return self.values.draw(items)
 
     def _varied(self, case: Case) -> Case:
         return Case(self.values.vary(case.script), case.is_guess)
@@ -182,8 +191,9 @@ def _passed(parameter: Term, value: Term | None) -> list[Term]:
     if role == "rest":
         return list(value.parts)
     if role == "keywords":
-        return [Term("keyword", pair.parts[0].atom, pair.parts[1:]) for pair in value.parts]
-    if role != "required" and default and _unplaced(value) == _unplaced(default[0]):
+        named = {(key.parts or [key])[0].atom: each for _, _, (key, each) in value.parts}
+        return [Term("keyword", key, (each,)) for key, each in named.items()]
+    if role.startswith("optional") and default and _unplaced(value) == _unplaced(default[0]):
         return []
     if _has_choices(shape) and value.kind in ("str", "int"):
         value = Term("choice", None, (value,))

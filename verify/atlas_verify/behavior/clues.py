@@ -33,7 +33,7 @@ def read_clues(
     changed: Iterable[ast.AST],
     sources: Sequence[Source],
 ) -> Clues:
-    """The clues in some functions, and in the constants and functions of `sources` that they name."""
+    """The clues in some functions, and in what they name in `sources`."""
     code = [statement.node for each in (*old, *new) for statement in each.statements]
     named = sorted({name for each in (*old, *new) for name in each.names})
     values = [value for s in sources for name in named for value in s.bindings.get(name, ())]

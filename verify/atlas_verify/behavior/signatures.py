@@ -7,7 +7,7 @@ _SCALARS = {"NoneType", "bool", "int", "float", "str", "bytes"}
 
 
 def shared_signature(old: Term, new: Term) -> Term | None:
-    """The old signature, narrowed to what the new one takes. None if old calls no longer fit.
+    """The old signature, narrowed to what the new one takes. None if no old call still fits.
 
     A required parameter may have been renamed: the result has the new name, as recordings do.
     """
@@ -21,9 +21,13 @@ def shared_signature(old: Term, new: Term) -> Term | None:
         return None
     parameters = []
     for parameter, match in zip(before, matches, strict=True):
+        if match is None and not parameter.kind.startswith("required"):
+            continue
         if match is None or (shape := _shared_shape(parameter.parts[0], match.parts[0])) is None:
             return None
-        parameters.append(Term(parameter.kind, match.atom, (shape, *match.parts[1:])))
+        is_now_needed = parameter.kind.startswith("optional") and len(match.parts) == 1
+        role = "required keyword" if is_now_needed else parameter.kind
+        parameters.append(Term(role, match.atom, (shape, *match.parts[1:])))
     return Term("call", None, (new.parts[0], *parameters))
 
 
@@ -33,9 +37,7 @@ def _match(index: int, before: tuple[Term, ...], after: tuple[Term, ...]) -> Ter
     if role in ("rest", "keywords"):
         return next((each for each in after if each.kind == role), None)
     if role != "required":
-        match = next((each for each in after if each.atom == name), None)
-        lost_default = match and role.startswith("optional") and match.kind.startswith("required")
-        return None if lost_default else match
+        return next((each for each in after if each.atom == name), None)
     if index >= len(after) or after[index].kind not in _POSITIONAL:
         return None
     match = after[index]

@@ -137,7 +137,7 @@ def _head(node: Any) -> ast.AST:
         if hasattr(head, name):
             setattr(head, name, [])
     if isinstance(head, FunctionNode):
-        head.returns, head.args, head.type_params = None, copy.deepcopy(head.args), []  # type: ignore[attr-defined, unused-ignore]
+        vars(head).update(returns=None, type_params=[], args=copy.deepcopy(head.args))
         for argument in ast.walk(head.args):
             if isinstance(argument, ast.arg):
                 argument.annotation = None

@@ -138,9 +138,9 @@ class _Revision:
         old, new = self.old.definitions[key], self.new.definitions[key]
         if old.text == new.text and not any(name in new.text for name in self.rebound):
             return [], []
-        meanings = ([each.meaning for each in version.statements] for version in (old, new))
+        before, after = ([each.meaning for each in version.statements] for version in (old, new))
         went, came = [], []
-        for tag, a, b, c, d in SequenceMatcher(None, *meanings, autojunk=False).get_opcodes():
+        for tag, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
             went += [each for each in old.statements[a:b] if tag != "equal"]
             came += [s for s in new.statements[c:d] if tag != "equal" or s.names & self.rebound]
         return went, came
@@ -158,7 +158,8 @@ class _Revision:
         return changed + [self._subject(key, False, found) for key, found in helpers.items()]
 
     def _public_callers(self, helper: Key) -> list[Key]:
-        reached, public = [helper], []
+        reached = [helper]
+        public: list[Key] = []
         for callee in reached:
             for key in self.shared:
                 caller, name = self.new.definitions[key], _short(callee)

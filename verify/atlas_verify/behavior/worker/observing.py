@@ -132,7 +132,7 @@ class Observer:
             with suppress(Exception):
                 items = dict(value) if isinstance(value, Mapping) else list(value)
                 fields.append(self._field("contents", items, depth))
-        if not fields and not self._raw and kind.__repr__ is not object.__repr__:
+        if not fields and not self._raw and any("__repr__" in vars(b) for b in kind.__mro__[:-1]):
             return self._shown(value)
         return Term("object", kind.__name__, tuple(fields))
 

@@ -23,6 +23,9 @@ _CALLS_PER_TEST = 12
 _FIRST_CALLS = 24
 _THINNING = 1.2
 """After the first calls of a function, the gaps between those that are kept grow by this much."""
+_INSPECTED_CALLS = 5000
+_MAX_SORTS = 60
+"""Among so many calls of a function, each new combination of types is kept, up to so many."""
 _MAX_ITEMS = 50
 _MAX_CHARACTERS = 2000
 _MAX_DEPTH = 4
@@ -36,23 +39,28 @@ class Recording:
         self._folder = folder
         self._heard: Counter[tuple[Any, ...]] = Counter()
         self._next: dict[tuple[str, int], float] = {}
+        self._candidates: Counter[tuple[str, int]] = Counter()
+        self._sorts: dict[tuple[str, int], set[tuple[Any, ...]]] = {}
         self._calls: list[Any] = []
         self._pickles: dict[str, Any] = {}
         self._search_path: dict[str, None] = {}
 
     def hear(self, path: str, line: int, frame: FrameType, test: str | None) -> None:
-        """Keep this call, if it is one of the sample."""
-        self._heard[path, line, test] += 1
-        if self._heard[path, line, test] > _CALLS_PER_TEST:
-            return
+        """Keep this call, if it is due or has other types than those before it."""
         self._heard[path, line] += 1
-        count = self._heard[path, line]
-        if count > _FIRST_CALLS and count < self._next.get((path, line), 0):
+        is_due = self._is_due(path, line, test)
+        if not is_due and self._heard[path, line] > _INSPECTED_CALLS:
             return
-        self._next[path, line] = count * _THINNING
         names = inspect.getargs(frame.f_code)
         given = frame.f_locals
         values = {n: given[n] for n in (*names.args, names.varargs, names.varkw) if n in given}
+        sorts, sort = (
+            self._sorts.setdefault((path, line), set()),
+            tuple(map(_sort, values.values())),
+        )
+        if not is_due and (sort in sorts or len(sorts) >= _MAX_SORTS):
+            return
+        sorts.add(sort)
         # Where warnings are errors, one about pickling would be a failure that Atlas caused.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -67,6 +75,17 @@ class Recording:
         kept = {"calls": self._calls, "pickles": self._pickles, "path": list(self._search_path)}
         with open(os.path.join(self._folder, f"calls-{os.getpid()}.json"), "w") as file:
             json.dump(kept, file)
+
+    def _is_due(self, path: str, line: int, test: str | None) -> bool:
+        """Whether a call is kept however like the earlier ones it is."""
+        self._heard[path, line, test] += 1
+        if self._heard[path, line, test] > _CALLS_PER_TEST:
+            return False
+        count = self._candidates[path, line] = self._candidates[path, line] + 1
+        if count > _FIRST_CALLS and count < self._next[path, line]:
+            return False
+        self._next[path, line] = count * _THINNING
+        return True
 
     def _keep(self, values: dict[str, Any]) -> dict[str, Term]:
         """The terms of the arguments, without those that cannot be pickled."""
@@ -94,6 +113,10 @@ class Recording:
 def term_of(value: Any) -> Term:
     """What a value would be recorded as, but for where its objects are held."""
     return _term(value, [], _MAX_DEPTH)
+
+
+def _sort(value: Any) -> tuple[int, bool]:
+    return id(type(value)), type(value) in (*SCALARS, list, tuple, dict) and not value
 
 
 def _can_pickle(value: Any) -> bool:

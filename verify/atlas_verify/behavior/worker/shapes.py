@@ -168,7 +168,7 @@ def _role(parameter: inspect.Parameter, has_rest: bool) -> str:
 
 def _scope(function: Any) -> Any:
     """Where the names in annotations are looked up."""
-    inner = inspect.unwrap(function.__init__ if isinstance(function, type) else function)
+    inner = inspect.unwrap(function.__init__ if issubclass(type(function), type) else function)
     module = sys.modules.get(getattr(function, "__module__", ""), builtins)
     scopes = (getattr(inner, "__globals__", {}), vars(module), vars(builtins), vars(typing))
     return ChainMap(*scopes)
