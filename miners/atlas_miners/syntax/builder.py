@@ -6,7 +6,6 @@ from atlas_miners.syntax import imports
 from atlas_miners.syntax.chains import DEFINED_HERE, LOADED, UNSEEN, Chain, Chains
 from atlas_miners.syntax.facts import (
     CALL,
-    CONSTRUCTOR,
     EXPORTS,
     INHERITED,
     OPAQUE,
@@ -24,13 +23,13 @@ from atlas_miners.syntax.facts import (
 )
 from atlas_miners.syntax.headings import Headings, arity
 from atlas_miners.syntax.languages import Language
+from atlas_miners.syntax.naming import Naming
 from atlas_miners.syntax.references import References
 from atlas_miners.syntax.scopes import Captures, Lexicon, Scope
 
 MAX_DEPTH = 60
 """Scopes that are nested deeper count as siblings of the one at this depth."""
 
-_MAX_ODD_NAME = 80
 # Plain strings: they are stored, and an enum's members are slow to reach.
 _FUNCTION, _METHOD, _MODULE = Kind.FUNCTION.value, Kind.METHOD.value, Kind.MODULE.value
 _VARIABLE, _FIELD = Kind.VARIABLE.value, Kind.FIELD.value
@@ -44,6 +43,7 @@ class FactsBuilder:
         self._language = language
         self._chains = Chains(source, language)
         self._headings = Headings(source, language)
+        self._naming = Naming(language, self._chains)
         self.current = Scope(None, "", len(source) + 1)
         self._timeline = [(0, self.current)]
         self._namespaces = [self.current]
@@ -83,12 +83,12 @@ class FactsBuilder:
             kind = _FIELD if outer.is_class else kind
         owner: Chain = ()
         if "owner" in captures or kind == _METHOD or not name.isidentifier():
-            owner, name = self._owner_and_name(named, captures, kind)
+            owner, name = self._naming.owner_and_name(outer, named, captures, kind)
         if kind == _FUNCTION and (outer.is_class or owner) and owner != (EXPORTS,):
             kind = _METHOD
         if not owner and kind not in VALUES and (kind != _METHOD or outer.is_class):
             outer.defined.add(name)
-        key, qualified = self._place(owner, name, captures)
+        key, qualified = self._naming.place(outer, owner, name, captures, len(self._timeline))
         if self._kinds.setdefault(key, kind) in VALUES:
             self._kinds[key] = kind
         first, line, last, signature = self._headings.of(node, named)
@@ -220,38 +220,11 @@ class FactsBuilder:
             if meanings[0][0] != OPAQUE[0] or len(meanings) > 1 or key not in self._kinds
         }
 
-    def _owner_and_name(self, named: Node, captures: Captures, kind: str) -> tuple[Chain, str]:
-        """What a definition belongs to, where that is not simply the scope around it."""
-        chain = self._chains.of(named)
-        if chain == (UNSEEN,):
-            chain = (self._chains.text(named).strip("\"':")[:_MAX_ODD_NAME],)
-        if "owner" in captures:
-            return self._chains.of(captures["owner"][0]), chain[-1]
-        # A method of an object that has no name cannot be reached by any.
-        if kind == _METHOD and not self.current.is_class and self.current.kind not in VALUES:
-            return (UNSEEN,), chain[-1]
-        return chain[:-1], chain[-1]
-
     def _is_import(self, captures: Captures) -> bool:
         if self._language.family != "javascript" or "value" not in captures:
             return False
         chain = self._chains.of(captures["value"][0])
         return chain[0] == LOADED and CALL not in chain
-
-    def _place(self, owner: Chain, name: str, captures: Captures) -> tuple[str, str]:
-        """The key of a definition, and its name as it is shown."""
-        home = self.current
-        if not owner:
-            last = CONSTRUCTOR if "constructor" in captures else name
-            return join(home.key, last), join(home.qualified, name)
-        if owner[0] in self._language.receivers and home.namespace.is_class:
-            home, owner = home.namespace, owner[1:]
-        elif owner[0] == UNSEEN or CALL in owner or owner[0] in self._language.receivers:
-            return join(home.key, f"<{len(self._timeline)}>.{name}"), join(home.qualified, name)
-        elif not self._language.implicit_receiver:
-            home = home.binder(owner[0])
-        path = ".".join((*owner, name))
-        return join(home.key, path), join(home.qualified, path.removeprefix(f"{EXPORTS}."))
 
     def _enter(self, node: Node, key: str, kind: str = "") -> Scope:
         outer = self.current
