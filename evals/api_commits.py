@@ -16,17 +16,15 @@ from pathlib import Path
 from statistics import median
 
 from atlas_miners.syntax.languages import language_of
-from atlas_store.change import working_change
+from atlas_store.change import Change, commit_change
 from atlas_store.repo import Repo
 from atlas_verify.api_surface import Audience, compare_api
 from atlas_verify.api_surface.audience import is_sideline
 from evals.measure import scratch, timed
 
 
-def examine(root: Path, label: str) -> tuple[str, float]:
-    """Compare the change of a worktree, print what fails, and return the status and CPU seconds."""
-    repo = Repo.discover(root)
-    change = working_change(repo)
+def examine(repo: Repo, change: Change, label: str) -> tuple[str, float]:
+    """Compare a change, print what fails, and return the status and CPU seconds."""
     start = _cpu_seconds()
     report = compare_api(repo, change, Audience())
     seconds = _cpu_seconds() - start
@@ -44,7 +42,7 @@ def examine(root: Path, label: str) -> tuple[str, float]:
 def source_commits(root: Path) -> Iterator[str]:
     """The id and subject of each commit that changes library source, the latest first."""
     options = ("--first-parent", "-m", "--min-parents=1", "--name-only", "--format=%x00%h %s")
-    log = timed("git", "log", "-2000", "--no-renames", *options, cwd=root).out
+    log = timed("git", "log", "-600", "--no-renames", *options, cwd=root).out
     for entry in log.split("\0")[1:]:
         title, *paths = entry.splitlines()
         if any(language_of(path) and not is_sideline(path) for path in paths):
@@ -66,12 +64,16 @@ def main() -> None:
     for source in options.repositories:
         with scratch() as folder:
             clone, results = folder / "clone", []
-            timed("git", "clone", "-q", "--shared", source.resolve(), clone, cwd=folder)
+            timed("git", "clone", "-q", "--shared", "-n", source.resolve(), clone, cwd=folder)
+            # A partial mirror may lack large archives, which no comparison reads.
+            timed("git", "sparse-checkout", "set", "--no-cone", "/*", "!*.gz", "!*.zip", cwd=clone)
+            repo = Repo.discover(clone)
             for title in islice(
                 source_commits(clone), options.skip, options.skip + options.commits
             ):
-                timed("git", "checkout", "-qf", title.split()[0], cwd=clone)
-                results.append(examine(clone, title[:80]))
+                commit = title.split()[0]
+                timed("git", "checkout", "-qf", commit, cwd=clone)
+                results.append(examine(repo, commit_change(repo, commit), title[:80]))
         statuses, seconds = zip(*results, strict=True)
         print(f"{source}: {dict(Counter(statuses))}", end=", ")
         print(f"CPU median {median(seconds):.2f} s, worst {max(seconds):.2f} s")

@@ -11,6 +11,8 @@ import sys
 import tarfile
 from pathlib import Path
 
+from atlas_store.change import working_change
+from atlas_store.repo import Repo
 from evals.api_commits import examine
 from evals.measure import scratch, timed
 
@@ -30,7 +32,8 @@ def main(archives: list[str]) -> None:
             for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Release"]):
                 timed("git", "-c", "gc.auto=0", *command, cwd=before)
             shutil.move(before / ".git", after)
-            examine(after, f"{before.name} to {after.name}")
+            repo = Repo.discover(after)
+            examine(repo, working_change(repo), f"{before.name} to {after.name}")
 
 
 if __name__ == "__main__":

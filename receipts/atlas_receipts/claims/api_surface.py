@@ -77,7 +77,10 @@ def _verdict(report: Report, breaks: Sequence[Difference], accepted: int) -> tup
 def _unchecked(report: Report) -> list[Finding]:
     unread = [(each.reason, each.path, each.line) for each in report.unread]
     unread += [("is in a language that Atlas does not read", path, None) for path in report.foreign]
-    return [Finding(Level.WARNING, f"not checked: this file {why}", *at) for why, *at in unread]
+    return [
+        Finding(Level.WARNING, f"not checked: this file {why}", path, line)
+        for why, path, line in unread
+    ]
 
 
 def _finding(level: Level, difference: Difference, remark: str, detail: str = "") -> Finding:

@@ -55,6 +55,7 @@ public class Cart {
   public static final int LIMIT = 1, GONE = 2;
   public void add(String item) {}
   public void add(String item, int count) {}
+  public void add(Object item) {}
   public <T> java.util.List<T> all(final T first) { return null; }
   public void pulledUp() {}
   public void hidden() {}
@@ -83,6 +84,7 @@ public class Cart extends Base {
         "?Cart.toString was removed",
         "Cart.GONE was removed",
         "Cart.Listener now makes its users supply or handle `off`",
+        "Cart.add lost its overload (Object)",
         "Cart.add lost its overload (String, int)",
         "Cart.constructor has a new required parameter `size`",
         "Cart.hidden is no longer public",
@@ -103,6 +105,7 @@ pub use inner::{Shown as Renamed, deep::*};
 pub fn moved<T>(item: &'a std::vec::Vec<T>) {}
 pub fn narrowed() {}
 pub fn widened(name: &str) {}
+pub enum Rejection { Bad(u8) }
 #[doc(hidden)]
 pub fn secret() {}
 #[cfg(test)]
@@ -116,6 +119,7 @@ pub mod cart;
 mod inner;
 pub use self::inner::{moved, Shown as Renamed, deep::*};
 pub(crate) fn narrowed() {}
+rejection! { pub enum Rejection { Bad } }
 pub fn widened(name: impl AsRef<str>) {}
 cfg_feature! { pub fn wrapped(a: u16) {} }
 """
@@ -257,7 +261,7 @@ def test_commonjs(told):
             exports = module.exports = create; function create() {}
             exports.app = proto; exports.View = require('./view');""",
         "lib/app.js": f"""{start}app.set = app.put = function (a) {{}}; app.use = function (a) {{}};
-            app.get = function (a) {{}}; app._own = function () {{}};""",
+            app.get = function (a) {{}}; app.on = function () {{}}; app._own = function () {{}};""",
         "lib/view.js": """module.exports = View; function View() {}
             View.prototype.draw = function () {};""",
         "lib/unreached.js": "exports.f = function () {};",
@@ -265,6 +269,7 @@ def test_commonjs(told):
     edits = {
         "lib/app.js": f"""{start}app.set = function (a) {{}};
             app.use = function (a, b) {{ b.run() }};
+            app.on = function (more) {{ listen(more) }};
             app.get = function (a, options) {{ options = options || {{}} }};""",
         "lib/view.js": "module.exports = View; function View() {}",
         "lib/unreached.js": "",

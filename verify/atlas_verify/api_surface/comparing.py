@@ -122,7 +122,7 @@ def _growth_problems(
     """What a type no longer is, and what it newly demands."""
     for base in sorted(before.bases - after.bases):
         is_relied_on = rules.nominal or base.endswith(_ERRORS)
-        unseen = after.doubt(Symbol(base, Kind.INTERFACE, owner.path)) if rules.nominal else ""
+        unseen = after.doubt(Symbol(base, Kind.INTERFACE, owner.path))
         doubt = unseen if is_relied_on else "users may not rely on that"
         yield Problem(f"no longer extends or implements `{base}`", doubt)
     if SEALED in owner.marks:

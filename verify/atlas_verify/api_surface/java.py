@@ -100,7 +100,9 @@ class _Types:
             own += _members_of(path, found, scopes, is_open=is_open)
         own += _implied(path, owner)
         bases = {_simple(each): self._find(path, each, scopes) for each in owner.all("base")}
-        inherited = {name: base and _inheritable(base.members()) for name, base in bases.items()}
+        inherited = {
+            name: _inheritable(base.members()) if base else None for name, base in bases.items()
+        }
         members = inheriting(gathered(own), inherited, overloads=True)
         hidden = {name for name, base in bases.items() if base and not base.public}
         # Without `@Override`, a method is taken to be the type's own.

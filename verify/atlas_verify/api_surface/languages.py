@@ -40,7 +40,6 @@ class Family:
         return cast(Conventions, importlib.import_module(f"{__package__}.{self.name}"))
 
 
-# A type parameter is spelled `_`.
 FAMILIES = (
     Family("python", Rules(must_keep=("async", "static", "writable"), must_not_gain=("async",))),
     Family(
@@ -55,13 +54,12 @@ FAMILIES = (
     ),
     Family(
         "go",
-        Rules(nominal=True, wide_types=r"\b(_|any)\b", must_not_gain=("bound to a pointer",)),
+        Rules(nominal=True, top_type="any", must_not_gain=("bound to a pointer",)),
     ),
     Family(
         "rust",
         Rules(
             nominal=True,
-            wide_types=r"\b(_|impl|dyn)\b",
             must_keep=("async", "const"),
             must_not_gain=("async", "unsafe", "sealed"),
         ),
@@ -70,7 +68,7 @@ FAMILIES = (
         "java",
         Rules(
             nominal=True,
-            wide_types=r"\b(_|Object)\b",
+            top_type="Object",
             must_keep=("static", "extensible"),
             must_not_gain=("protected", "abstract", "final"),
         ),

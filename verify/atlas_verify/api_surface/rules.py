@@ -17,8 +17,8 @@ class Rules:
 
     nominal: bool = False
     """Whether a compiler holds users to the very types, kinds and bases that are declared."""
-    wide_types: str = r"(?!)"
-    """A pattern for the types that may stand in for another one."""
+    top_type: str = ""
+    """The type that takes any value."""
     lenient_calls: bool = False
     """Whether a call with too many or too few arguments still runs."""
     structural: bool = False

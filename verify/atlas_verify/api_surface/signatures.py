@@ -9,6 +9,8 @@ from atlas_verify.api_surface.symbols import Parameter, Passing, Signature
 _BY_POSITION = (Passing.POSITION, Passing.EITHER)
 _BY_NAME = (Passing.KEYWORD, Passing.EITHER)
 _PRIMITIVES = {"string", "number", "boolean", "bigint"}
+# A type parameter is spelled `_`.
+_GENERIC = re.compile(r"\b(_|impl|dyn)\b")
 _SHOWN_CHARACTERS = 60
 
 
@@ -31,7 +33,7 @@ def type_problems(what: str, old: str, new: str, rules: Rules) -> Iterator[Probl
     """A change of a declared type. Nothing is known of a type that is not declared."""
     if not old or not new or old == new:
         return
-    is_exact = rules.nominal and not re.search(rules.wide_types, f"{old} {new}")
+    is_exact = rules.nominal and new != rules.top_type and not _GENERIC.search(f"{old} {new}")
     is_certain = is_exact or {old, new} <= _PRIMITIVES
     doubt = "" if is_certain else "the types may be compatible"
     yield Problem(f"changed {what} from {shown(old)} to {shown(new)}", doubt)

@@ -40,7 +40,7 @@ def pairs(old: Side, new: Side, changed: Sequence[str]) -> Iterator[Pair]:
     before, after = Modules(old), Modules(new)
     paths = altered(old, new, [path for path in changed if basename(path) != MANIFEST])
     paths += [p for p in changed if basename(p) == MANIFEST and entries(old, p) != entries(new, p)]
-    offered = set()
+    offered: set[tuple[str, str, str | None]] = set()
     for path in paths:
         offered.update(_listed(old, new) if old.audience.public else _offered(old, new, path))
     for name, source, heir in sorted(offered, key=lambda each: each[:2]):

@@ -43,7 +43,8 @@ def fields(side: Side, manifest: str | None) -> dict[str, Any]:
 
 def entries(side: Side, manifest: str) -> dict[tuple[str, bool], str]:
     """The source of each entry point, by its subpath and by whether it only declares types."""
-    said, found = fields(side, manifest), {}
+    said = fields(side, manifest)
+    found: dict[tuple[str, bool], str] = {}
     exports = said.get("exports") or [
         said.get(key) for key in ("source", "module", "main", "types")
     ]

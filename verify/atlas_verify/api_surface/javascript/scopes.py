@@ -54,6 +54,8 @@ class Scope:
         self._imports: dict[str, tuple[Declaration, Declaration]] = {}
         self._chained: dict[str, set[str]] = defaultdict(set)
         """The names that one statement assigns together, as in `a = b = {}`."""
+        self._assigned: dict[str, list[str]] = defaultdict(list)
+        """The properties that are assigned to each name, as in `a.b = 1`."""
         self._symbols: dict[str, Symbol | None] = {}
         for statement in body.inner:
             for each in statement.inner if statement.role == "export" else [statement]:
@@ -92,6 +94,8 @@ class Scope:
             for name in names:
                 self._declared[name].append(chain[-1])
                 self._chained[name] |= names
+                owner, _, last = name.rpartition(".")
+                self._assigned[owner].append(last)
 
     def _find(self, dotted: str) -> Symbol | None:
         owner, _, last = dotted.rpartition(".")
@@ -114,10 +118,10 @@ class Scope:
         owners = {*self._chained.get(name, ()), name}
         owners |= {f"{owner}.prototype" for owner in owners}
         added = {}
-        for dotted in list(self._declared):
-            owner, _, last = dotted.rpartition(".")
-            if owner in owners and last != "prototype" and (found := self.lookup(dotted)):
-                added[last] = replace(found, public=found.public and not last.startswith("_"))
+        for owner in sorted(owners):
+            for last in self._assigned.get(owner, ()):
+                if last != "prototype" and (found := self.lookup(f"{owner}.{last}")):
+                    added[last] = replace(found, public=found.public and not last.startswith("_"))
         return replace(
             members,
             named={**members.named, **added},

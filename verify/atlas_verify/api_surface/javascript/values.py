@@ -125,8 +125,13 @@ def _signature(function: Declaration) -> Signature:
 
 
 def _is_guarded(parameter: Parameter, function: str) -> bool:
-    """Whether a function tests for a missing argument, and so copes with one."""
+    """Whether a function may cope with a missing argument: it tests it, or only hands it on."""
     name = re.escape(parameter.name)
     before = rf"(!|typeof |\.\.\.|if ?\(){name}\b(?!\.)"
     after = rf"\b{name} ?(\|\||&&|\?|[!=]==? ?(undefined|null|void))"
-    return re.search(f"arguments|{before}|{after}", function) is not None
+    # Its place in the list of parameters is the first match.
+    is_handed_on = len(re.findall(rf"[(,=:]\s*{name}(?=\s*[,);}}\n])", function)) > 1
+    is_opened = re.search(rf"\b{name}[.\[(]", function)
+    return bool(
+        re.search(f"arguments|{before}|{after}", function) or (is_handed_on and not is_opened)
+    )

@@ -60,7 +60,7 @@ def _altered(before: Modules, after: Modules, path: str) -> set[str]:
 
 
 def _shapes(modules: Modules, path: str) -> dict[str, list[object]]:
-    shapes = defaultdict(list)
+    shapes: dict[str, list[object]] = defaultdict(list)
     for _, reading in modules.readings(path):
         for name, shape in reading.shapes.items():
             shapes[name] += shape

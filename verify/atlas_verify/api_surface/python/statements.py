@@ -30,7 +30,8 @@ def lazy_names(module: ast.Module) -> Lazy:
     words = {node.id for node in nodes if isinstance(node, ast.Name)}
     if hook is None or not hook.args.args:
         return Lazy(is_open=bool(words & {"globals", "exec", "__getattr__"}))
-    asked, names = hook.args.args[0].arg, set()
+    asked = hook.args.args[0].arg
+    names: set[str] = set()
     tables = {
         target.id: node.value
         for node in nodes

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from posixpath import dirname, join, normpath
 from typing import NamedTuple
 
@@ -146,7 +146,7 @@ class Crate:
                 module.invocations.append(each.text)
                 # Many macros only pass on the items that they are given, as `cfg_rt! { … }` does.
                 if inner := outline_of_fragment(each["tokens"][1:-1], module.path, each.line):
-                    self._fill(module, inner, folder, depth)
+                    self._fill(module, _as_expanded(inner, each), folder, depth)
             elif each.role in ("impl", "macro"):
                 (self.impls if each.role == "impl" else self.macros).append(Item(module, each))
             else:
@@ -170,6 +170,15 @@ class Crate:
 def is_public(found: Declaration) -> bool:
     """Whether it is `pub`, and not `#[doc(hidden)]`."""
     return "pub" in found.marks and "hidden" not in found.marks
+
+
+def _as_expanded(given: Declaration, invocation: Declaration) -> Declaration:
+    """A macro that is no `cfg_…` may alter the types that it is given, so only their names hold."""
+    if invocation.text.startswith("cfg_"):
+        return given
+    types = ("struct", "enum")
+    inner = [replace(e, role="made", inner=[]) if e.role in types else e for e in given.inner]
+    return replace(given, inner=inner)
 
 
 def _leaves(tree: str) -> Iterator[tuple[str, tuple[str, ...]]]:
