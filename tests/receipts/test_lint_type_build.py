@@ -133,6 +133,7 @@ def test_only_the_innermost_project_runs(repository):
     assert (claim.status, claim.reason) == (Status.PASS, "inner test passed")
 
 
+@pytest.mark.slow
 def test_without_pytest_a_suite_is_run_by_unittest(repository):
     tests = "from unittest import *\nclass Cart(TestCase):\n  def test_it(self): assert self\n"
     inquiry = inquire(repository, {**SHOP, "tests/test_cart.py": tests}, {"shop/cart.py": FIXED})

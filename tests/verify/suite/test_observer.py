@@ -98,6 +98,7 @@ def test_the_base_gets_back_its_programs_and_links(repository):
         assert subprocess.check_output([copy.root / "link"]) == b"base\n"
 
 
+@pytest.mark.slow
 def test_a_file_that_pytest_compiles_itself_is_not_said_to_be_unreached(repository):
     base = {**SHOP, "conftest.py": "pytest_plugins = ['shop.cart']\n"}
     claim = tests_added.check(inquire(repository, base, {"shop/cart.py": FIXED}))

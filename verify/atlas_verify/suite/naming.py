@@ -13,7 +13,6 @@ _PASSES = re.compile(
     r"|^ *[✓✔√] (.+?)(?: \(?[\d.]+ ?ms\)?)?$",  # mocha, node --test, jest --verbose
     re.MULTILINE,
 )
-_UNLOADED = re.compile(r"Test suite failed to run|Failed Suites|error occurred while loading")
 _PLACEHOLDER = re.compile(r"[$#]\{[^}]*\}|%[sdifjop#]|\$\w+|['\"`] *\+.*|\\.")
 _EXCERPT_LINES = 10
 _EXCERPTS = 3
@@ -41,11 +40,10 @@ def outcome_in(run: SuiteRun, written: WrittenTest, ignored: frozenset[str]) -> 
     if said.timed_out or not said.is_whole:
         return Outcome.ABSENT
     file = written.path.rpartition("/")[2]
-    is_file_red = any(name.endswith(file) for name in said.failures)
-    if said.code and (
-        is_file_red or not said.failures or said.refusals or _UNLOADED.search(said.output)
-    ):
-        return Outcome.ABSENT if said.passed else Outcome.UNLOADED
+    never_began = not (said.passed or run.failures or passes) and said.tests is None
+    was_refused = said.code and said.refusals and not said.tests
+    if never_began or was_refused or any(name.endswith(file) for name in run.failures):
+        return Outcome.UNLOADED
     names_all = passes and len(passes) + len(said.failures) >= (said.tests or 0)
     return Outcome.ABSENT if names_all or written.test.skips or said.tests == 0 else None
 

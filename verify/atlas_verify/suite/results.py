@@ -1,8 +1,10 @@
 """What a run of a project's command showed."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,10 @@ WHOLE_SUITE = "the test suite"
 
 Lines = Mapping[str, frozenset[int]]
 NOT_RUN = Transcript(0, False, 0.0, "", frozenset(), None)
+# As Jest and RSpec put it.
+_UNLOADED_FILE = re.compile(
+    r"FAIL +(\S+).*\s+● Test suite failed to run|error occurred while loading (\S+)\."
+)
 
 
 class Side(Enum):
@@ -95,11 +101,12 @@ class SuiteRun:
         """Whether it ran to its end and exited with 0."""
         return not (self.problem or self.transcript.timed_out or self.transcript.code)
 
-    @property
+    @cached_property
     def failures(self) -> frozenset[str]:
-        """The names of the tests that failed, where they are known."""
+        """The tests that failed and the files that did not load, where they are known."""
         red = frozenset(name for name, test in self.tests.items() if test.outcome.is_red)
-        return red or self.transcript.failures
+        files = ("".join(groups) for groups in _UNLOADED_FILE.findall(self.output))
+        return red or self.transcript.failures.union(files if self.transcript.code else ())
 
     @property
     def is_measured(self) -> bool:

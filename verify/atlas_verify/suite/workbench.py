@@ -105,13 +105,14 @@ class Workbench:
             # CI keeps vitest and jest out of watch mode. Go would answer from its cache.
             flags = f"{given.get('GOFLAGS', '')} -count=1".strip()
             return {"NO_COLOR": "1", "CI": "true", "GOFLAGS": flags}
-        path = given.get("PATH", "")
+        # The base then pays only for the files that differ.
+        kept, path = {"MYPY_CACHE_DIR": str(self.copy.cache / "mypy")}, given.get("PATH", "")
         if shutil.which("python", path=path) == str(python):
-            return {}
+            return kept
         shims = Path(tempfile.mkdtemp(dir=self.copy.cache))
         (shims / "python").write_text(f'#!/bin/sh\nexec {shlex.quote(str(python))} "$@"\n')
         (shims / "python").chmod(0o755)
-        return {"PATH": f"{shims}:{path}"}
+        return {**kept, "PATH": f"{shims}:{path}"}
 
 
 def _ends(worker: Worker, output: IO[bytes], deadline: float) -> bool:

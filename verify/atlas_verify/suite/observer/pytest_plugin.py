@@ -32,7 +32,7 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
 def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
     """A run of a few tests needs no workers."""
     is_narrow = plan["only"] is not None or plan["lists"]
-    narrow = {"numprocesses": 0, "dist": "no", "no_cov": True} if is_narrow else {}
+    narrow = {"numprocesses": 0, "dist": "no"} if is_narrow else {}
     for name, value in {**_OPTIONS, **narrow}.items():
         if hasattr(config.option, name):
             setattr(config.option, name, value)
