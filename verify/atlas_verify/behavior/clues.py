@@ -1,6 +1,7 @@
 """What a function's code tells about the arguments that are worth trying."""
 
 import ast
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from atlas_verify.behavior.worker.terms import Term
 
 _MAX_TEXT = 40
 _MAX_NUMBER = 10**12
+_MAX_EXPONENT = 40
+_ARITHMETIC = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
 _STRING_METHODS = set(dir(str)) - set(dir(list))
 _SORTING = {"sorted", "sort"}
 _SETS = {"set", "frozenset", "union", "intersection", "difference"}
@@ -47,12 +50,22 @@ def read_clues(
 
 def _constants(nodes: Iterable[ast.AST]) -> Iterator[int | float | str]:
     for node in (each for top in nodes if not isinstance(top, ast.Raise) for each in ast.walk(top)):
-        value = node.value if isinstance(node, ast.Constant) else None
+        value = _value(node)
         value = value.decode("latin-1") if isinstance(value, bytes) else value
         if isinstance(value, str):
             yield from [value] if len(value) <= _MAX_TEXT else []
         elif isinstance(value, int | float) and value is not True and 0 < value < _MAX_NUMBER:
             yield value
+
+
+def _value(node: ast.AST) -> object:
+    """That of a constant, or of arithmetic on constants such as `10**6` or `24 * 60`."""
+    if isinstance(node, ast.BinOp) and type(node.op) in _ARITHMETIC:
+        left, right = _value(node.left), _value(node.right)
+        if isinstance(left, int) and isinstance(right, int) and left < _MAX_NUMBER:
+            is_bounded = isinstance(node.op, ast.Mult) or right < _MAX_EXPONENT
+            return _ARITHMETIC[type(node.op)](left, right) if is_bounded else None
+    return node.value if isinstance(node, ast.Constant) else None
 
 
 def _uses(node: ast.AST) -> Iterator[tuple[str, Term]]:

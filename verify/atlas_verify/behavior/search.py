@@ -21,7 +21,9 @@ _MAX_ROUNDS = 8
 """Rounds beyond the least are for changed lines that no call has reached yet."""
 _RECORDED_SECONDS = 1.0
 _SEEDED_SECONDS = 0.2
-_MAX_STOPS = 3
+_SMALL = 12
+"""On a larger number, a version that takes too long may only be slower."""
+_MAX_STOPS = 4
 _MAX_SUSPECTS = 6
 _MAX_FOLLOWED = 8
 _MAX_SHRINKS = 40
@@ -135,6 +137,7 @@ class Search:
         if not cases:
             return
         outcomes = self._versions.perform([case.script for case in cases], seconds)
+        self._stops += len(outcomes) < len(cases)
         leads = []
         for case, (old, new) in zip(cases, outcomes, strict=False):
             self._tried.add(case.script)
@@ -168,10 +171,10 @@ class Search:
 
     def _note_obstacle(self, case: Case, old: Outcome, new: Outcome, obstacle: str) -> None:
         self._obstacles[obstacle] += 1
-        if {old.ending, new.ending} & {Ending.ENDLESS, Ending.DIED}:
-            self._stops += 1
-            self._calls.values.is_modest = True
-        if old.is_promise and new.ending is not Ending.UNBUILT:
+        numbers = [abs(t.atom) for t in case.script.walk() if t.kind in ("int", "float")]
+        if Ending.ENDLESS in (old.ending, new.ending) and max(numbers, default=0) > _SMALL:
+            self._calls.values.stay_below(max(numbers))
+        elif old.is_promise and new.ending is not Ending.UNBUILT:
             self._doubt = f"on a call that the old version answers, {obstacle}"
             self._remark("no longer gives an answer that can be compared", case)
 

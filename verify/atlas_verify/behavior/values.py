@@ -11,7 +11,9 @@ _TEXTS = (
     *("", "a", " ", "A", "ab", "0", "12", "-1", "1.5", "a b", " a ", "a  b", "Hello World"),
     *("a\n", "a\nb", "\t", "a,b", "a.b", "a/b", "a-b", "a_b", "a=b", "é", "aa", "aba"),
 )
-_MODEST = 12
+_LARGE = (65_537, 1_000_003, -1_000_003)
+_EXACT, _USUAL, _MODEST = 2**50, 3000, 12
+"""Limits on integers. Beyond the first, arithmetic through floats is no longer exact."""
 _MAX_LENGTH = 130
 _SEQUENCES = ("list", "set", "frozenset", "iterator", "tuples")
 _VARYING = ("bool", "int", "float", "str", "bytes")
@@ -37,8 +39,7 @@ class Values:
     """The source of one function's arguments."""
 
     def __init__(self, random: Random, constants: Sequence[int | float | str]) -> None:
-        self.is_modest = False
-        """Set once a call has taken too long, to keep numbers small."""
+        self._limit = _EXACT
         self._random = random
         self._numbers = [each for each in constants if not isinstance(each, str)]
         self._texts = [each for each in constants if isinstance(each, str)]
@@ -47,6 +48,10 @@ class Values:
     def begin_call(self) -> None:
         """Within one call, values tend to repeat, since equal arguments are a boundary too."""
         self._recent.clear()
+
+    def stay_below(self, number: float) -> None:
+        """Draw smaller numbers from now on, as a call with this one took too long."""
+        self._limit = min(self._limit, _USUAL if number > _USUAL else _MODEST)
 
     def draw(self, shape: Term) -> Term:
         """A value of a shape that `can_draw`."""
@@ -104,6 +109,8 @@ class Values:
         if self._random.random() < 0.1 and not any(each.parts for each in shapes):
             length = self._length()
         items = [tuple(map(self.draw, shapes)) for _ in range(length * all(map(can_draw, shapes)))]
+        if shapes[0].kind in _VARYING and self._random.random() < 0.2:
+            items.sort(key=lambda item: item[0].atom)
         if shape.kind == "dict":
             return Term("dict", None, tuple(Term("pair", None, item) for item in items))
         return Term(shape.kind.removesuffix("s"), None, tuple(item[0] for item in items))
@@ -134,12 +141,12 @@ class Values:
             times = random.choice((1, 1, 1, 1, 1, -1, 2, int(random.choice(self._numbers))))
             value = int(random.choice(self._numbers)) * times + random.choice((-1, 0, 0, 1))
         else:
-            spread = random.choice((_MODEST, 40, 130, 3000))
+            spread = random.choice((_MODEST, 40, 130, _USUAL))
             value = (
                 random.choice(_INTEGERS) if roll < 0.55 else random.randint(-spread // 2, spread)
             )
-        # Beyond this, arithmetic through floats is no longer exact, and no caller goes there.
-        return value % _MODEST if abs(value) > (_MODEST if self.is_modest else 2**50) else value
+        value = random.choice(_LARGE) if roll > 0.98 else value
+        return value % _MODEST if abs(value) > self._limit else value
 
     def _float(self) -> float:
         random, roll = self._random, self._random.random()

@@ -32,6 +32,12 @@ def boxes(items: int) -> int:
 def discount(total: int) -> int:
     return 10 if total {{>||>=}} 4321 else 0
 
+def capped(items: int) -> int:
+    return {{items||min(items, 2 * 10**7)}}
+
+def triangle(side: int) -> int:
+    {{return max(side, 0) * (side + 1) // 2||return sum(each + 1 for each in range(side))}}
+
 def fits(name: str) -> bool:
     return len(name) <= LIMIT
 
@@ -51,7 +57,7 @@ def countdown(start: int):
     yield from range(start % 5, {{0||-1}}, -1)
 
 async def double(number: int) -> int:
-    await asyncio.sleep(0)
+    await asyncio.sleep(3600)
     return number * {{2||number}}
 
 def parse(text: str) -> str:

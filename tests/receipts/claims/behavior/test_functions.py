@@ -35,6 +35,7 @@ def functions(claim):
         ("largest", "largest([])", "returns None", "returns 0"),
         ("boxes", "boxes(-1)", "returns -1", "returns 0"),
         ("discount", "discount(4321)", "returns 0", "returns 10"),
+        ("capped", "capped(20000001)", "returns 20000001", "returns 20000000"),
         ("fits", f"fits('{'a' * 21}')", "returns False", "returns True"),
         ("greet", "greet('')", "returns '!'", "returns '?'"),
         ("words", "words('')", "returns ['']", "returns []"),
@@ -72,7 +73,7 @@ def test_state_order_and_varied_recordings_are_compared_too(functions, name, par
     "name",
     [
         *("mean", "reworded", "distinct", "deprecated", "token", "sign", "widened", "lazy"),
-        *("Purse.add", "Purse.euros", "halved"),
+        *("Purse.add", "Purse.euros", "halved", "triangle"),
     ],
 )
 def test_what_no_caller_could_rely_on_is_no_difference(functions, name):

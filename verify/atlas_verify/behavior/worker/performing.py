@@ -116,10 +116,10 @@ class Performance:
         return iter(yielded)
 
     def _await(self, coroutine: Any) -> Any:
-        import asyncio
+        with self._guard.stopping_effects(False), self._guard.looking_away():
+            from .event_loop import HastyLoop
 
-        with self._guard.stopping_effects(False):
-            loop = asyncio.new_event_loop()  # It opens sockets of its own.
+            loop = HastyLoop()  # It opens sockets of its own.
         with contextlib.closing(loop):
             return loop.run_until_complete(coroutine)
 

@@ -9,7 +9,6 @@ import json
 import os
 import reprlib
 import sys
-import warnings
 from base64 import b64encode
 from collections import Counter
 from hashlib import sha256
@@ -61,10 +60,7 @@ class Recording:
         if not is_due and (sort in sorts or len(sorts) >= _MAX_SORTS):
             return
         sorts.add(sort)
-        # Where warnings are errors, one about pickling would be a failure that Atlas caused.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            self._calls.append([path, line, self._keep(values)])
+        self._calls.append([path, line, self._keep(values)])
         # The file's own name tells where the root is, which differs from one copy to the next.
         root = frame.f_code.co_filename.removesuffix(f"/{path}")
         inside = (entry for entry in sys.path if is_project_file(f"{entry}/", root))

@@ -6,14 +6,17 @@ Calls run in a fork, so that neither a hang nor a crash nor any state outlives i
 
 from __future__ import annotations
 
+import fcntl
 import importlib
 import inspect
 import json
 import os
 import signal
 import sys
+import time
 import warnings
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,9 +24,12 @@ from typing import Any
 from .guard import EffectError, Guard
 from .performing import Performance
 from .shapes import Shapes
-from .terms import RECEIVER, Term, from_json, look_up
+from .terms import RECEIVER, Term, call, from_json, look_up
 
 _IMPORT_SECONDS = 30
+_BATCH_SECONDS = 5
+_FAR_DESCRIPTOR = 211
+"""A small number that is drawn for a descriptor must not be the line to Atlas."""
 _WAITING = 10
 """A call may last this many times its CPU limit, since the machine may be busy."""
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
@@ -35,7 +41,8 @@ class UnreachableError(Exception):
 
 def serve() -> None:
     """Answer until Atlas closes the pipe. The project's code gets none of the standard streams."""
-    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as answers:
+    given, taken = (fcntl.fcntl(each, fcntl.F_DUPFD, _FAR_DESCRIPTOR) for each in (0, 1))
+    with open(given, "rb") as requests, open(taken, "wb") as answers:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in range(3):
             os.dup2(nowhere, descriptor)
@@ -69,8 +76,8 @@ class _Server:
             self._answer(self._description(alias or module.__name__, qualname, is_setter))
         except UnreachableError as error:
             self._answer({"problem": str(error)})
-        except (AttributeError, TypeError, ValueError):
-            self._answer({"problem": "it cannot be reached by its name here"})
+        except Exception as error:
+            self._answer({"problem": f"its signature cannot be read: {error!r:.200}"})
 
     def prepare(self, pickles: dict[str, str], modules: list[str], files: dict[str, str]) -> None:
         """Take what the next scripts need. What is imported now is not imported in each fork."""
@@ -81,7 +88,7 @@ class _Server:
                 self._load(name)
 
     def perform(self, scripts: list[Any], seconds: float) -> None:
-        """Answer with each script's outcome, up to one that takes too long or ends the process."""
+        """Answer with each script's outcome, until time is up or one ends the process."""
         if child := os.fork():
             status = os.waitpid(child, 0)[1]
             if status:
@@ -98,7 +105,8 @@ class _Server:
         # Left to the kernel, these signals also end a call that never returns from C.
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        for script in scripts:
+        deadline = time.monotonic() + _BATCH_SECONDS
+        for script in takewhile(lambda _: time.monotonic() < deadline, scripts):
             _limit(seconds)
             performance = Performance(self._root, self._guard, self._pickles)
             outcome = performance.run(from_json(script), self._files)
@@ -135,6 +143,8 @@ class _Server:
         if holder and name.startswith("__") and not name.endswith("__"):
             name = f"_{owner.__name__.lstrip('_')}{name}"
         member, shapes = inspect.getattr_static(owner, name), self._shapes
+        if inspect.iscoroutinefunction(member) or inspect.isasyncgenfunction(member):
+            importlib.import_module(".event_loop", __package__)  # Or each fork would have to.
         if not holder or (
             isinstance(member, (classmethod, staticmethod)) and name not in _CONSTRUCTORS
         ):
@@ -143,7 +153,9 @@ class _Server:
                 raise UnreachableError(f"its decorator turns it into a {type(function).__name__}")
             callee = Term("name", f"{module}:{holder}{'.' * bool(holder)}{name}")
             return {"module": module, "signature": shapes.signature(function, callee)}
-        constructor = shapes.signature(owner, owner_name)
+        constructor = call(owner_name)
+        with suppress(ValueError):  # One that is inherited from C has no signature.
+            constructor = shapes.signature(owner, owner_name)
         found = {"module": module, "methods": shapes.methods(owner, RECEIVER)}
         if name in _CONSTRUCTORS:
             return {**found, "signature": constructor}
