@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from atlas_miners.links.workspace import Workspace, folder_of
-from atlas_miners.syntax.facts import Expression
+from atlas_miners.syntax.facts import CALL, DEFINED, Expression
 
 
 class Place(NamedTuple):
@@ -78,6 +78,10 @@ class Family:
     def implied_member(self, owner: Place, name: str) -> Value:
         """A member that no statement defines, such as a submodule."""
         return Nowhere.MISSING
+
+    def through_getter(self, method: Place, name: str) -> Value:
+        """A member of what a method returns. Only a getter has members without being called."""
+        return self.evaluate(method.path, (DEFINED, method.key, CALL, name))
 
     def unbound(self, path: str, scope: str, name: str) -> Value:
         """What a name means that its file neither defines nor imports."""

@@ -38,7 +38,9 @@ class JavaScript(Family):
         if owner.key == EXPORTS and name == "default":
             return owner
         is_function = owner.kind in (Kind.FUNCTION, Kind.METHOD) and not owner.instance
-        return owner if is_function and name in ("call", "apply", "bind") else Nowhere.MISSING
+        if is_function and name in ("call", "apply", "bind"):
+            return owner
+        return self.through_getter(owner, name) if owner.kind == Kind.METHOD else Nowhere.MISSING
 
     def unbound(self, path: str, scope: str, name: str) -> Value:
         if name == EXPORTS:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from atlas_miners.links.family import Family, Nowhere, Place, Value
 from atlas_miners.links.workspace import folder_of, folders_above
+from atlas_miners.syntax.facts import Kind
 
 _SOURCE_FOLDERS = ("", "src/", "lib/")
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
@@ -37,6 +38,8 @@ class Python(Family):
         return () if owner.path.endswith("/") else (owner.path,)
 
     def implied_member(self, owner: Place, name: str) -> Value:
+        if owner.kind == Kind.METHOD:
+            return self.through_getter(owner, name)
         return Nowhere.MISSING if owner.key else self._below(owner, name)
 
     def unbound(self, path: str, scope: str, name: str) -> Value:

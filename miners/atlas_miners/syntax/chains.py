@@ -26,9 +26,9 @@ MAX_STEPS = 12
 _MAX_PLAIN_BYTES = 120
 _PLAIN = re.compile(rb"[A-Za-z_$@#\x80-\xff][\w$\x80-\xff]*(?:(?:\.|::)[\w$\x80-\xff]+)*[?!]?")
 _LOADING = re.compile(rb"""(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)""")
-# `Optional[X]`, `X | None`, `"X"` and `Promise<X>` offer what X offers.
+# `Optional[X]`, `X | None` and `"X"` offer what X offers.
 _WRAPPED_TYPE = re.compile(
-    rb"""(?:: *)?["']?(?:(?:\w+\.)?(?:Optional|Promise|Box|Arc|Rc)[\[<])?["']?([\w.]+)["']?[\]>]?"""
+    rb"""(?:: *)?["']?(?:(?:\w+\.)?(\w+)[\[<])?["']?([\w.]+)["']?[\]>]?"""
     rb"""(?: *\| *(?:None|null|undefined))*["']?"""
 )
 _TOKENS_BEFORE = re.compile(rb"(\.\s*|::)?\b((?:\w+(?:::|\.))*\w+)$")
@@ -43,6 +43,7 @@ class Chains:
     def __init__(self, source: bytes, language: Language) -> None:
         self.source = source
         self._steps: Mapping[str, Step] = language.steps
+        self._wrappers = language.wrappers
         self.plain = _KNOWN.setdefault(language.family, {})
         """The chains of dotted names that have been met, by their text."""
         if len(self.plain) > _MAX_KNOWN:
@@ -68,7 +69,9 @@ class Chains:
     def of_type(self, node: Node) -> Chain:
         """The chain of a value that is declared to have this type."""
         wrapped = _WRAPPED_TYPE.fullmatch(self.source, node.start_byte, node.end_byte)
-        return (*(self._split(wrapped[1]) if wrapped else self.of(node)), CALL)
+        if wrapped and (wrapped[1] is None or wrapped[1] in self._wrappers):
+            return (*self._split(wrapped[2]), CALL)
+        return (*self.of(node), CALL)
 
     def _dotted(self, node: Node) -> Chain | None:
         """The common case, which needs no visit to any child."""

@@ -40,6 +40,8 @@ class Language:
     """Words such as `self`, each with the steps that lead to it from the enclosing class."""
     implicit_receiver: bool = False
     """Whether a bare name inside a class can mean one of its members."""
+    wrappers: tuple[bytes, ...] = ()
+    """Generic types that offer the members of their one argument."""
     shadows: bool = False
     """Whether each binding of a name makes a new variable, which is in sight from there on."""
     preamble: tuple[bytes, ...] = (b"//", b"/*", b"*", b"@", b"#[")
@@ -69,6 +71,7 @@ _JAVASCRIPT = Language(
         "nested_identifier": Step("object", "property"),
     },
     receivers={"this": _CLASS, "super": _BASES},
+    wrappers=(b"Promise",),
 )
 _TYPESCRIPT = replace(
     _JAVASCRIPT,
@@ -95,6 +98,7 @@ LANGUAGES = (
             "generic_type": Step(0),
         },
         receivers={"self": _INSTANCE, "cls": _CLASS, "Self": _CLASS, "super": _BASES},
+        wrappers=(b"Optional",),
         preamble=(b"#", b"@"),
     ),
     _JAVASCRIPT,
@@ -151,6 +155,7 @@ LANGUAGES = (
             "parenthesized_expression": Step(0),
         },
         receivers={"self": _INSTANCE, "Self": _CLASS},
+        wrappers=(b"Arc", b"Box", b"Rc"),
         shadows=True,
         preamble=(b"//", b"#["),
     ),
