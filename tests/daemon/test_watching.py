@@ -2,6 +2,7 @@ import shutil
 import threading
 
 import pytest
+from watchdog.events import EventsLostEvent
 
 from atlas_store.index import read_index
 from atlasd.daemon import client
@@ -77,3 +78,18 @@ def test_a_tree_that_needs_too_many_watches_says_so(repository, watched):
     repository.write({f"p{number}/a.py": "" for number in range(MAX_WATCHES)})
     with pytest.raises(TooManyWatchesError):
         watched[0].refresh()
+
+
+def test_an_overflow_of_the_event_queue_is_a_hint(repository, watched):
+    watcher, changed = watched
+    watcher.dispatch(EventsLostEvent(str(repository.root), is_directory=True))
+    assert changed.is_set()
+
+
+def test_the_daemon_polls_a_tree_that_it_cannot_watch(repository):
+    repository.write({".git/atlas/config.yaml": "daemon: {poll_seconds: 0.5}\n"})
+    repository.write({f"p{number}/a.txt": "" for number in range(MAX_WATCHES)})
+    client.start(repository.repo)
+    write_function(repository, "a.py", "first")
+    write_function(repository, "p0/b.py", "second")
+    assert list(client.status(repository.repo).watching.values()) == ["poll"]

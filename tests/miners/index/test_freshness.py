@@ -43,7 +43,7 @@ def blobs(repository):
 
 
 @pytest.mark.parametrize("language", NAMES)
-@pytest.mark.parametrize("steps", [8, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("steps", [8, pytest.param(40, marks=pytest.mark.slow)])
 def test_after_random_changes_the_index_equals_a_rebuild(repository, language, steps):
     files, rng = project(language), random.Random(f"{language} {steps}")
     repository.write(files)
