@@ -17,6 +17,7 @@ from statistics import median
 
 from atlas_miners.syntax.languages import language_of
 from atlas_store.change import Change, commit_change
+from atlas_store.errors import GitError
 from atlas_store.repo import Repo
 from atlas_verify.api_surface import Audience, compare_api
 from atlas_verify.api_surface.audience import is_sideline
@@ -73,7 +74,10 @@ def main() -> None:
             ):
                 commit = title.split()[0]
                 timed("git", "checkout", "-qf", commit, cwd=clone)
-                results.append(examine(repo, commit_change(repo, commit), title[:80]))
+                try:
+                    results.append(examine(repo, commit_change(repo, commit), title[:80]))
+                except GitError as error:
+                    print(f"left out {title[:80]}: {error}")
         statuses, seconds = zip(*results, strict=True)
         print(f"{source}: {dict(Counter(statuses))}", end=", ")
         print(f"CPU median {median(seconds):.2f} s, worst {max(seconds):.2f} s")
