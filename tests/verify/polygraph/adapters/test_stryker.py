@@ -76,6 +76,7 @@ def test_a_base_keeps_to_the_change_and_misses_no_file_of_it(repository, judge):
     repository.commit({"web/src/a.js": SOURCE.replace("* 2", "* 3")})
     repository.write({"web/src/a.js": SOURCE})
     assert judge(document(SURVIVOR, KILL), base="HEAD").verdict == "trusted"
+    assert judge(document(SURVIVOR), base="HEAD").verdict == "inconclusive"
     repository.write({"web/src/b.js": "const half = (n) => n / 2;\n"})
     report = judge(document(SURVIVOR, KILL), base="HEAD")
     assert (report.verdict, report.skipped[0].path) == ("inconclusive", "web/src/b.js")

@@ -49,7 +49,8 @@ def import_report(repo: Repo, config: Config, request: Request, file: Path) -> R
         for path in sorted({*asked} - {*excluded})
         for pair in _results(repo, request, found, path)
     ]
-    skipped = _unreported(repo, config, request, found)
+    # Stryker can be told to keep to some lines, so a report with no mutant here proves nothing.
+    skipped = _unreported(repo, config, request, found.files if judged else ())
     if not (found.files or skipped):
         baseline = replace(baseline, problem="The report holds no mutant.", fix=_AGAIN)
     report = conclude(
@@ -113,9 +114,9 @@ def _results(
 ) -> Iterator[tuple[str, Result]]:
     """Stryker's status and the result, for each mutant of a file that starts on an asked line."""
     source, entry = (repo.root / path).read_bytes(), found.files[path]
-    changed = request.change and {file.path: file.lines for file in request.change.files}[path]
+    changed = {file.path: file.lines for file in request.change.files} if request.change else {}
     for mutant, given in _mutants(path, source, entry):
-        if changed is None or mutant.line in changed:
+        if not changed or mutant.line in changed[path]:
             result = Result.of(_outcome(mutant, given, found.test_names), source)
             yield given["status"], result if "replacement" in given else replace(result, diff="")
 
@@ -160,14 +161,14 @@ def _outcome(mutant: Mutant, given: Mapping[str, Any], names: Mapping[str, str])
 
 
 def _unreported(
-    repo: Repo, config: Config, request: Request, found: StrykerReport
+    repo: Repo, config: Config, request: Request, covered: Collection[str]
 ) -> list[Skipped]:
     """The files that were asked about, have something to mutate, and are not in the report."""
-    others = tuple(path for path in request.paths if path not in found.files)
+    others = tuple(path for path in request.paths if path not in covered)
     if not (others or request.change):
         return []
     plan = plan_mutants(repo, config, replace(request, paths=others))
-    paths = sorted({mutant.path for mutant in plan.mutants} - found.files.keys())
+    paths = sorted({mutant.path for mutant in plan.mutants} - {*covered})
     return [Skipped(path, "the report does not cover it") for path in paths]
 
 

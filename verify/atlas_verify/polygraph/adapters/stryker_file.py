@@ -77,7 +77,9 @@ def read_report(repo: Repo, file: Path) -> StrykerReport:
         {paths[key]: Entry(**entry) for key, entry in document["files"].items()},
         {paths[key]: entry["source"] for key, entry in tests.items() if key and "source" in entry},
         {
-            test["id"]: f"{paths[key]}::{test['name']}" if key else test["name"]
+            test["id"]: f"{paths[key]}::{test['name']}"
+            if key not in ("", test["name"])
+            else test["name"]
             for key, entry in tests.items()
             for test in entry["tests"]
         },

@@ -60,7 +60,7 @@ def decide_batch(batch: Batch) -> Findings:
         if python and not python.exists():
             raise AtlasError(f"there is no {python}.", "Create the project's environment there.")
         budget = max(batch.deadline - time.time(), 0.0)
-        request = replace(batch.request, budget=budget, python=python and str(python))
+        request = replace(batch.request, budget=budget, python=str(python) if python else None)
         findings = decide(repo, batch.config, request, batch.plan)
         _prove(repo, batch)
     except AtlasError as error:

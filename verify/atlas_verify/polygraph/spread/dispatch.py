@@ -47,7 +47,7 @@ def decide_on(
             batch = Batch(origin, config, asked, share, python, deadline)
             running[cluster.executor.submit(decide_batch, batch)] = share
         for part in _arrivals(cluster, running, deadline + _GRACE_SECONDS):
-            parts += [part] if part else []
+            parts += [part] if part.outcomes or part.baselines else []
             done = sum(len(each.outcomes) for each in parts)
             label = "Trying mutants on the cluster" if cluster.slots() else "Waiting for a worker"
             progress(label, done, len(plan.mutants))
@@ -85,12 +85,13 @@ def _shares(
 
 def _arrivals(
     cluster: Cluster, running: Mapping[Future[Findings], Plan], deadline: float
-) -> Iterator[Findings | None]:
-    """The findings of each batch as it ends, and None while nothing happens."""
+) -> Iterator[Findings]:
+    """The findings of each batch as it ends, and empty ones in between, as a sign of life."""
     waiting, last_worker = set(running), time.monotonic()
     while waiting and time.time() < deadline:
         done, waiting = wait(waiting, _POLL_SECONDS, FIRST_COMPLETED)
-        yield from [_findings(future, running[future]) for future in done] or [None]
+        yield from (_findings(future, running[future]) for future in done)
+        yield Findings()
         if done or cluster.slots():
             last_worker = time.monotonic()
         elif time.monotonic() - last_worker > _PATIENCE_SECONDS:
