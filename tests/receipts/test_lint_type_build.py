@@ -90,7 +90,7 @@ def test_needs_it_clean():
 """
     claim = check(repository, SHOP, {"tests/test_order.py": tests})
     assert said(claim, Level.ERROR) == ["test: tests/test_order.py::test_needs_it_clean fails"]
-    assert "test_flaky is flaky" in said(claim, Level.WARNING)[0]
+    assert "test_flaky may be flaky" in said(claim, Level.WARNING)[0]
 
 
 @pytest.mark.slow

@@ -130,7 +130,7 @@ def _finding(each: _Check, failure: Failure) -> Finding:
     is_diagnostic = failure.path and not failure.is_test
     message = f"{each.label}: {failure.name}{'' if is_diagnostic else ' fails'}"
     if failure.cause is Cause.FLAKY:
-        message = f"{each.label}: {failure.name} is flaky: it failed, and passed when run again"
+        message = f"{each.label}: {failure.name} may be flaky: it passed when run again"
     elif failure.doubt:
         message += f". {failure.doubt}"
     level = Level.ERROR if failure.cause is Cause.CHANGE else Level.WARNING
