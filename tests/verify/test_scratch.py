@@ -124,3 +124,9 @@ def test_the_folder_of_a_killed_run_is_removed_and_a_live_one_is_not():
         other.kill()
     with scratch_folder():
         assert not theirs.parent.exists()
+
+
+def test_a_folder_whose_lock_is_out_of_sight_is_left_alone(temporary_folder):
+    (outer := temporary_folder / "atlas-scratch-outer/files").mkdir(parents=True)
+    with scratch_folder():
+        assert outer.exists()

@@ -272,8 +272,10 @@ def _state(found: os.stat_result) -> tuple[int, ...]:
 def _sweep() -> None:
     for name in glob.glob(f"{glob.escape(tempfile.gettempdir())}/{_PREFIX}*/files"):
         holder = Path(name).parent
+        lock = holder / "lock"
         with suppress(OSError):
-            if holder.lstat().st_uid == os.getuid() and not is_locked(holder / "lock"):
+            # With no lock in sight, this Atlas runs in the sandbox of the one that holds it.
+            if holder.lstat().st_uid == os.getuid() and lock.exists() and not is_locked(lock):
                 _remove(holder)
 
 
