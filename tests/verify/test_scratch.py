@@ -74,7 +74,8 @@ def test_dependencies_are_seen_and_workspace_links_lead_into_the_copy(repository
         copy.write("packages/own/index.js", b"mutant ")
         if machine != "no sandbox":
             shell(repository, copy, "touch node_modules/other/litter")
-        script = "cd node_modules; mkdir .cache; printf own > .cache/a; cat other/index.js @us/own/index.js .cache/a"
+        script = "cd node_modules; mkdir .cache; printf own > .cache/a;"
+        script += "cat other/index.js @us/own/index.js .cache/a"
         assert shell(repository, copy, script) == "other mutant own"
     assert files_of(repository.root) == before
 
