@@ -16,7 +16,9 @@ class Timed:
     def step(self):
         return self.n
 
-def loop(n=0, rows=[], timed=Timed(), counter=itertools.count()):
+counter = itertools.count()
+
+def loop(n=0, rows=[], timed=Timed()):
     {}
 
 def conclude(endless):
@@ -44,4 +46,5 @@ loop()
     ],
 )
 def test_only_a_loop_that_repeats_its_whole_state_is_endless(loop, endless, tmp_path):
-    assert run(sys.executable, "-c", SCRIPT.format(loop), cwd=tmp_path).out == f"{endless}\n"
+    (tmp_path / "loop.py").write_text(SCRIPT.format(loop))
+    assert run(sys.executable, "loop.py", cwd=tmp_path).out == f"{endless}\n"

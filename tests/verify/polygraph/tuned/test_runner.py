@@ -148,6 +148,11 @@ def test_a_package_that_atlas_or_pytest_uses_can_be_the_one_under_test(repositor
     assert statuses(tried(repository, *changes)) == ["killed"] * 2
 
 
+def test_a_module_that_pytest_rewrites_is_mutated_all_the_same(repository):
+    add_cart(repository, {"test_cart.py": STRONG, "conftest.py": "pytest_plugins = ['cart']"})
+    assert statuses(tried(repository, DIVIDED, SWAPPED)) == ["survived", "killed"]
+
+
 def test_a_file_with_a_bom_and_crlf_is_mutated_like_any_other(repository):
     add_cart(repository, {"test_cart.py": STRONG, "test_padding.py": PADDING})
     repository.write({"cart.py": "\ufeff" + CART.replace("\n", "\r\n")})

@@ -215,6 +215,9 @@ FALSE_KILLS = {
         "def f():\n    n = 0\n    while n < 10:\n        n += 1\n    return 7",
         CHECKED,
     ),
+    "an_assert_that_needs_rewriting": survived(
+        "7", "8", SEVEN, "def test(): assert m.f() and id(object()) != id(object())"
+    ),
     "a_skip": survived("7", "8", SEVEN, "def test():\n    if m.f() != 7: pytest.skip()"),
     "an_expected_failure": survived(
         "7", "8", SEVEN, "@pytest.mark.xfail\ndef test(): assert m.f() == 0"
@@ -277,6 +280,10 @@ IN_OTHER_PROCESSES = {
     ),
     "a_constant_in_a_subprocess": in_child(
         "subprocess.check_output([sys.executable, '-c', S])", "N = 7\ndef f():\n    return N"
+    ),
+    "a_subprocess_that_watches_imports": in_child(
+        "subprocess.check_output([sys.executable, '-c', 'import builtins as b; i = b.__import__\\n'"
+        "'b.__import__ = lambda n, g, *a, **k: i(n, g, *a, **k)\\n' + S])"
     ),
     "a_spawned_pool": killed(
         "7",

@@ -62,7 +62,7 @@ def items(node: Node, dialect: Dialect) -> Iterator[Edit]:
 def returned(node: Node, dialect: Dialect) -> Iterator[Edit]:
     """An empty result."""
     node = bare(node)
-    hint = f"Add a test that checks the result, {quoted(node)}"
+    hint = f"Add a test that checks that {quoted(node)} is returned"
     if dialect.nothing:
         yield from _emptied(node, dialect, Operator.RETURN, hint, Worth.TELLING)
     elif not _PLAIN_VALUE.fullmatch(text(node)) and (new := _typed_result(node, dialect)):

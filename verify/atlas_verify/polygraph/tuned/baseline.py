@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,9 @@ def _is_red_by_our_fault(lane: Lane, job: Assignment, found: Measured, point: in
         return found.baseline.problem is not None and point != BARE
     red = sorted(found.survey.red, key=lambda test: not test.reaches_change)
     broken = tuple(test.id for test in red if test.id not in found.survey.file_of)
-    for test in red[:_RED_TESTS_RECHECKED]:
+    # Tests that fail with the same words are likely to have one cause.
+    kinds = (next(t for t in red if t.message == m) for m in dict.fromkeys(t.message for t in red))
+    for test in islice(kinds, _RED_TESTS_RECHECKED):
         file = found.survey.file_of.get(test.id, test.id)
         others = tuple(each for each in broken if each != test.id)
         order = Order(job.seconds_left + 1, [test.id], others, files=[file])

@@ -48,10 +48,11 @@ class _Attempt:
     can_acquit: bool = True
     """Whether it holds every test that runs the mutant."""
 
-    def up_to(self, test: str) -> "_Attempt":
+    def up_to(self, test: str, first_turn: bool) -> "_Attempt":
         if self.tests is None or test not in self.tests:
             return replace(self, until=test)
-        last = len(self.tests) if self.tests.count(test) > 1 else self.tests.index(test) + 1
+        turns = [place for place, each in enumerate(self.tests, 1) if each == test]
+        last = turns[0 if first_turn else -1]
         return _Attempt(self.point, self.tests[:last], self.files)
 
 
@@ -116,6 +117,8 @@ class Examiner:
             return None
         ended = self._run(lane, _Attempt(WARM, quick), mutant, patient=False, scout=True)
         self._scouting += 1 if ended.stays else -3
+        if ended.how == "unscoutable":
+            self._scouting = -1
         return ended.test if ended.how == "failed" and ended.stays else None
 
     def _try_from(self, lane: Lane, mutant: Mutant, tests: list[str], points: list[int]) -> Outcome:
@@ -213,7 +216,7 @@ class Examiner:
 
     def _convicts(self, lane: Lane, attempt: _Attempt, mutant: Mutant, ended: Ended) -> bool:
         test = ended.test or COLLECTION
-        control = attempt.up_to(test)
+        control = attempt.up_to(test, ended.first_turn)
         if control not in self._controls:
             self._controls[control] = self._run(lane, control, None).how == "passed"
         if not self._controls[control]:

@@ -18,7 +18,7 @@ from .source import Source
 
 _LONG_AGO = 1
 _ATTACH = """\
-import builtins, mmap
+import builtins, marshal, mmap
 try:
     with open({memory!r}, "r+b") as file:
         hits = mmap.mmap(file.fileno(), 0)
@@ -28,8 +28,13 @@ except OSError:
         file.read()
 hits[{loaded}] = 1
 setattr(builtins, {name!r}, hits)
+code = marshal.loads({code!r})
 """
-_MODULE = "exec({attach!r}, {{}}); exec(__import__('marshal').loads({code!r}))"
+# The imports have a namespace of their own, so a test of what a module imports does not see them.
+_MODULE = (
+    "exec((lambda own: exec({attach!r}, own) or own['code'])"
+    "({{'__name__': 'polygraph', '__package__': ''}}))"
+)
 
 
 class Tripwire:
@@ -46,8 +51,9 @@ class Tripwire:
             filename=source.filename,
             loaded=source.loaded_probe,
             name=source.hits_name,
+            code=marshal.dumps(source.code),
         )
-        text = _MODULE.format(attach=attach, code=marshal.dumps(source.code))
+        text = _MODULE.format(attach=attach)
         self._bytecode = marshal.dumps(compile(text, "<polygraph>", "exec", dont_inherit=True))
         self.arm(probed=False)
         quiet = not self.was_read()

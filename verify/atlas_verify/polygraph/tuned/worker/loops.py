@@ -81,7 +81,8 @@ class _Prover:
         self._tries -= 1
         if self._tries < 0:
             return False
-        if (snapshot := _snapshot([frame.f_locals, *self._globals()], self._namespaces)) is None:
+        seen = [dict(frame.f_locals), *self._globals()]
+        if (snapshot := _snapshot(seen, self._namespaces)) is None:
             return False
         self._snapshots.append(snapshot)
         return snapshot in self._snapshots[:-1]

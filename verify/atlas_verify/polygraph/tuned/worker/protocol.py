@@ -127,11 +127,14 @@ class Ended(NamedTuple):
     """The last message of every trial."""
 
     how: str
-    """`passed`, `failed`, `timeout`, `endless`, `stalled`, `unswappable` or `unviable`."""
+    """`passed`, `failed`, `timeout`, `endless`, `stalled`, `unswappable`, `unviable`, or, of a
+    project with too much state to compare, `unscoutable`."""
     test: str | None = None
     message: str = ""
     repeatable: bool = True
     """Whether the test that failed did so again at once."""
+    first_turn: bool = False
+    """Whether that test is known to have failed at its first place in the order."""
     complete: bool = True
     """Whether every ordered test was found."""
     dirty: bool = True

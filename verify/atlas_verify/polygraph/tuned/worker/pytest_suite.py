@@ -14,7 +14,6 @@ from .imports import is_project_file
 from .suite import Host, Result, describe, last_line, unique
 
 _OPTIONS = {
-    "assertmode": "plain",
     "numprocesses": 0,  # pytest-xdist would run the tests in processes of its own.
     "dist": "no",
     "tx": [],
@@ -41,7 +40,8 @@ _VALUES = (type(None), bool, int, float, str, bytes)
 
 def run(host: Host, root: str, temp: str, args: list[str]) -> None:
     """Run pytest until it has collected, then hand over to `host`."""
-    options = ["--assert=plain", "--tb=line", f"--basetemp={temp}/pytest"]
+    # Asserts stay rewritten: that keeps their operands alive, and some tests depend on it.
+    options = ["--tb=line", f"--basetemp={temp}/pytest"]
     pytest.main([*args, *options], plugins=[_PytestSuite(host, root)])
 
 

@@ -93,7 +93,7 @@ class Run:
         if self._pristine is None:
             self._pristine = state.digest(self._root, (), _SCOUTED_OBJECTS)
         if self._pristine is None or not swaps:
-            return Ended("passed", dirty=False)
+            return Ended("unscoutable" if swaps else "passed", dirty=False)
         self._watch.take_hits()
         undoing = exchange(swaps)
         ended = self._first_failure()
@@ -118,7 +118,7 @@ class Run:
     def _first_failure(self) -> Ended:
         tests, limits = self._order.tests or [], self._order.patience or []
         patience = {tests[index]: seconds for index, seconds in enumerate(limits)}
-        stopwatch = Stopwatch()
+        stopwatch, passed = Stopwatch(), set[str]()
         try:
             for test, following in self._steps():
                 began = stopwatch.read()
@@ -128,7 +128,8 @@ class Run:
                     self._repeats = max(min(affordable, most), 1)
                     if following:
                         self._suite.close()
-                    return Ended("failed", test, failure)
+                    return Ended("failed", test, failure, first_turn=test not in passed)
+                passed.add(test)
         finally:
             stopwatch.stop()
         return Ended("passed")

@@ -147,7 +147,7 @@ class Watch:
             path = self._loader.target(getattr(args[0], "co_filename", None))
             if path and id(args[0]) not in self._loader.served:
                 self._foreign.add(path)
-        elif self._loader.saving:
+        elif self._loader.saving or "__pycache__" in str(args[0]):
             return
         elif event in _ALTERS:
             self.dirty = True
