@@ -2,20 +2,26 @@
 
 Importing click and the daemon's client takes longer than the search does. So this reads the common
 forms of the command line and the daemon's address by itself, and leaves whatever is unusual to the
-command proper, which gives the same answer.
+command proper, which gives the same answer. It avoids even `socket` and `typing`.
 """
 
+from __future__ import annotations
+
+import _socket
 import json
 import os
-import socket
 import sys
 
 import atlasd
-from atlasd.daemon.transport import Message, receive, send
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from atlasd.daemon.transport import Message
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 1000
 _ANSWER_SECONDS = 5
+_READ_BYTES = 1 << 16
 
 
 def quick_search(args: list[str]) -> int | None:
@@ -24,18 +30,17 @@ def quick_search(args: list[str]) -> int | None:
     if not question or not (connection := _put(question)):
         return None
     as_json = "--json" in args
-    with connection:
-        for_a_program = as_json and not os.isatty(1)
-        answer = _answer(connection) if for_a_program else None
-        if answer and _written(answer):
-            return 0
+    for_a_program = as_json and not os.isatty(1)
+    answer = _answer(connection) if for_a_program else None
+    if answer and _written(answer):
+        return 0
 
-        # The daemon works while these load.
-        from atlasd.cli.boundary import guarded
-        from atlasd.cli.commands.search import show_results
+    # The daemon works while these load.
+    from atlasd.cli.boundary import guarded
+    from atlasd.cli.commands.search import show_results
 
-        if not for_a_program:
-            answer = _answer(connection)
+    if not for_a_program:
+        answer = _answer(connection)
     return guarded(lambda: show_results(question["text"], question["limit"], as_json, answer))
 
 
@@ -53,14 +58,16 @@ def _read(words: list[str]) -> Message | None:
     return None
 
 
-def _put(question: Message) -> socket.socket | None:
-    connection = socket.socket(socket.AF_UNIX)
+def _put(question: Message) -> _socket.socket | None:
+    """Ask in the manner of `atlasd.daemon.transport`, and do not wait."""
+    connection = _socket.socket(_socket.AF_UNIX)
     try:
         cwd = os.getcwd()
         if address := _socket_of(_common_dir(cwd)):
             connection.settimeout(_ANSWER_SECONDS)
             connection.connect(address)
-            send(connection, {"ask": "search", "arguments": {**question, "cwd": cwd}})
+            message = {"ask": "search", "arguments": {**question, "cwd": cwd}}
+            connection.sendall(json.dumps(message).encode() + b"\n")
             return connection
     except (OSError, ValueError, LookupError, TypeError):
         pass
@@ -92,11 +99,16 @@ def _socket_of(common_dir: str) -> str | None:
     return address["socket"] if os.stat(address["socket"]).st_uid == os.getuid() else None
 
 
-def _answer(connection: socket.socket) -> Message | None:
+def _answer(connection: _socket.socket) -> Message | None:
     try:
-        return receive(connection).get("answer")
-    except OSError:
+        reply: dict[str, Message] = json.loads(
+            b"".join(iter(lambda: connection.recv(_READ_BYTES), b""))
+        )
+    except (OSError, ValueError):
         return None
+    finally:
+        connection.close()
+    return reply.get("answer")
 
 
 def _written(answer: Message) -> bool:
