@@ -28,9 +28,9 @@ class Agent:
         """One use of a tool. Returns the slower of its two hook calls."""
         number, file = next(self._serial), self._repo / "written_by_agent.py"
         content = (file.read_text() if file.exists() else "") + f"value_{number} = {number}\n"
-        given = (
-            {"file_path": str(file), "content": content} if tool == "Write" else {"command": "gen"}
-        )
+        given = {"command": f"generate {file.name}"}
+        if tool == "Write":
+            given = {"file_path": str(file), "content": content}
         event = {
             "session_id": "eval",
             "cwd": str(self._repo),
