@@ -48,6 +48,12 @@ def test_a_stale_copy_undoes_every_commit_since_it_was_taken(shop):
     assert reversed_by(shop, {"shop.py": OLD + function("mine")}) == {first, second}
 
 
+@pytest.mark.parametrize(("line", "alarm"), [("lock.release()\n", True), ("import os\n", False)])
+def test_one_dropped_line_of_a_larger_commit_counts_if_it_is_a_statement(shop, line, alarm):
+    shop.commit({"shop.py": line + OLD, "other.py": GUARD}, author=COLLEAGUE)
+    assert bool(reversed_by(shop, {"shop.py": OLD})) is alarm
+
+
 def test_work_is_followed_through_a_rename_to_an_odd_name(shop):
     fix = shop.commit({"shop.py": FIXED}, author=COLLEAGUE)
     shop.git("mv", "shop.py", name := 'a "b" é.py')

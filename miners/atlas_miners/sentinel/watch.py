@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from atlas_miners.forge import Forge, pull_request_of
 from atlas_miners.patches import FilePatch, patch_between
-from atlas_miners.roles import is_bookkeeping
+from atlas_miners.roles import is_bookkeeping, is_test
 from atlas_miners.sentinel import window
 from atlas_miners.sentinel.reversal import (
     Line,
@@ -28,6 +28,8 @@ _DAY = 86400
 _FEW_LINES = 3
 """Fewer lines that only come or only go, such as an import, are no more than a coincidence."""
 _FEW_LINES_OF_A_PART = 5
+_INERT = re.compile(rb'[#/*@"]|import|from.*import|(pub)?use|require|(const|var).*=require|\w+\Z')
+"""A line without its layout that is a comment, an annotation, an import or an item of a list."""
 _DIGITS = re.compile(rb"[\d.]+(?:-?(?:dev|rc|alpha|beta|a|b|SNAPSHOT)[\d.]*)?")
 
 
@@ -140,7 +142,17 @@ def _is_telling(finding: Finding) -> bool:
     if is_release or is_bookkeeping(finding.path):
         return False
     enough = _FEW_LINES if reversal.whole else _FEW_LINES_OF_A_PART
-    return bool(restored and removed) or len(reversal.lines) >= enough
+    if (restored and removed) or len(reversal.lines) >= enough:
+        return True
+    return reversal.whole and _changes_behaviour(finding)
+
+
+def _changes_behaviour(finding: Finding) -> bool:
+    """A fix can be a single statement."""
+    from atlas_miners.syntax.languages import language_of
+
+    is_product = language_of(finding.path) is not None and not is_test(finding.path)
+    return is_product and any(not _INERT.match(text) for _, text in finding.reversal.lines)
 
 
 def _undoes_all(subject: Subject, finding: Finding, found: Sequence[Finding]) -> bool:
