@@ -55,10 +55,12 @@ def test_a_new_case_and_a_corrected_test_count_but_a_renamed_or_tidied_one_does_
     tidy = "\n\ndef test_tidy():\n    assert total([4]) == 4\n"
     tests = CART_TESTS.replace("(5, 0)", "(5, 0), (6, 0)").replace("test_total", "test_sum")
     change = {
-        "shop/cart.py": FIXED,
         "tests/test_cart.py": tests + AT_THE_LIMIT + tidy.replace("[4]", "(4,)"),
     }
+    named = "from shop.cart import {0}\ndef test_name(): assert {0}\n"
+    change |= {"shop/cart.py": f"{FIXED}fee = 1\n", "tests/test_name.py": named.format("fee")}
     base = {**SHOP, "tests/test_cart.py": CART_TESTS + wrong + tidy}
+    base["tests/test_name.py"] = named.format("total")
     claim = tests_added.check(inquire(repository, base, change))
     assert standings(claim) == {"test_discount[6-0]": "characterises", "test_limit": "proves"}
 

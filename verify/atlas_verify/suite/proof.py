@@ -185,7 +185,9 @@ def _proof(written: WrittenTest) -> Proof:
 
 
 def _judged(proof: Proof, on_base: Outcome, message: str = "") -> Proof:
-    standing, remark = _ON_BASE.get(on_base, _UNANSWERED)
+    # One new import stops a whole file on the base, which says nothing of the old tests in it.
+    is_silent = on_base is Outcome.UNLOADED and not proof.is_new
+    standing, remark = _UNANSWERED if is_silent else _ON_BASE.get(on_base, _UNANSWERED)
     return replace(proof, standing=standing, remark=remark, detail=message)
 
 
