@@ -7,11 +7,12 @@ The truth is what the whole suite says in a new process. A quick trial stands fo
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 
 from atlas_verify.polygraph.mutants import Mutant
 from atlas_verify.polygraph.outcomes import TESTS_NAMED, Outcome, Status
+from atlas_verify.polygraph.tuned.attempt import Attempt
 from atlas_verify.polygraph.tuned.baseline import Measured
 from atlas_verify.polygraph.tuned.lane import Lane
 from atlas_verify.polygraph.tuned.ranking import Ranking
@@ -33,27 +34,6 @@ _SMALL_SUITE_TESTS = 60
 _SMALL_SUITE_SECONDS = 0.5
 """A suite within both limits is cheap enough to run whole for every survivor."""
 _ROUNDS_FOR_A_SUSPECT = 5
-_GRACE_SECONDS = 1.0
-_PATIENCE_SECONDS = 30.0
-"""What a few tests of a long suite get beyond their share of the limit."""
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    point: int
-    tests: tuple[str, ...] | None = None
-    """None is the whole suite."""
-    files: tuple[str, ...] | None = None
-    until: str | None = None
-    can_acquit: bool = True
-    """Whether it holds every test that runs the mutant."""
-
-    def up_to(self, test: str, first_turn: bool) -> "_Attempt":
-        if self.tests is None or test not in self.tests:
-            return replace(self, until=test)
-        turns = [place for place, each in enumerate(self.tests, 1) if each == test]
-        last = turns[0 if first_turn else -1]
-        return _Attempt(self.point, self.tests[:last], self.files)
 
 
 class FlakyError(Exception):
@@ -76,14 +56,13 @@ class Examiner:
         self._spans = spans
         self._factor = timeout_factor
         self._ranking = Ranking(survey)
-        self._suite_seconds = sum(survey.seconds[test] for test in survey.green)
         self._is_small = (
-            len(survey.green) <= _SMALL_SUITE_TESTS and self._suite_seconds <= _SMALL_SUITE_SECONDS
+            len(survey.green) <= _SMALL_SUITE_TESTS and survey.suite_seconds <= _SMALL_SUITE_SECONDS
         )
         self._scouting = _SCOUTS_ON_CREDIT
         """Rises with each scout that stays and falls faster with each that is lost."""
         self._hardy: set[int] = set()
-        self._controls: dict[_Attempt, bool] = {}
+        self._controls: dict[Attempt, bool] = {}
         self._digests: dict[frozenset[str], set[int | None]] = {}
 
     def decide(self, lane: Lane, mutant: Mutant) -> Outcome:
@@ -115,7 +94,7 @@ class Examiner:
         quick = tuple(likeliest[: sum(seconds < _FORK_SECONDS for seconds in spent)])
         if not quick:
             return None
-        ended = self._run(lane, _Attempt(WARM, quick), mutant, patient=False, scout=True)
+        ended = self._run(lane, Attempt(WARM, quick), mutant, patient=False, scout=True)
         self._scouting += 1 if ended.stays else -3
         if ended.how == "unscoutable":
             self._scouting = -1
@@ -145,8 +124,8 @@ class Examiner:
         )
 
     def _run_around_loops(
-        self, lane: Lane, attempt: _Attempt, mutant: Mutant
-    ) -> tuple[_Attempt, Ended]:
+        self, lane: Lane, attempt: Attempt, mutant: Mutant
+    ) -> tuple[Attempt, Ended]:
         """Waiting out an endless loop is the dearest way to a kill, so other tests go first."""
         if attempt.tests is None:
             return attempt, self._run(lane, attempt, mutant)
@@ -167,21 +146,21 @@ class Examiner:
             self._ranking.be_patient_with(stalled)
         return attempt, ended
 
-    def _attempts(self, mutant: Mutant, tests: list[str], point: int) -> Iterator[_Attempt]:
+    def _attempts(self, mutant: Mutant, tests: list[str], point: int) -> Iterator[Attempt]:
         survey = self._survey
         if not survey.runs_on_import(mutant):
             sequence = self._sequence(mutant, tests)
             files = None if point == WARM else self._files(sequence)
-            yield _Attempt(point, sequence, files)
+            yield Attempt(point, sequence, files)
         elif not (self._is_small or survey.sites[mutant].probe in self._hardy) and (
             near := [test for test in survey.near(mutant) if test not in self.flaky]
         ):
             files = self._files(self._ranking.likeliest(mutant, near, 1))
             first = self._sequence(mutant, [test for test in near if survey.file_of[test] in files])
-            yield _Attempt(point, first, self._files(first), can_acquit=False)
-        yield _Attempt(point)
+            yield Attempt(point, first, self._files(first), can_acquit=False)
+        yield Attempt(point)
         if point != BARE:
-            yield _Attempt(BARE)
+            yield Attempt(BARE)
 
     def _sequence(self, mutant: Mutant, tests: list[str]) -> tuple[str, ...]:
         """The likeliest killers, the other tests, and those that share something with them."""
@@ -204,7 +183,7 @@ class Examiner:
         ]
         return list(dict.fromkeys(near + tests))[:TESTS_NAMED]
 
-    def _acquits(self, lane: Lane, attempt: _Attempt, ended: Ended) -> bool:
+    def _acquits(self, lane: Lane, attempt: Attempt, ended: Ended) -> bool:
         if attempt.tests is None:
             return True
         if self._is_small or not (attempt.can_acquit and ended.complete) or ended.digest is None:
@@ -214,7 +193,7 @@ class Examiner:
             usual.add(self._run(lane, attempt, None, digest=True).digest)
         return ended.digest in usual
 
-    def _convicts(self, lane: Lane, attempt: _Attempt, mutant: Mutant, ended: Ended) -> bool:
+    def _convicts(self, lane: Lane, attempt: Attempt, mutant: Mutant, ended: Ended) -> bool:
         test = ended.test or COLLECTION
         control = attempt.up_to(test, ended.first_turn)
         if control not in self._controls:
@@ -232,7 +211,7 @@ class Examiner:
     def _run(
         self,
         lane: Lane,
-        attempt: _Attempt,
+        attempt: Attempt,
         mutant: Mutant | None,
         *,
         digest: bool = False,
@@ -241,7 +220,7 @@ class Examiner:
     ) -> Ended:
         survey, tests = self._survey, attempt.tests
         order = Order(
-            self._limit(attempt),
+            attempt.limit(survey, self._factor),
             None if tests is None else list(tests),
             (*(test.id for test in survey.red), *self.flaky),
             attempt.until,
@@ -262,11 +241,3 @@ class Examiner:
         # An import hook of the project's own may read the file without passing the origin.
         point = BARE if mutant.path in survey.opaque and attempt.point == ORIGIN else attempt.point
         return lane.run(point, order, mutant if survey.is_taken_from_disk(mutant.path) else None)
-
-    def _limit(self, attempt: _Attempt) -> float:
-        """A mutant that only slows the tests down must not count as caught."""
-        whole = self._factor * (self._survey.startup_seconds + self._suite_seconds)
-        if attempt.tests is not None:
-            own = self._survey.startup_seconds + sum(self._survey.seconds[t] for t in attempt.tests)
-            whole = min(whole, self._factor * own + _PATIENCE_SECONDS)
-        return whole + _GRACE_SECONDS

@@ -30,6 +30,7 @@ class Survey:
         self.seconds = {each.test: each.seconds for each in observed}
         self.ran = sum(not each.skipped or bool(each.failure) for each in observed)
         self.green = [each.test for each in observed if not each.failure]
+        self.suite_seconds = sum(self.seconds[test] for test in self.green)
         self.sites = {
             mutant: Site(*site)
             for path, sites in planned.sites.items()
