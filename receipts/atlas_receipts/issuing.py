@@ -1,6 +1,6 @@
 """Making a receipt: check each claim, sign the result and keep it."""
 
-import importlib.util
+import importlib
 import json
 import os
 from collections.abc import Collection, Mapping
@@ -78,15 +78,12 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
 def _check(name: str, inquiry: Inquiry, only: Collection[str], reuse: Reuse) -> Claim:
     if name not in only:
         return Claim(name, Status.SKIPPED, "not asked for")
-    module = f"atlas_receipts.claims.{name}"
-    if importlib.util.find_spec(module) is None:
-        return Claim(name, Status.SKIPPED, "this version of Atlas has no engine for it")
     if not inquiry.change.files:
         return Claim(name, Status.SKIPPED, "nothing has changed")
     if name in _COSTLY and (earlier := reuse.recall(name)):
         return earlier
     try:
-        claim: Claim = importlib.import_module(module).check(inquiry)
+        claim: Claim = importlib.import_module(f"atlas_receipts.claims.{name}").check(inquiry)
     except UsageError:
         raise
     except AtlasError as error:
