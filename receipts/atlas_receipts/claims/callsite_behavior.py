@@ -8,12 +8,13 @@ from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_verify.behavior.comparing import compare_versions
 from atlas_verify.behavior.intent import proving_tests
-from atlas_verify.behavior.judging import Judgement, Result, judge, suspects
+from atlas_verify.behavior.judging import Judgement, Result, judge, suspects, unproven
 from atlas_verify.behavior.linked import Linked, linked_tests
 from atlas_verify.behavior.search import Comparison
 from atlas_verify.behavior.subjects import Subject, survey
 from atlas_verify.behavior.versions import Stage
 from atlas_verify.projects import Project, interpreter
+from atlas_verify.suite import SuiteRun
 from atlas_verify.suite.blame import Cause
 from atlas_verify.suite.naming import has_passes
 
@@ -24,7 +25,7 @@ _TALLIES = {
     Result.DIFFERS: "different",
     Result.SAME: "the same",
     Result.INTENDED: "different as intended",
-    Result.DOUBTFUL: "different, perhaps harmlessly",
+    Result.DOUBTFUL: "different, but in doubt",
     Result.NOT_COMPARED: "not compared",
 }
 _MESSAGES = {
@@ -80,11 +81,13 @@ def _judgements(inquiry: Inquiry, subjects: Sequence[Subject]) -> tuple[list[Jud
     for project, group in groups:
         python = interpreter(inquiry.repo, project, inquiry.python)
         stage = Stage(inquiry.repo, inquiry.config, inquiry.change, project, python)
-        recorded = {} if project is _LOOSE_FILES else inquiry.suites.baseline(project).recorded
+        run = SuiteRun("") if project is _LOOSE_FILES else inquiry.suites.baseline(project)
         started = time.monotonic()
-        done = compare_versions(stage, group, recorded, seconds, inquiry.progress)
+        done = compare_versions(stage, group, run.recorded, seconds, inquiry.progress)
         seconds -= time.monotonic() - started
-        judgements += judge(done.each, _meant(inquiry, project, done.each))
+        found = judge(done.each, _meant(inquiry, project, done.each))
+        is_blind = not run.is_measured and any(project.holds(t.path) for t in inquiry.written_tests)
+        judgements += map(unproven, found) if is_blind else found
         caveats |= {done.caveat} if done.caveat else set()
     return judgements, caveats
 

@@ -108,6 +108,23 @@ def test_the_calls_that_fit_both_signatures(old, new, names):
     assert (shared and [each.atom for each in shared.parts[1:]]) == names
 
 
+class Loud:
+    def __init__(self, function):
+        self.function = function
+
+    def __get__(self, instance, owner):
+        pytest.fail("the recorder ran a descriptor")
+
+
+class Holder:
+    @Loud
+    def method(self): ...
+
+
+def test_recording_a_function_runs_no_descriptor_that_has_taken_its_name():
+    assert term_of(vars(Holder)["method"].function).kind == "held"
+
+
 def test_a_damaged_recording_is_passed_over():
     whole = b'{"path": [], "pickles": {}, "calls": [["a.py", 1, {"n": ["int", 5, []]}]]}'
     recordings = Recordings({"cut": whole[:30], "other": b"[]", "whole": whole}, ())

@@ -11,7 +11,7 @@ from atlas_verify.behavior.calls import Callee, Calls
 from atlas_verify.behavior.recordings import Recordings
 from atlas_verify.behavior.search import Comparison, Search
 from atlas_verify.behavior.signatures import shared_signature
-from atlas_verify.behavior.subjects import Subject, survey
+from atlas_verify.behavior.subjects import Subject, Survey, survey
 from atlas_verify.behavior.versions import Stage, VersionGoneError, Versions, both_versions
 from atlas_verify.behavior.worker.terms import Term, from_json
 
@@ -39,7 +39,8 @@ def compare_versions(
     progress: Progress,
 ) -> Comparisons:
     """Run both versions of each function. `recorded` is what the recorder left in the baseline."""
-    recordings = Recordings(recorded, survey(stage.repo, stage.change).reshaped)
+    whole = survey(stage.repo, stage.change)
+    recordings = Recordings(recorded, whole.reshaped)
     deadline = time.monotonic() + seconds
     found: list[Comparison] = []
     caveat = None
@@ -53,7 +54,7 @@ def compare_versions(
             if (left := deadline - time.monotonic()) <= 0:
                 break
             share = min(left * _SHARES / (len(subjects) - len(found)), left)
-            found.append(_compare(versions, subject, subjects, recordings, share))
+            found.append(_compare(versions, subject, whole, recordings, share))
     is_late = time.monotonic() >= deadline
     obstacle = _OUT_OF_TIME if is_late else f"{stage.python} ended early; it must be 3.9 or later"
     found += [Comparison(subject, obstacle=obstacle) for subject in subjects[len(found) :]]
@@ -63,7 +64,7 @@ def compare_versions(
 def _compare(
     versions: Versions,
     subject: Subject,
-    subjects: Sequence[Subject],
+    whole: Survey,
     recordings: Recordings,
     seconds: float,
 ) -> Comparison:
@@ -83,9 +84,9 @@ def _compare(
     if "constructor" in new:
         constructor = Callee(_shared(old, new, "constructor") or _NO_VALUE, made)
     pickles, modules = recordings.needs([*function.recorded, *made])
-    versions.prepare(pickles, modules, {each.path: each.old_path for each in subjects})
+    versions.prepare(pickles, modules, {each.path: each.old_path for each in whole.subjects})
     calls = Calls(subject.name, subject.clues, function, constructor, list(_methods(old, new)))
-    return Search(versions, subject, subjects, calls).run(seconds)
+    return Search(versions, subject, whole, calls).run(seconds)
 
 
 def _shared(old: Mapping[str, Any], new: Mapping[str, Any], part: str) -> Term | None:

@@ -1,7 +1,7 @@
 """Deciding which differences a change must answer for. It does no I/O."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from atlas_verify.behavior.search import Comparison, Difference
@@ -13,7 +13,7 @@ class Result(StrEnum):
 
     DIFFERS = "differs"
     DOUBTFUL = "doubtful"
-    """It differs, but perhaps only on calls that nobody makes."""
+    """It differs, but perhaps as intended, or only on calls that nobody makes."""
     NOT_COMPARED = "not_compared"
     INTENDED = "intended"
     SAME = "same"
@@ -46,6 +46,14 @@ def judge(comparisons: Sequence[Comparison], meant: Mapping[Subject, str]) -> li
         for each in comparisons
         if each.differences or not each.subject.helpers
     ]
+
+
+def unproven(judgement: Judgement) -> Judgement:
+    """The judgement if the change has tests that might ask for it, and they could not be seen."""
+    if judgement.result is not Result.DIFFERS:
+        return judgement
+    ground = "the change's tests did not run one by one, and one of them may ask for that"
+    return replace(judgement, result=Result.DOUBTFUL, ground=ground)
 
 
 def _judge(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -70,6 +70,18 @@ class Outcome:
             raw.get("chance"),
             frozenset(map(tuple, raw.get("lines", ()))),
         )
+
+    def without(self, classes: frozenset[str]) -> "Outcome":
+        """The same, if the names of these classes are taken for private ones."""
+
+        def unnamed(term: Term) -> Term:
+            atom = f"_{term.atom}" if term.kind == "object" and term.atom in classes else term.atom
+            return Term(term.kind, atom, tuple(map(unnamed, term.parts)))
+
+        if not classes:
+            return self
+        error = tuple(name for name in self.error if name not in classes)
+        return replace(self, result=unnamed(self.result), state=unnamed(self.state), error=error)
 
     @property
     def is_promise(self) -> bool:

@@ -10,7 +10,7 @@ from atlas_verify.behavior.calls import Calls, Case
 from atlas_verify.behavior.outcomes import Contrast, Ending, Outcome, contrast
 from atlas_verify.behavior.showing import show_call, show_outcomes
 from atlas_verify.behavior.shrinking import simpler
-from atlas_verify.behavior.subjects import Line, Subject
+from atlas_verify.behavior.subjects import Line, Subject, Survey
 from atlas_verify.behavior.versions import Versions
 from atlas_verify.behavior.worker.terms import Term
 
@@ -64,12 +64,11 @@ class Comparison:
 class Search:
     """Rounds of calls, each led by what the earlier ones reached."""
 
-    def __init__(
-        self, versions: Versions, subject: Subject, others: Sequence[Subject], calls: Calls
-    ) -> None:
+    def __init__(self, versions: Versions, subject: Subject, survey: Survey, calls: Calls) -> None:
         self._versions = versions
         self._subject = subject
-        self._others = [each for each in others if each is not subject and not each.helpers]
+        self._others = [s for s in survey.subjects if s is not subject and not s.helpers]
+        self._renamed = survey.renamed
         self._calls = calls
         self._deadline = 0.0
         self._tried: set[Term] = set()
@@ -187,7 +186,8 @@ class Search:
             return None
         clues = self._subject.clues
         has_set = any(each.kind in ("set", "frozenset") for each in script.walk())
-        return contrast(old, new, any_order=(clues.makes_set or has_set) and not clues.sorts)
+        any_order = (clues.makes_set or has_set) and not clues.sorts
+        return contrast(old.without(self._renamed), new, any_order=any_order)
 
     def _through(self, old: Outcome, new: Outcome) -> frozenset[Subject]:
         return frozenset(each for each in self._others if _runs_changes(each, old, new))

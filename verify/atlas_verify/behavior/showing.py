@@ -43,7 +43,9 @@ def show_outcomes(old: Outcome, new: Outcome, found: Contrast) -> tuple[str, str
     if max(len(before), len(after)) > _WIDTH and start > 0:
         before, after = f"...{before[start:]}", f"...{after[start:]}"
     verbs = {"result": "returns", "printed": "prints"}
-    verb = verbs.get(found.aspect) or f"leaves {found.aspect.replace('self', 'it', 1)} ="
+    whole, _, attribute = found.aspect.partition(".")
+    verb = verbs.get(whole) or f"leaves {found.aspect.replace('self', 'it', 1)} ="
+    verb += f" an object with {attribute} =" if attribute and whole in verbs else ""
     return _cut(f"{verb} {before}"), _cut(f"{verb} {after}")
 
 

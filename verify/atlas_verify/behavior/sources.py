@@ -70,6 +70,7 @@ class Source:
         self.definitions: dict[Key, Definition] = {}
         self.bindings: dict[str, list[ast.AST]] = {}
         """Of the module and of its classes."""
+        self.classes: set[str] = set()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(content)
@@ -81,6 +82,7 @@ class Source:
             if isinstance(node, FunctionNode):
                 self._define(node, scope)
             elif isinstance(node, ast.ClassDef):
+                self.classes.add(node.name)
                 self._read(node.body, f"{scope}{node.name}.")
             elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:

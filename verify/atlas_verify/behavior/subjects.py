@@ -70,6 +70,8 @@ class Survey:
     subjects: tuple[Subject, ...]
     reshaped: frozenset[str]
     """Classes whose attributes may mean something else now, so old code cannot take new objects."""
+    renamed: frozenset[str]
+    """Classes that only the base has under that name."""
     unreadable: tuple[str, ...]
     """Files that this Python cannot parse."""
 
@@ -88,7 +90,8 @@ def survey(repo: Repo, change: Change) -> Survey:
     adapted = {name for revision in revisions for name in revision.names_in_edited()}
     subjects = [subject for revision in revisions for subject in revision.subjects(adapted)]
     reshaped = frozenset(name for revision in revisions for name in revision.reshaped())
-    return Survey(tuple(subjects), reshaped, tuple(unreadable))
+    renamed = frozenset(name for each in revisions for name in each.old.classes - each.new.classes)
+    return Survey(tuple(subjects), reshaped, renamed, tuple(unreadable))
 
 
 def _is_kept_module(file: ChangedFile) -> bool:

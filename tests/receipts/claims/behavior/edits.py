@@ -133,6 +133,13 @@ def widened(number: int{{||, times: int = 2}}) -> int:
 def lazy(values: list[int]):
     return {{map(abs, values)||(abs(each) for each in values)}}
 
+class {{Handle||Grip}}:
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+def renamed(number: int):
+    return {{Handle||Grip}}(number)
+
 class Purse:
     def __init__(self) -> None:
         self._amount = 0

@@ -10,7 +10,7 @@ from atlas_receipts.claims.callsite_behavior import check
 from atlas_store.config import Layer
 from atlas_store.config.editing import set_setting
 from tests.receipts.claims.behavior.edits import versions
-from tests.receipts.examining import CART, CART_TESTS, FIXED, SHOP, inquire, said
+from tests.receipts.examining import CART, CART_TESTS, FIXED, SHOP, configure, inquire, said
 
 FAITHFUL = CART.replace("amount > 100", "100 < amount")
 
@@ -40,6 +40,13 @@ def test_old_tests_whose_file_imports_something_new_prove_nothing(repository):
     tests = CART_TESTS.replace("import discount", "import FEE, discount")
     change = {"shop/cart.py": f"FEE = 1\n{FIXED}", "tests/test_cart.py": tests}
     assert check(inquire(repository, SHOP, change)).status is Status.FAIL
+
+
+def test_a_fix_whose_test_cannot_be_run_neither_fails_nor_passes(repository):
+    tests = f"{CART_TESTS}def test_limit():\n    assert discount(100) == 10\n"
+    configure(repository, test="no-such-runner")
+    claim = check(inquire(repository, SHOP, {"shop/cart.py": FIXED, "tests/test_cart.py": tests}))
+    assert (claim.status, claim.facts["counts"]["doubtful"]) == (Status.SKIPPED, 1)
 
 
 def test_a_renamed_module_outside_any_project_is_compared_with_its_old_self(repository):

@@ -73,7 +73,7 @@ def test_state_order_and_varied_recordings_are_compared_too(functions, name, par
     "name",
     [
         *("mean", "reworded", "distinct", "deprecated", "token", "sign", "widened", "lazy"),
-        *("Purse.add", "Purse.euros", "halved", "triangle"),
+        *("Purse.add", "Purse.euros", "halved", "triangle", "renamed"),
     ],
 )
 def test_what_no_caller_could_rely_on_is_no_difference(functions, name):

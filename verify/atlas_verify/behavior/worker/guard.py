@@ -36,8 +36,17 @@ _CHANCES = {
     **dict.fromkeys(("getpid", "id"), "the process that runs it"),
     **dict.fromkeys(("stat", "lstat", "listdir", "scandir"), "files"),
 }
-_BOOKKEEPERS = ("logging", "asyncio", "linecache", "warnings", "tokenize", "copy", "threading")
-"""They read clocks, files and ids for themselves, and none of it gets into a result."""
+_BOOKKEEPERS = (
+    "logging",
+    "gettext",
+    "asyncio",
+    "linecache",
+    "warnings",
+    "tokenize",
+    "copy",
+    "threading",
+)
+"""They read clocks, files and ids for themselves, in a way that makes no result vary."""
 
 
 class EffectError(BaseException):

@@ -10,7 +10,8 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
+from inspect import getattr_static
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -54,10 +55,10 @@ class _Buffer(io.BytesIO):
 
 
 def is_importable(thing: Any) -> bool:
-    """Whether the name of a class or a function leads to it."""
-    with suppress(AttributeError):
-        name = f"{thing.__module__}:{thing.__qualname__}"
-        return thing.__module__ in sys.modules and look_up(name) is thing
+    """Whether the name of a class or a function leads to it. No descriptor is run to find out."""
+    with suppress(AttributeError, KeyError):
+        found = reduce(getattr_static, thing.__qualname__.split("."), sys.modules[thing.__module__])
+        return found is thing
     return False
 
 

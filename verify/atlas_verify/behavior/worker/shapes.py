@@ -24,7 +24,9 @@ from .terms import NONE, SCALARS, Term, call, is_project_file, name_of, scalar
 
 ANY, OPAQUE, UNANNOTATED = Term("any"), Term("opaque"), Term("unannotated")
 
-_MAX_DEPTH = 5
+_MAX_DEPTH = 10
+_OPTIONAL_DEPTH = 3
+"""A class that lies deeper is made from its required arguments alone."""
 _MAX_METHODS = 30
 _STEPS = ("__setitem__", "__getitem__", "__call__")
 _KINDS: dict[Any, str] = {
@@ -61,7 +63,8 @@ class Shapes:
         parts = []
         for each in parameters:
             default = [] if each.default is each.empty else [term_of(each.default)]
-            shape = self._parameter(each, scope, depth)
+            is_spared = default and depth > _OPTIONAL_DEPTH
+            shape = OPAQUE if is_spared else self._parameter(each, scope, depth)
             parts.append(Term(_role(each, has_rest), each.name, (shape, *default)))
         return call(callee, *parts)
 
