@@ -4,9 +4,6 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-
 from atlas_receipts.attachment import match_commit
 from atlas_receipts.envelope import MAX_ENVELOPE_BYTES, Envelope, NotAReceiptError
 from atlas_receipts.keyring import KnownKey, Source, known_keys
@@ -88,6 +85,9 @@ def read_envelope(path: Path) -> Envelope:
 
 def check_statement(payload: bytes) -> None:
     """Raise `NotAReceiptError` unless the payload is a receipt's statement."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
     try:
         statement = json.loads(payload)
         kind = str(statement["predicateType"])

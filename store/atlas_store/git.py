@@ -100,6 +100,22 @@ def stream(cwd: Path, *args: str, stdin: bytes = b"", separator: bytes = b"\0") 
             raise _failure(args, errors.read())
 
 
+def hand_over(*args: str, env: Mapping[str, str], stdout: int | None = None) -> int:
+    """Run git as the user would, with their folder, terminal and config. Returns its exit code."""
+    import signal
+
+    # Ctrl-C reaches git too, which knows whether it was meant for an editor.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        with subprocess.Popen(["git", *args], stdout=stdout, env={**os.environ, **env}) as process:
+            try:
+                return process.wait()
+            finally:
+                process.terminate()  # Not `kill`, which would leave `index.lock` behind.
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
 def fields(output: bytes) -> list[str]:
     """The NUL-terminated fields of `-z` output."""
     return os.fsdecode(output).split("\0")[:-1]
