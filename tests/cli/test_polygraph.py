@@ -1,5 +1,6 @@
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -52,7 +53,10 @@ def test_an_ended_run_leaves_the_files_alone_and_ctrl_c_reports(repository, home
     add_cart(repository, {"test_cart.py": stuck + STRONG.replace("total(2, 3) == 6", "1")})
     before = (repository.root / "cart.py").stat().st_mtime_ns
     command = [ATLAS, "polygraph", "cart.py", "--jobs", "1"]
-    with subprocess.Popen(command, cwd=repository.root, stdout=subprocess.PIPE, text=True) as run:
+    # A suite that a shell started in the background passes on its deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"stdout": subprocess.PIPE, "text": True, "preexec_fn": listen}
+    with subprocess.Popen(command, cwd=repository.root, **options) as run:
         try:
             eventually((signs / "stuck").exists)
         finally:

@@ -88,6 +88,7 @@ def test_a_flaky_test_is_named_and_kills_nothing(repository):
     add_cart(repository, {"test_cart.py": WEAK, "test_flaky.py": flaky})
     report = tried(repository, DIVIDED, SWAPPED)
     assert statuses(report) == ["survived"] * 2
+    assert [(t.id, t.flaky) for t in report.baselines[0].red] == [("test_flaky.py::test", True)]
 
 
 @pytest.mark.parametrize("fault", ["raise ValueError('no luck')", "import os; os._exit(1)"])
