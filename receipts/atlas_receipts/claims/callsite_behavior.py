@@ -76,7 +76,8 @@ def _judgements(inquiry: Inquiry, subjects: Sequence[Subject]) -> tuple[list[Jud
         if not any(known == project for known, _ in groups):
             groups.append((project, []))
         next(group for known, group in groups if known == project).append(subject)
-    judgements, caveats = [], set()
+    judgements: list[Judgement] = []
+    caveats: set[str] = set()
     seconds = inquiry.config["receipts"]["behavior_seconds"]
     for project, group in groups:
         python = interpreter(inquiry.repo, project, inquiry.python)

@@ -106,11 +106,11 @@ class Values:
         # Items of any type are still of one type: few functions are meant for a mixture.
         shapes = [Term("int") if each.kind == "any" else each for each in shape.parts]
         length = self._random.choice((0, 1, 1, 2, 2, 3, 3, 4, 6))
-        if self._random.random() < 0.1 and not any(each.parts for each in shapes):
+        if self._random.random() < 0.15 and not any(each.parts for each in shapes):
             length = self._length()
         items = [tuple(map(self.draw, shapes)) for _ in range(length * all(map(can_draw, shapes)))]
-        if shapes[0].kind in _VARYING and self._random.random() < 0.2:
-            items.sort(key=lambda item: item[0].atom)
+        if shapes[0].kind in _VARYING and self._random.random() < 0.3:
+            items.sort(key=lambda item: item[0].atom, reverse=self._random.random() < 0.5)
         if shape.kind == "dict":
             return Term("dict", None, tuple(Term("pair", None, item) for item in items))
         return Term(shape.kind.removesuffix("s"), None, tuple(item[0] for item in items))

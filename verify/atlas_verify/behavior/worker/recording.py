@@ -23,7 +23,7 @@ _FIRST_CALLS = 24
 _THINNING = 1.2
 """After the first calls of a function, the gaps between those that are kept grow by this much."""
 _INSPECTED_CALLS = 5000
-_MAX_SORTS = 60
+_MAX_SORTS = 150
 """Among so many calls of a function, each new combination of types is kept, up to so many."""
 _MAX_ITEMS = 50
 _MAX_CHARACTERS = 2000
