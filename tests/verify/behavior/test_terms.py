@@ -1,6 +1,8 @@
 """The parts that need no process: drawing, shrinking, signatures and sameness."""
 
 import ast
+import enum
+import pickle
 from random import Random
 from typing import Literal, TypedDict
 
@@ -15,6 +17,7 @@ from atlas_verify.behavior.shrinking import simpler
 from atlas_verify.behavior.signatures import shared_signature
 from atlas_verify.behavior.values import Values
 from atlas_verify.behavior.worker.observing import Observer
+from atlas_verify.behavior.worker.pickling import Pickler
 from atlas_verify.behavior.worker.recording import term_of
 from atlas_verify.behavior.worker.shapes import Shapes
 from atlas_verify.behavior.worker.terms import NONE, Term
@@ -106,6 +109,16 @@ def test_the_calls_that_fit_both_signatures(old, new, names):
     exec(f"def old({old}): ...\ndef new({new}): ...", scope)
     shared = shared_signature(signature(scope["old"]), signature(scope["new"]))
     assert (shared and [each.atom for each in shared.parts[1:]]) == names
+
+
+class Marker(enum.Enum):
+    UNSET = object()
+
+
+def test_an_enum_member_is_kept_by_its_name():
+    pickler = Pickler()
+    pickler.dump([Marker.UNSET])
+    assert pickle.loads(pickler.buffer.getvalue()) == [Marker.UNSET]
 
 
 class Loud:

@@ -39,7 +39,7 @@ class Performance:
             try:
                 outcome = self._perform(script)
             except BaseException as error:
-                outcome = {"ending": "unbuilt", "remark": type(error).__name__}
+                outcome = {"ending": "unbuilt", "remark": repr(error)[:200]}
         if guard.effect:
             return {"ending": "effect", "remark": guard.effect}
         return {**outcome, "chance": guard.chance, "lines": list(guard.lines)}

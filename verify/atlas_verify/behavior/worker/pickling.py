@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
 from functools import lru_cache, reduce
 from inspect import getattr_static
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -42,6 +43,8 @@ class Pickler(pickle.Pickler):
             return look_up, (thing.__name__,)
         elif kind in _LOCKS:
             return _make, (_LOCKS[kind],)
+        elif issubclass(kind, Enum) and thing.name in kind.__members__:
+            return getattr, (kind, thing.name)  # Its value may be a sentinel with no name.
         elif name := sentinel_name(thing):
             return look_up, (name,)
         return NotImplemented
