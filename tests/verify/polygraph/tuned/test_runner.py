@@ -91,6 +91,19 @@ def test_a_flaky_test_is_named_and_kills_nothing(repository):
     assert [(t.id, t.flaky) for t in report.baselines[0].red] == [("test_flaky.py::test", True)]
 
 
+def test_a_mutant_that_fails_by_chance_does_not_make_its_test_flaky(repository):
+    turns = (
+        "import pathlib, tempfile\n\ndef turn():\n"
+        "    with pathlib.Path(tempfile.gettempdir(), 'turns').open('a') as turns:\n"
+        "        return turns.write('x') and turns.tell() % 3 != 1\n"
+    )
+    add_cart(repository, {"test_cart.py": STRONG, "turns.py": turns})
+    by_chance = ("cart.py", "price * count", "6 * __import__('turns').turn()")
+    report = tried(repository, by_chance, DIVIDED)
+    assert (report.baselines[0].red, report.mutants[1].status) == ((), "killed")
+    assert report.mutants[0].status != "killed"
+
+
 @pytest.mark.parametrize("fault", ["raise ValueError('no luck')", "import os; os._exit(1)"])
 def test_a_suite_that_cannot_start_is_inconclusive_at_once(repository, fault):
     add_cart(repository, {"test_cart.py": STRONG, "conftest.py": fault})

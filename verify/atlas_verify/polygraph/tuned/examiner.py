@@ -117,11 +117,13 @@ class Examiner:
                 self._ranking.credit(mutant, ended.test or COLLECTION)
                 status = Status.KILLED if ended.how == "failed" else Status.TIMEOUT
                 return Outcome(mutant, status, ended.test)
-        if ended.test in self._survey.file_of:
-            raise FlakyError(ended.test or "", ended.message)
-        return Outcome(
-            mutant, Status.NOT_RUN, reason="The tests cannot be collected a second time."
-        )
+        test, reason = ended.test or COLLECTION, "The tests cannot be collected a second time."
+        if self._controls.get(attempt.up_to(test, ended.first_turn)):
+            # The chance may be the mutant's own doing, so the test keeps its other kills.
+            reason = f"{test} fails with it only now and then."
+        elif test in self._survey.file_of:
+            raise FlakyError(test, ended.message)
+        return Outcome(mutant, Status.NOT_RUN, reason=reason)
 
     def _run_around_loops(
         self, lane: Lane, attempt: Attempt, mutant: Mutant
@@ -203,8 +205,8 @@ class Examiner:
             return False
         for _ in range(0 if ended.repeatable else _ROUNDS_FOR_A_SUSPECT):
             again = self._run(lane, control, mutant)
-            if again.how == "passed" or self._run(lane, control, None).how != "passed":
-                self._controls[control] = False
+            self._controls[control] = self._run(lane, control, None).how == "passed"
+            if again.how == "passed" or not self._controls[control]:
                 return False
         return True
 
