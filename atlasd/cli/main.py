@@ -23,6 +23,7 @@ COMMANDS = {
         "sync": "Bring the index up to date",
     },
     "Be wary": {
+        "scars": "Show the functions where fixes and reverts gather",
         "sentinel": "Warn if a change undoes a colleague's recent work",
     },
     "Prove a change": {

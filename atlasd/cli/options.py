@@ -1,6 +1,8 @@
 """The options and habits that commands share."""
 
 import sys
+from datetime import UTC, date, datetime, time
+from typing import Any
 
 import click
 
@@ -24,6 +26,42 @@ base_option = click.option(
 python_option = click.option(
     "--python", metavar="PATH", help="The interpreter that runs the project's tests."
 )
+
+
+class PathsOrSubcommand(click.Group):
+    """Takes paths, unless the first word that is no option names a subcommand."""
+
+    allow_interspersed_args = True
+
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: Any,
+    ) -> click.Context:
+        options = [each for each in self.params if isinstance(each, click.Option)]
+        take_values = {name for each in options if not each.is_flag for name in each.opts}
+        at = 0
+        while at < len(args) and args[at].startswith("-") and args[at] != "--":
+            at += 2 if args[at] in take_values else 1
+        if at < len(args) and (subcommand := self.commands.get(args[at])):
+            name, rest = f"{info_name} {args[at]}", [*args[:at], *args[at + 1 :]]
+            return subcommand.make_context(name, rest, parent, **extra)
+        return super().make_context(info_name, args, parent, **extra)
+
+
+def moment_of(text: str) -> datetime:
+    """The value of `--as-of`: a time, or the end of a day in UTC."""
+    try:
+        if len(text) <= len("YYYY-MM-DD"):
+            return datetime.combine(date.fromisoformat(text), time.max, UTC)
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise UsageError(
+            f"--as-of {text!r} is not a date.", "Write it as 2026-03-31 or 2026-03-31T09:00+01:00."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def examples(*lines: str) -> str:

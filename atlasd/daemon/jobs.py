@@ -60,6 +60,14 @@ def _receipts(repo: Repo, config: Config, progress: Progress) -> str:
     return f"{counted(len(made), 'receipt')} made, {failed} failed"
 
 
+def _scars(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlas_miners.scars.survey import survey
+
+    found = survey(repo, config, progress=progress)
+    landmines = sum(each.level > 0 for each in found.landmines)
+    return f"{counted(landmines, 'landmine')} in {counted(found.commits, 'commit')}"
+
+
 def _trust(repo: Repo, config: Config, progress: Progress) -> str:
     from atlas_receipts.trust import evaluate_trust
 
@@ -91,6 +99,7 @@ RECEIPTS = Job(
 JOBS = (
     Job("sync", Cadence.NIGHTLY, "Check the index and bring it up to date", _sync),
     RECEIPTS,
+    Job("scars", Cadence.NIGHTLY, "Mine the new commits for scars", _scars),
     Job("trust", Cadence.NIGHTLY, "Work out what each path has earned", _trust),
     Job("backup", Cadence.NIGHTLY, "Check the ledger and keep a copy of it", _backup),
     Job("prune", Cadence.WEEKLY, "Remove unused facts, old caches and old job output", _prune),

@@ -15,6 +15,7 @@ RENAMES = ("-M", "-l1000")
 _FILE = re.compile(rb"^diff --git .*\n", re.MULTILINE)
 _HUNK = re.compile(rb"^@@ -(\d+)\S* \+(\d+).*\n", re.MULTILINE)
 _NAME = re.compile(rb"^(---|\+\+\+|rename from|rename to) (.*?)\t?$", re.MULTILINE)
+_BLOBS = re.compile(rb"^index (\w+)\.\.(\w+)", re.MULTILINE)
 
 
 class Hunk(NamedTuple):
@@ -32,11 +33,19 @@ class FilePatch(NamedTuple):
     old_path: str | None
     new_path: str | None
     hunks: list[Hunk]
+    old_blob: str = ""
+    new_blob: str = ""
+    """Git's ids of the contents, cut short unless `--full-index`. A pure rename has none."""
 
     @property
     def path(self) -> str:
         """The file's last name."""
         return self.new_path or self.old_path or ""
+
+
+def first_index(start: int, lines: list[bytes]) -> int:
+    """Where a side of a hunk begins, counted from 0. Git names the line before an empty one."""
+    return start - bool(lines)
 
 
 def patch_between(repo: Repo, old: str, new: str) -> list[FilePatch]:
@@ -53,7 +62,8 @@ def parse_patch(patch: bytes) -> list[FilePatch]:
         names = [_name(kind, name) for kind, name in _NAME.findall(header)]
         hunks = zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
         if names:
-            found.append(FilePatch(names[0], names[1], [_hunk(*each) for each in hunks]))
+            blobs = [blob.decode() for pair in _BLOBS.findall(header) for blob in pair]
+            found.append(FilePatch(names[0], names[1], [_hunk(*each) for each in hunks], *blobs))
     return found
 
 

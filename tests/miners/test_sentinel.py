@@ -157,7 +157,7 @@ def test_no_line_of_content_passes_for_a_header(removed, added):
     (file,) = parse_patch(
         b"diff --git a/f g b/f g\n--- a/f g\t\n+++ b/f g\t\n@@ -3 +4 @@ x\n" + body
     )
-    assert file == ("f g", "f g", [(3, removed, 4, added)])
+    assert file[:3] == ("f g", "f g", [(3, removed, 4, added)])
 
 
 @pytest.mark.parametrize(

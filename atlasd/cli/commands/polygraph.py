@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -13,6 +12,7 @@ from atlas_store.repo import Repo
 from atlasd.cli import polygraph_runs as runs
 from atlasd.cli.background import background_option, queue_this_command
 from atlasd.cli.options import (
+    PathsOrSubcommand,
     base_option,
     config_for,
     examples,
@@ -35,29 +35,6 @@ _EXCLUSIVE = (
 """Of each group, a call may have one."""
 
 
-class _Polygraph(click.Group):
-    """Takes paths, unless the first word that is no option names a subcommand."""
-
-    allow_interspersed_args = True
-
-    def make_context(
-        self,
-        info_name: str | None,
-        args: list[str],
-        parent: click.Context | None = None,
-        **extra: Any,
-    ) -> click.Context:
-        options = [each for each in self.params if isinstance(each, click.Option)]
-        take_values = {name for each in options if not each.is_flag for name in each.opts}
-        at = 0
-        while at < len(args) and args[at].startswith("-") and args[at] != "--":
-            at += 2 if args[at] in take_values else 1
-        if at < len(args) and (subcommand := self.commands.get(args[at])):
-            name, rest = f"{info_name} {args[at]}", [*args[:at], *args[at + 1 :]]
-            return subcommand.make_context(name, rest, parent, **extra)
-        return super().make_context(info_name, args, parent, **extra)
-
-
 def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
@@ -74,7 +51,7 @@ def _budget(ctx: click.Context, param: click.Parameter, seconds: float | None) -
 
 
 @click.group(
-    cls=_Polygraph,
+    cls=PathsOrSubcommand,
     invoke_without_command=True,
     subcommand_metavar="",
     epilog=examples(

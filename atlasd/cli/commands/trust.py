@@ -1,13 +1,10 @@
 """`atlas trust`."""
 
-from datetime import UTC, date, datetime, time
-
 import click
 
 from atlas_receipts.trust import Ladder, Scope, Tier, evaluate_trust
-from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
-from atlasd.cli.options import config_for, examples, json_option
+from atlasd.cli.options import config_for, examples, json_option, moment_of
 from atlasd.cli.output import Styled, Text, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.text import counted
@@ -25,7 +22,7 @@ def command(evaluate: bool, as_of: str | None, as_json: bool) -> None:
     Tiers are earned by agent changes that reach the default branch with a passing receipt and
     stay as they are. Nothing enforces a tier yet.
     """
-    moment = None if as_of is None else _moment(as_of)
+    moment = None if as_of is None else moment_of(as_of)
     repo = Repo.discover()
     config = config_for(repo, "trust")
     with showing_progress() as progress:
@@ -37,18 +34,6 @@ def command(evaluate: bool, as_of: str | None, as_json: bool) -> None:
         print_json({"branch": ladder.branch, "as_of": when, "scopes": ladder.scopes})
     else:
         _show(ladder)
-
-
-def _moment(text: str) -> datetime:
-    try:
-        if len(text) <= len("YYYY-MM-DD"):
-            return datetime.combine(date.fromisoformat(text), time.max, UTC)
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise UsageError(
-            f"--as-of {text!r} is not a date.", "Write it as 2026-03-31 or 2026-03-31T09:00+01:00."
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _show(ladder: Ladder) -> None:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 from atlas_miners.history import History, Touch
+from atlas_miners.lines import bare
 from atlas_miners.provenance.contents import read_blobs, read_file
+from atlas_store.repo import Repo
 
 COMPARED_COMMITS = 20
 """For so many of a file's latest commits, its contents before and after are compared."""
@@ -17,15 +19,13 @@ _TIDYING = re.compile(
       | \b(trailing\ whitespace|(copyright|licen[cs]e)\ (year|header)s?|pre-commit\.ci)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LAYOUT = b" \t\r\n\f\v,;()\\'\"`"
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
 _COMMIT = "SELECT hash, message FROM commits WHERE id = ?"
 
 
 def formatting_commits(history: History, touches: Sequence[Touch]) -> set[int]:
     """The ids of those commits that say so, that the project lists, or that changed only layout."""
-    listed = read_file(history.repo.root / _IGNORED_REVISIONS) or b""
-    ignored = set(re.findall(r"(?m)^\s*(\w+)", listed.decode("utf-8-sig", "replace").lower()))
+    ignored = ignored_revisions(history.repo)
     found, versions = set(), {}
     for place, touch in enumerate(touches):
         [(commit, message)] = history.db.rows(_COMMIT, (touch.commit_id,))
@@ -41,7 +41,13 @@ def formatting_commits(history: History, touches: Sequence[Touch]) -> set[int]:
     }
 
 
+def ignored_revisions(repo: Repo) -> set[str]:
+    """The commits that the project lists as mere tidying."""
+    listed = read_file(repo.root / _IGNORED_REVISIONS) or b""
+    return set(re.findall(r"(?m)^\s*(\w+)", listed.decode("utf-8-sig", "replace").lower()))
+
+
 def _same_but_for_layout(before: bytes | None, after: bytes | None) -> bool:
     if not before or not after:
         return False
-    return before.translate(None, _LAYOUT) == after.translate(None, _LAYOUT)
+    return bare(before) == bare(after)

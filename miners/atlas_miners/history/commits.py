@@ -57,7 +57,7 @@ class Commit:
 def load_commits(history: History, ids: Iterable[int]) -> list[Commit]:
     """The commits with these values of `commits.id`, in the same order."""
     rows = [row for each in ids for row in history.db.rows(_COMMIT, (each,))]
-    mapped = _through_mailmap(history, {(row[3], row[4]) for row in rows})
+    mapped = through_mailmap(history, {(row[3], row[4]) for row in rows})
     commits = []
     for commit_id, commit, parents, name, email, authored_at, committed_at, message in rows:
         changes = tuple(
@@ -98,9 +98,10 @@ def search_commits(history: History, text: str, limit: int) -> list[Commit]:
     return load_commits(history, [match[0] for match in nlargest(limit, leading, key=final)])
 
 
-def _through_mailmap(
+def through_mailmap(
     history: History, authors: set[tuple[str, str]]
 ) -> dict[tuple[str, str], tuple[str, str]]:
+    """Each name and address as .mailmap has them today."""
     if not authors:
         return {}
     asked = sorted(authors)

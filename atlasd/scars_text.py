@@ -1,0 +1,56 @@
+"""Landmines in words. The git hook shows them too, so nothing heavy is imported."""
+
+from collections.abc import Iterator
+
+from atlas_miners.scars.landmine import Kind, Landmine
+from atlasd.text import counted
+
+_SUBJECT_CHARACTERS = 100
+_NOUNS = {
+    ("fix", "fixes"): (Kind.FIX, Kind.QUICK_FIX),
+    ("hotfix", "hotfixes"): (Kind.HOTFIX,),
+    ("revert", "reverts"): (Kind.REVERT, Kind.AGENT_REVERT),
+    ("failed claim", "failed claims"): (Kind.FAILED_CLAIM,),
+}
+
+
+def signs(level: int) -> str:
+    """A level as it is drawn."""
+    return "⚠" * level
+
+
+def headline(landmine: Landmine) -> str:
+    """Its level, its place and the sum of its scars."""
+    place = f"{landmine.path}:{landmine.start_line}  {landmine.symbol}"
+    return f"{signs(landmine.level)}  {place}  {summary(landmine)}".lstrip()
+
+
+def summary(landmine: Landmine) -> str:
+    """`3 fixes and 1 revert, the last on 2026-03-01`."""
+    scars = [each for each in landmine.evidence if each.kind != Kind.BLAMED]
+    if not scars:
+        return "no scars"
+    counts = {nouns: sum(each.kind in kinds for each in scars) for nouns, kinds in _NOUNS.items()}
+    *others, last = (counted(count, *nouns) for nouns, count in counts.items() if count)
+    listed = f"{', '.join(others)} and {last}" if others else last
+    when = f"{listed}, the last on" if len(scars) > 1 else f"{listed} on"
+    dismissal = f"; dismissed: {landmine.dismissed}" if landmine.dismissed else ""
+    return f"{when} {max(each.date for each in scars)}{dismissal}"
+
+
+def story(landmine: Landmine, scars_shown: int) -> Iterator[str]:
+    """Indented lines on its latest scars and on who knows it. Blamed commits fill spare room."""
+    shown = sorted(landmine.evidence, key=lambda each: each.kind == Kind.BLAMED)[:scars_shown]
+    for scar in (each for each in landmine.evidence if each in shown):
+        kind, subject = scar.kind.replace("_", " "), scar.subject[:_SUBJECT_CHARACTERS]
+        yield f"    {scar.date}  {scar.commit[:10]}  {kind}: {subject} ({scar.author})"
+        if scar.link:
+            yield f"                {scar.link}"
+    if (more := len(landmine.evidence) - len(shown)) and shown:
+        yield f"    and {counted(more, 'more commit')}"
+    if landmine.experts:
+        known = (
+            f"{each.name} ({counted(each.commits, 'commit')}, last in {each.last_date[:7]})"
+            for each in landmine.experts
+        )
+        yield f"    Ask {', '.join(known)}"

@@ -1,0 +1,67 @@
+"""What the ledger holds against commits. A new kind of record is a function in `_READERS`."""
+
+import base64
+import json
+from collections.abc import Iterator
+
+from atlas_miners.provenance.attribution import attribute
+from atlas_miners.provenance.contents import read_blobs
+from atlas_miners.provenance.edits import edits_of
+from atlas_miners.provenance.marks import marks_of
+from atlas_miners.scars.landmine import Kind
+from atlas_miners.scars.mining import Step
+from atlas_miners.scars.past import Chronicle, Incident
+from atlas_store.database import Database
+from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.repo import Repo
+
+_RECEIPTS = """
+SELECT commit_id, envelope FROM receipt_commits JOIN receipts ON id = receipt_id
+ORDER BY created_at
+"""
+
+
+def read_incidents(repo: Repo, chronicle: Chronicle) -> dict[str, Incident]:
+    """By commit."""
+    if not has_ledger(repo):
+        return {}
+    with open_ledger(repo) as ledger:
+        return dict(each for read in _READERS for each in read(repo, ledger, chronicle))
+
+
+def _failed_claims(
+    repo: Repo, ledger: Database, chronicle: Chronicle
+) -> Iterator[tuple[str, Incident]]:
+    """Of each claim about a commit, the last result counts. To be skipped is no result."""
+    statuses: dict[str, dict[str, str]] = {}
+    for commit, envelope in ledger.each(_RECEIPTS):
+        statement = json.loads(base64.b64decode(json.loads(envelope)["payload"], b"-_"))
+        for claim in statement["predicate"]["claims"]:
+            if claim["status"] != "skipped":
+                statuses.setdefault(commit, {})[claim["name"]] = claim["status"]
+    for commit, claims in statuses.items():
+        if failed := [name for name, status in claims.items() if status == "fail"]:
+            yield commit, Incident(Kind.FAILED_CLAIM, f"{', '.join(failed)} failed")
+
+
+def _agent_reverts(
+    repo: Repo, ledger: Database, chronicle: Chronicle
+) -> Iterator[tuple[str, Incident]]:
+    for step, kind in chronicle.kinds.items():
+        if kind is Kind.REVERT and _removes_an_agents_lines(repo, ledger, step):
+            yield step.commit, Incident(Kind.AGENT_REVERT)
+
+
+def _removes_an_agents_lines(repo: Repo, ledger: Database, step: Step) -> bool:
+    for edit in step.edits:
+        # A commit's time is cut to whole seconds.
+        if earlier := [e for e in edits_of(ledger, edit.path) if int(e.recorded_at) <= step.time]:
+            content = read_blobs(repo, [edit.old_blob])[edit.old_blob] or b""
+            written = attribute(earlier, marks_of(content))
+            for start, lines in edit.removed:
+                if any(line[1] and index in written for index, line in enumerate(lines, start)):
+                    return True
+    return False
+
+
+_READERS = (_failed_claims, _agent_reverts)

@@ -1,0 +1,112 @@
+"""The landmines that were last found, for the git hook: one small file, and no index or lease."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from atlas_miners import patches
+from atlas_miners.lines import changes_code
+from atlas_miners.patches import FilePatch, Hunk, first_index
+from atlas_miners.scars.landmine import Expert, Landmine, Scar
+from atlas_store import git
+from atlas_store.errors import GitError
+from atlas_store.files import write_atomically
+from atlas_store.repo import Repo
+
+_CONTINUATION = re.compile(rb"[ \t]+(?![\s@#]|(?:async def|def|class) )")
+
+
+def is_mined(repo: Repo) -> bool:
+    """Whether this worktree's landmines were ever found."""
+    return _path(repo).exists()
+
+
+def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> None:
+    """Keep those of level 1 and up, with the committed contents whose lines they name."""
+    kept = [each for each in landmines if each.level]
+    document = {
+        "landmines": [asdict(each) for each in kept],
+        "blobs": {each.path: blobs[each.path] for each in kept},
+    }
+    write_atomically(_path(repo), json.dumps(document).encode())
+
+
+def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | None:
+    """Those that a patch touches, as of the last mining. None if there has been none."""
+    try:
+        document = json.loads(_path(repo).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    paths = {file.old_path for file in patch}
+    landmines = [_landmine(each) for each in document["landmines"] if each["path"] in paths]
+    return touching(repo, landmines, document["blobs"], patch)
+
+
+def touching(
+    repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str], patch: Sequence[FilePatch]
+) -> list[Landmine]:
+    """The landmines whose code a patch changes, at the place where it leaves them."""
+    found: list[Landmine] = []
+    for file in patch:
+        if file.hunks and (own := [each for each in landmines if each.path == file.old_path]):
+            drift = _between(repo, blobs[own[0].path], file.old_blob)
+            if drift is not None:
+                found += _touched([*filter(None, (_moved(each, drift) for each in own))], file)
+    return sorted(found, key=lambda each: -each.score)
+
+
+def _touched(landmines: Sequence[Landmine], file: FilePatch) -> Iterator[Landmine]:
+    hunks = [*filter(changes_code, file.hunks)]
+    for landmine in landmines:
+        if any(_reaches(hunk, landmine) for hunk in hunks):
+            moved = _moved(landmine, file.hunks)
+            yield replace(moved, path=file.path) if moved else landmine
+
+
+def _reaches(hunk: Hunk, landmine: Landmine) -> bool:
+    if hunk.removed:
+        last = hunk.old_start + len(hunk.removed) - 1
+        return hunk.old_start <= landmine.end_line and last >= landmine.start_line
+    if hunk.old_start == landmine.end_line and landmine.path.endswith(".py"):
+        # No bracket closes the function, so a line after its last may lengthen it.
+        return _CONTINUATION.match(b"\n".join(hunk.added).lstrip(b"\r\n")) is not None
+    return landmine.start_line <= hunk.old_start < landmine.end_line
+
+
+def _moved(landmine: Landmine, hunks: Sequence[Hunk]) -> Landmine | None:
+    """Its lines after some hunks, unless they take all of it away."""
+    start, end = landmine.start_line, landmine.end_line
+    for hunk in hunks:
+        above = first_index(hunk.old_start, hunk.removed)
+        new_above = first_index(hunk.new_start, hunk.added)
+        last, new_last = above + len(hunk.removed), new_above + len(hunk.added)
+        if above < landmine.start_line:
+            below = landmine.start_line - last
+            start = new_last + below if below > 0 else new_above + 1
+        if above < landmine.end_line:
+            end = new_last + max(landmine.end_line - last, 0)
+    return replace(landmine, start_line=start, end_line=end) if start <= end else None
+
+
+def _between(repo: Repo, mined: str, present: str) -> list[Hunk] | None:
+    """How a file has changed since it was mined. None if git no longer has that content."""
+    if mined.startswith(present):
+        return []
+    try:
+        diff = repo.git("diff", *patches.OPTIONS, mined, present, "--", env=git.OFFLINE)
+    except GitError:
+        return None
+    return [hunk for file in patches.parse_patch(diff) for hunk in file.hunks]
+
+
+def _landmine(stored: dict[str, Any]) -> Landmine:
+    stored["evidence"] = tuple(Scar(**each) for each in stored["evidence"])
+    stored["experts"] = tuple(Expert(**each) for each in stored["experts"])
+    return Landmine(**stored)
+
+
+def _path(repo: Repo) -> Path:
+    return repo.state_dir / f"landmines-v1.{repo.worktree_name}".rstrip(".")

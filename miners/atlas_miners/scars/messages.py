@@ -1,0 +1,66 @@
+"""What a commit's message says that it is."""
+
+import re
+
+from atlas_miners.scars.landmine import Kind
+from atlas_miners.sentinel.window import says_revert
+
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_FIX = re.compile(
+    r"""\b(fix(e[sd]|ing)?|bug-?fix(es)?|bugs?|regressions?|crash(es|ed|ing)?|segfault|deadlock
+        |race\ condition|(memory|resource)\ leak|vulnerability|CVE-\d+|work-?around)\b
+      | ^([\w./()-]+:\ )?(correct(ed|ly)?|prevent(ed|s)?|repair(ed)?)\b""",
+    _FLAGS,
+)
+_CLOSES_A_BUG = re.compile(r"\bfix(e[sd])?:? +(issue +)?(#|gh-|https?://)\S*\d", re.IGNORECASE)
+_URGENT = re.compile(r"\bhot[- ]?fix(es)?\b|\b(urgent|emergency) fix", re.IGNORECASE)
+_OTHER_WORK = re.compile(
+    r"""\W*(feat(ure)?|refactor|perf|chore)(\([^)]*\))?!?:
+      | \W*([\w./()-]+:\ )?(add(ed|s)?|implement\w*|introduce\w*|support|allow|deprecate\w*
+            |refactor\w*|rename\w*|improve\w*|use|simplify|new|drop|remove\w*|replace|move\w*)\b""",
+    _FLAGS,
+)
+_FIX_BESIDES = re.compile(r"\b(to|and) fix\b|\bregression\b|\bbug\b", re.IGNORECASE)
+_CHORE = re.compile(
+    r"""^\W*(revert\W+)?(docs?|style|tests?|ci|build|deps|lint|types?|typing|release)
+            (\([^)]*\))?!?[:\]]
+      | ^(fixup|squash|amend)! | ^\w+\((docs?|deps[\w-]*|tests?|ci|build|types?|lint)\)
+      | \b(typos?|spell\w*|misspell\w*|grammar|wording|docs?|docstrings?|documentation|javadocs?
+          |jsdoc|godoc|rustdoc|readme|changelog|comments|whitespace|indentation|re-?format\w*
+          |lint\w*|\w+lint\w*|flakes?8?|pyflakes|pep-?8|mypy|pyright|ruff|clippy|rubocop|gofmt
+          |go\ vet|staticcheck|errorprone|error\ prone|prettier|pre-commit|code\ ?style|nits?
+          |typings?|type[- ](hints?|annotations?|check\w*)|coverage|travis|bump\w*
+          |merge\ conflicts?|rebase|review|feedback)\b
+      | \bfix\w*\ (up\ )?(\w+\ ){0,2}(tests?|ci|build|style|comment|warnings|examples?|types)\b\W*
+            (\#\d+\W*)?$
+      | \bfix\w*\ (return\ )?types?\ (for|of|on|in|errors?|issues?|definitions?|signatures?)\b
+      | ^\W*(revert\W+revert|reapply|revert\W+merge\ (?!pull\ request))
+      | \bfix\w*\ (the\ |some\ |code\ )?(formatting|format$|tests?\b|build\b|ci\b)
+      | \b(update|upgrade|pin)\w*\ (\w+\ )?(dependenc\w+|deps)\b""",
+    _FLAGS,
+)
+
+
+def is_chore(message: str) -> bool:
+    """Whether a commit is about typos, docs, formatting, types, tests, dependencies or git."""
+    return _CHORE.search(message.partition("\n")[0]) is not None
+
+
+def is_urgent(message: str) -> bool:
+    """Whether the subject of a commit, or of its merge, speaks of a hotfix."""
+    return _URGENT.search(message.partition("\n")[0]) is not None
+
+
+def kind_of(message: str) -> Kind | None:
+    """The scar that a commit leaves, by its own word."""
+    subject = message.partition("\n")[0]
+    if is_chore(subject):
+        return None
+    if says_revert(message):
+        return Kind.REVERT
+    if is_urgent(subject):
+        return Kind.HOTFIX
+    # People write "fixes #12" also of a feature that was asked for.
+    if _OTHER_WORK.match(subject):
+        return Kind.FIX if _FIX_BESIDES.search(subject) else None
+    return Kind.FIX if _FIX.search(subject) or _CLOSES_A_BUG.search(message) else None
