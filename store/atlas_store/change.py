@@ -15,6 +15,7 @@ from atlas_store.errors import AtlasError
 from atlas_store.repo import PROJECT_FOLDER, Repo
 
 _HUNK_HEADER = re.compile(rb"^@@ -\S+ \+(\d+).*\n", re.MULTILINE)
+_OLD_HUNK_HEADER = re.compile(rb"^@@ -(\d+).*\n", re.MULTILINE)
 _BINARY = re.compile(rb"^Binary files ", re.MULTILINE)
 _RENAMES = ("-M", "-l1000")
 _PATCH_HEADER = re.compile(rb"^diff --git .*\n", re.MULTILINE)
@@ -36,6 +37,8 @@ class ChangedFile:
     old_blob: str
     changed_type: bool
     """Whether it became, or stopped being, a link or a submodule."""
+    old_lines: frozenset[int] = frozenset()
+    """The lines that were removed or altered, as numbered before the change."""
 
     @property
     def is_new_atlas_file(self) -> bool:
@@ -159,7 +162,8 @@ def _compare(repo: Repo, base: str | None, tree: str, env: Mapping[str, str]) ->
             # An attribute such as `*.py -diff` must not hide changed lines from every check.
             paths = [file.path, file.old_path or file.path]
             patch = diff(*_RENAMES, "-U3", "--text", *git.PLAIN_DIFF, paths=paths)
-        files.append(replace(file, lines=_new_lines(patch)))
+        new, old = _lines(patch, _HUNK_HEADER, b"+"), _lines(patch, _OLD_HUNK_HEADER, b"-")
+        files.append(replace(file, lines=new, old_lines=old))
         if not file.is_new_atlas_file:
             content.update(_patch_content(file, patch))
     diff_hash = hashlib.sha256(diff("-z", "--no-renames")).hexdigest()
@@ -190,12 +194,13 @@ def _has_diff_attribute(repo: Repo, path: str) -> bool:
     return git.fields(repo.git("check-attr", "-z", "diff", "--", path))[2] != "unspecified"
 
 
-def _new_lines(patch: bytes) -> frozenset[int]:
-    parts = _HUNK_HEADER.split(patch)
+def _lines(patch: bytes, header: re.Pattern[bytes], sign: bytes) -> frozenset[int]:
+    """The numbers of one side's changed lines. `header` captures where that side starts."""
+    parts = header.split(patch)
     lines: set[int] = set()
     for start, hunk in zip(parts[1::2], parts[2::2], strict=True):
-        kept = (row for row in hunk.split(b"\n") if row.startswith((b" ", b"+")))
-        lines.update(line for line, row in enumerate(kept, int(start)) if row.startswith(b"+"))
+        kept = (row for row in hunk.split(b"\n") if row.startswith((b" ", sign)))
+        lines.update(line for line, row in enumerate(kept, int(start)) if row.startswith(sign))
     return frozenset(lines)
 
 

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import click
 
-from atlas_miners.impact import DEFAULT_DEPTH, Caller, Impact, impact, lines_of
+from atlas_miners.impact import DEFAULT_DEPTH, Caller, Impact, impact_of_change, impact_of_targets
 from atlas_miners.index import Index, query
 from atlas_store.change import working_change
 from atlas_store.errors import UsageError
@@ -38,17 +38,19 @@ def command(
 ) -> None:
     """Show what calls a symbol, and which tests reach it.
 
-    A TARGET is PATH:LINE, PATH:FIRST-LAST, a PATH or the name of a symbol. With none, it is the
-    lines that the present change added or altered.
+    A TARGET is PATH:LINE, PATH:FIRST-LAST, a PATH or the name of a symbol. With none, it is all
+    that the present change adds, alters, moves or removes.
     """
     if targets and base:
         raise UsageError("--base describes a change, not a TARGET.", "Give only one of the two.")
     repo = Repo.discover()
     config = config_for(repo, "index")
-    changed = {} if targets else {f.path: f.lines for f in working_change(repo, base).files}
+    change = None if targets else working_change(repo, base)
 
     def ask(index: Index) -> Impact:
-        return impact(index, lines_of(index, targets) if targets else changed, depth)
+        if change:
+            return impact_of_change(index, change, depth)
+        return impact_of_targets(index, targets, depth)
 
     with showing_progress() as progress:
         found = query(repo, config, ask, progress)
@@ -57,12 +59,14 @@ def command(
     elif found.symbols:
         _show(found, None if in_full else _ROWS)
     else:
+        _say_not_followed(found)
         say("No line of source code to follow. Name one, as in `atlas impact PATH:LINE`.")
 
 
 def _show(found: Impact, rows: int | None) -> None:
     first, *others = found.symbols
-    subject = f"{first.symbol or 'the top level'} ({first.path}:{first.line})"
+    place = f"{first.path}:{first.line}" + (", removed" if first.removed else "")
+    subject = f"{first.symbol or 'the top level'} ({place})"
     guesses = sum(not caller.exact for caller in found.callers)
     say(
         Styled(subject + (f" and {len(others):,} more" if others else ""), "strong"),
@@ -79,6 +83,9 @@ def _show(found: Impact, rows: int | None) -> None:
     tests = [[path, _mark(exact=path not in guessed)] for path in found.tests]
     cut |= _section("Tests to run, nearest first", tests, rows)
     say()
+    _say_not_followed(found)
+    if any(each.removed for each in found.symbols):
+        say("What was removed can be sought only by its name, so its callers are guesses.")
     if found.omitted:
         say(f"Not counted: {counted(found.omitted, 'distant call')} of the same, common name.")
     if not found.complete:
@@ -89,6 +96,13 @@ def _show(found: Impact, rows: int | None) -> None:
         say("Run those tests, then `atlas polygraph` to see whether they would notice a bug.")
     else:
         say("No test was found to reach this. Calls through strings or reflection are not seen.")
+
+
+def _say_not_followed(found: Impact) -> None:
+    if found.not_followed:
+        first, *rest = found.not_followed
+        more = f" and {len(rest):,} more" if rest else ""
+        say(f"Not followed, as the index has no symbols there: {first}{more}.")
 
 
 def _section(title: str, listed: list[list[Text]], rows: int | None) -> bool:

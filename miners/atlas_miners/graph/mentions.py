@@ -1,9 +1,9 @@
 """Which names are mentioned at all, in any way and in any kind of file."""
 
-from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 
 from atlas_miners.index import Index
+from atlas_miners.sources import source_of
 
 _WORDS_ONLY = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "_$" else 32 for byte in range(256)
@@ -21,19 +21,11 @@ def mentioned_names(index: Index) -> set[str]:
     words: Counter[bytes] = Counter()
     own: dict[str, int] = defaultdict(int)
     for path, blob in index.db.rows(_FILES, (index.worktree,)):
-        lines = source_lines(index, path)
+        lines = source_of(index, path).split(b"\n")
         words.update(_words(lines))
         for name, first, start in index.db.rows(_SYMBOLS, (blob,)):
             own[name] += 1 + _words(lines[first - 1 : start - 1]).count(_first_word(name))
     return {name for name, count in own.items() if words[_first_word(name)] > count}
-
-
-def source_lines(index: Index, path: str) -> list[bytes]:
-    """The lines of an indexed file, or none if it has gone since the sync."""
-    try:
-        return (index.repo.root / path).read_bytes().removeprefix(BOM_UTF8).split(b"\n")
-    except OSError:
-        return []
 
 
 def _words(lines: list[bytes]) -> list[bytes]:

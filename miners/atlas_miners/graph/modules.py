@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from atlas_miners.graph.scope import Scope
-from atlas_miners.graph.standing import family_of
 from atlas_miners.index import Index
+from atlas_miners.standing import family_of
 
 _IMPORTS = """
 SELECT file_id, target_id, line, deferred FROM files JOIN imports ON file_id = id

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
-from atlas_miners.graph.mentions import mentioned_names, source_lines
+from atlas_miners.graph.mentions import mentioned_names
 from atlas_miners.graph.scope import Scope
-from atlas_miners.graph.standing import family_of, is_aside, is_public
 from atlas_miners.index import Index
+from atlas_miners.sources import source_of
+from atlas_miners.standing import family_of, is_aside, is_public
 from atlas_miners.syntax.facts import Kind
 
 _SYMBOLS = """
@@ -86,7 +87,7 @@ def find_unreferenced(index: Index, scope: Scope) -> list[Unreferenced]:
     """
     paths, mentioned = scope.sources(index), mentioned_names(index)
     with_asides = any(is_aside(f"{part}/") for part in scope.paths)
-    lines_of = lru_cache(1)(partial(source_lines, index))
+    lines_of = lru_cache(1)(lambda path: source_of(index, path).split(b"\n"))
     found: dict[tuple[str, str], Unreferenced] = {}
     for each in map(_Symbol._make, index.db.each(_SYMBOLS, (index.worktree,))):
         if each.name in mentioned or each.file not in paths:

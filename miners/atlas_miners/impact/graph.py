@@ -1,14 +1,14 @@
 """Walking a worktree's edges backwards, one symbol at a time."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from atlas_miners.index import Index
 from atlas_miners.index.files import File
-from atlas_miners.syntax.facts import PLACE_BITS, Kind, Link, checksum
-from atlas_miners.syntax.languages import language_of
+from atlas_miners.standing import family_of
+from atlas_miners.syntax.facts import PLACE_BITS, Kind, Link, Symbol, checksum
 
 _PLACE_MASK = (1 << PLACE_BITS) - 1
 _CALLABLE = (Kind.FUNCTION, Kind.METHOD)
@@ -30,6 +30,13 @@ class Definition(NamedTuple):
     parent: int | None
     binding: int
     arity: int | None
+
+
+class Origin(NamedTuple):
+    """What is asked about: a symbol, or with None the top level of a file."""
+
+    file: File
+    symbol: Definition | None
 
 
 class Site(NamedTuple):
@@ -69,6 +76,15 @@ class Graph:
             self._symbols[file.id] = [Definition(file, *row) for row in rows]
         return self._symbols[file.id]
 
+    def add_former(self, path: str, symbols: Iterable[Symbol]) -> File:
+        """Take in a file as it once was. No edge leads to it, but its names may still be called."""
+        file = File(-1 - len(self._symbols), path, 0)
+        self._symbols[file.id] = [
+            Definition(file, place, *(getattr(each, field) for field in Definition._fields[2:]))
+            for place, each in enumerate(symbols)
+        ]
+        return file
+
     def parent(self, symbol: Definition) -> Definition | None:
         """The symbol that encloses another."""
         return None if symbol.parent is None else self.symbols(symbol.file)[symbol.parent]
@@ -93,7 +109,7 @@ class Graph:
 
     def is_unrivalled(self, symbol: Definition, arity: int | None = None) -> bool:
         """Whether a reference to its binding can mean no other method, such as an overload."""
-        if symbol.kind not in _CALLABLE or family(symbol.file) not in _OVERLOADING:
+        if symbol.kind not in _CALLABLE or family_of(symbol.file.path) not in _OVERLOADING:
             return True
         rivals = self._siblings(symbol)
         if symbol.arity is not None:
@@ -107,9 +123,10 @@ class Graph:
 
     def by_name(self, symbol: Definition) -> Iterator[Site]:
         """The calls that were not resolved, and that have a symbol's name and language."""
+        family = family_of(symbol.file.path)
         for number, link, arity, sites in self._edges(None, checksum(symbol.name)):
             file = self.files.get(number)
-            if file and family(file) == family(symbol.file) and self._fits(symbol, link, arity):
+            if file and family_of(file.path) == family and self._fits(symbol, link, arity):
                 yield from self.sites(file, sites, link, exact=False)
 
     def sites(self, file: File, packed: str, link: int, *, exact: bool) -> Iterator[Site]:
@@ -183,9 +200,3 @@ class Graph:
 
     def _siblings(self, symbol: Definition) -> list[Definition]:
         return [each for each in self.symbols(symbol.file) if each.binding == symbol.binding]
-
-
-def family(file: File) -> str | None:
-    """The family of a file's language."""
-    language = language_of(file.path)
-    return language.family if language else None

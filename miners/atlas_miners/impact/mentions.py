@@ -8,21 +8,20 @@ about.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
-from atlas_miners.impact.graph import Definition, Graph, Site, family
+from atlas_miners.impact.graph import Definition, Graph, Site
 from atlas_miners.index import Index
-from atlas_miners.index.content import LeftOutError, digest_of, read_source, reader_of
+from atlas_miners.index.content import digest_of, reader_of
 from atlas_miners.index.edges import linker_of
 from atlas_miners.index.files import File
+from atlas_miners.sources import source_of
+from atlas_miners.standing import family_of
 from atlas_miners.syntax.extraction import extract
 from atlas_miners.syntax.facts import Link, checksum
 from atlas_miners.syntax.languages import language_of
 
 MAX_BYTES = 2_000_000
 """How much source is parsed again for one question."""
-
-_ANY_SIZE = 1 << 30
 
 
 def mentions(
@@ -60,15 +59,14 @@ def _holders(
     """The files that hold one of the names other than in a call, the nearest first."""
     own = {symbol.file for symbol in symbols}
     near = {importer for file in own for importer in graph.importers(file)}
-    families = {family(file) for file in own}
+    families = {family_of(file.path) for file in own}
     names = sorted({re.escape(symbol.name.encode()) for symbol in symbols})
     named = re.compile(rb"(?:%s)(?![\w(])" % b"|".join(names))
     for file in sorted(graph.files.values(), key=lambda f: (f not in own, f not in near, f.path)):
-        if family(file) in families:
-            with suppress(OSError, LeftOutError):
-                content = read_source(str(index.repo.root), file.path, _ANY_SIZE)
-                if named.search(content) and _is_as_indexed(index, file, content):
-                    yield file, content
+        if family_of(file.path) in families:
+            content = source_of(index, file.path)
+            if named.search(content) and _is_as_indexed(index, file, content):
+                yield file, content
 
 
 def _is_as_indexed(index: Index, file: File, content: bytes) -> bool:

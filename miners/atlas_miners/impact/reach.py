@@ -1,15 +1,16 @@
 """Spreading outwards from changed lines to their callers, and on to the tests."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from atlas_miners.impact.graph import Definition, Graph, Site, family
+from atlas_miners.impact.findings import Caller, Impact, Subject
+from atlas_miners.impact.graph import Definition, Graph, Origin, Site
 from atlas_miners.impact.mentions import mentions
 from atlas_miners.index import Index
 from atlas_miners.index.files import File, find_file
 from atlas_miners.links.workspace import folder_of
 from atlas_miners.roles import is_runnable_test
+from atlas_miners.standing import family_of
 from atlas_miners.syntax.facts import TYPES, Kind, Link
 
 DEFAULT_DEPTH = 3
@@ -19,48 +20,6 @@ MAX_MENTIONED = 50
 """Of more symbols than this, only what a sync records is followed."""
 
 _CONSTRUCTORS = {"__init__", "constructor", "initialize"}
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A symbol that was asked about, or with no `symbol` the top level of a file."""
-
-    path: str
-    line: int
-    symbol: str | None
-
-
-@dataclass(frozen=True)
-class Caller:
-    """A line from which a subject can be reached."""
-
-    path: str
-    line: int
-    symbol: str | None
-    """None at the top level of the file."""
-    depth: int
-    exact: bool
-    """Whether every step from here to the subject was resolved."""
-    link: str
-    """`calls`, `uses` or `extends`."""
-    target: str
-    """The symbol that this line refers to."""
-
-
-@dataclass(frozen=True)
-class Impact:
-    """What depends on some lines."""
-
-    symbols: tuple[Subject, ...]
-    callers: tuple[Caller, ...]
-    tests: tuple[str, ...]
-    """Test files at any distance: the exact ones, nearest first, and then the guessed ones."""
-    guessed_tests: tuple[str, ...]
-    """Those of `tests` that only a guess or an import leads to."""
-    omitted: int
-    """Calls of a common name, far from a subject, that were not counted as guesses."""
-    complete: bool
-    """False if there were too many mentions to follow those that are no calls."""
 
 
 class _Step(NamedTuple):
@@ -76,13 +35,24 @@ def impact(
 ) -> Impact:
     """The callers of some lines up to `depth`, and their tests. Unindexed paths are passed over."""
     graph = Graph(index)
-    starts, subjects = [], []
-    for path, numbers in sorted(lines.items()):
-        if (file := find_file(index, path)) and family(file):
-            for symbol in graph.owners(file, numbers):
-                starts.append(_Step(file, symbol, exact=True, listed=True))
-                line, name = (symbol.start_line, symbol.qualified) if symbol else (1, None)
-                subjects.append(Subject(path, line, name))
+    origins = [
+        Origin(file, symbol)
+        for path, numbers in sorted(lines.items())
+        if family_of(path) and (file := find_file(index, path))
+        for symbol in graph.owners(file, numbers)
+    ]
+    return spread_from(index, graph, origins, depth)
+
+
+def spread_from(index: Index, graph: Graph, origins: Iterable[Origin], depth: int) -> Impact:
+    """The callers of some symbols up to `depth`, and their tests."""
+    starts = [_Step(*each, exact=True, listed=True) for each in dict.fromkeys(origins)]
+    subjects = tuple(
+        Subject(file.path, symbol.start_line, symbol.qualified, file.id not in graph.files)
+        if symbol
+        else Subject(file.path, 1, None, file.id not in graph.files)
+        for file, symbol, *_ in starts
+    )
     symbols = [step.symbol for step in starts if step.symbol]
     mentioned, complete = (
         mentions(index, graph, symbols) if 0 < len(symbols) <= MAX_MENTIONED else ({}, not symbols)
@@ -92,7 +62,7 @@ def impact(
     callers = sorted(spread.callers.values(), key=lambda c: (c.depth, not c.exact, c.path, c.line))
     tests = sorted(spread.tests, key=lambda path: (spread.tests[path], path))
     guessed = tuple(path for path in tests if spread.tests[path][0])
-    return Impact(tuple(subjects), tuple(callers), tuple(tests), guessed, spread.omitted, complete)
+    return Impact(subjects, tuple(callers), tuple(tests), guessed, spread.omitted, complete)
 
 
 class _Spread:
@@ -119,7 +89,8 @@ class _Spread:
             for step in sorted(level, key=lambda each: each[2:], reverse=True):
                 if best.get(step[:2], ()) < step[2:]:
                     best[step[:2]] = step[2:]
-                    self._note_tests(step)
+                    if step.file.id in self._graph.files:
+                        self._note_tests(step)
                     following += self._next(step)
             level = following
             self._depth += 1
@@ -163,7 +134,7 @@ class _Spread:
         if not guesses or self._graph.namesakes(symbol) <= MAX_NAMESAKES:
             return guesses
         near = {symbol.file, *self._graph.importers(symbol.file)}
-        if family(symbol.file) in ("go", "java"):
+        if family_of(symbol.file.path) in ("go", "java"):
             folder = folder_of(symbol.file.path)
             near.update(site.file for site in guesses if folder_of(site.file.path) == folder)
         if not self._depth:

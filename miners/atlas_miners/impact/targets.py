@@ -2,32 +2,37 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+from atlas_miners.impact.findings import Impact
+from atlas_miners.impact.graph import Graph, Origin
+from atlas_miners.impact.reach import spread_from
 from atlas_miners.index import Index
 from atlas_miners.index.files import indexed_file
+from atlas_miners.names import TypedName
 from atlas_store.errors import UsageError
 
 # A column may follow the line, as compilers and editors print it.
 _LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*:?)?", re.DOTALL)
 _NAMED = 5
+_DEFINERS = """
+SELECT DISTINCT files.id FROM symbols CROSS JOIN files USING (blob_id)
+WHERE name = ? COLLATE NOCASE AND worktree_id = ? ORDER BY is_test, path
+"""
 
 
-def lines_of(index: Index, targets: Iterable[str]) -> dict[str, set[int]]:
-    """The lines that the targets name, by path."""
-    lines: dict[str, set[int]] = {}
-    for target in targets:
-        for path, first, last in _ranges(index, target):
-            lines.setdefault(path, set()).update(range(first, last + 1))
-    return lines
+def impact_of_targets(index: Index, targets: Iterable[str], depth: int) -> Impact:
+    """The callers of what the targets name, up to `depth`, and their tests."""
+    graph = Graph(index)
+    origins = [origin for target in targets for origin in _origins(index, graph, target)]
+    return spread_from(index, graph, origins, depth)
 
 
-def _ranges(index: Index, target: str) -> Iterator[tuple[str, int, int]]:
+def _origins(index: Index, graph: Graph, target: str) -> list[Origin]:
     exists = os.path.lexists(target) or os.path.lexists(index.repo.root / target)
     given = None if exists else _LINES.fullmatch(target)
     if not exists and not given and "/" not in target:
-        yield from _definitions(index, target)
-        return
+        return _definitions(index, graph, target)
     file = indexed_file(index, index.repo.relative(given[1] if given else target))
     asked = "SELECT language, lines FROM blobs WHERE id = ?"
     [(language, count)] = index.db.rows(asked, (file.blob,))
@@ -42,27 +47,31 @@ def _ranges(index: Index, target: str) -> Iterator[tuple[str, int, int]]:
             f"{target} names no line of {file.path}, which has {count:,}.",
             "Give PATH:LINE or PATH:FIRST-LAST. Lines count from 1.",
         )
-    yield file.path, first, min(last, count)
+    return [Origin(file, each) for each in graph.owners(file, range(first, min(last, count) + 1))]
 
 
-def _definitions(index: Index, target: str) -> Iterator[tuple[str, int, int]]:
-    dotted = re.sub("::|#(?<!^#)(?<!\\.#)", ".", target.encode(errors="replace").decode())
-    rows = index.db.rows(
-        "SELECT path, start_line, qualified FROM symbols CROSS JOIN files USING (blob_id)"
-        " WHERE name = ? COLLATE NOCASE AND worktree_id = ? ORDER BY is_test, path, start_line",
-        (dotted.rpartition(".")[2], index.worktree),
-    )
-    rows = [row for row in rows if row[2] == dotted] or [
-        row for row in rows if row[2].endswith(f".{dotted}")
+def _definitions(index: Index, graph: Graph, target: str) -> list[Origin]:
+    typed = TypedName.parse(target.encode(errors="replace").decode())
+    dotted = ".".join([*typed.scopes, typed.name])
+    namesakes = [
+        each
+        for (file,) in index.db.rows(_DEFINERS, (typed.name, index.worktree))
+        for each in graph.symbols(graph.files[file])
+        if each.name == typed.name
     ]
-    if not rows:
+    found = (
+        [each for each in namesakes if each.qualified == dotted]
+        or [each for each in namesakes if each.qualified.endswith(f".{dotted}")]
+        or [each for each in namesakes if typed.may_lie_in(each.file.path, each.qualified)]
+    )
+    if not found:
         raise UsageError(
             f"There is no file or symbol called {target!r}.", "Find it with `atlas search`."
         )
-    if len({(path, qualified) for path, _, qualified in rows}) > 1:
-        places = ", ".join(f"{path}:{line}" for path, line, _ in rows[:_NAMED])
+    if len({(each.file, each.qualified) for each in found}) > 1:
+        places = ", ".join(f"{each.file.path}:{each.start_line}" for each in found[:_NAMED])
         raise UsageError(
-            f"{target} is defined in {len(rows):,} places.",
+            f"{target} is defined in {len(found):,} places.",
             f"Name one by its line, such as {places}.",
         )
-    yield from ((path, line, line) for path, line, _ in rows)
+    return [Origin(each.file, each) for each in found]

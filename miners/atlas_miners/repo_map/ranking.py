@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from atlas_miners.graph.standing import family_of, is_aside, is_public
 from atlas_miners.index import Index
 from atlas_miners.search import Hit
+from atlas_miners.standing import family_of, is_aside, is_public
 from atlas_miners.syntax.facts import TYPES, VALUES, Kind
 
 _DEFINITIONS = """

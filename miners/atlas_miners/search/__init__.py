@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from atlas_miners.index import Index
-from atlas_miners.index.content import LeftOutError, read_source
 from atlas_miners.search.candidates import Candidate, Ranker
 from atlas_miners.search.corpus import corpus_of
 from atlas_miners.search.exact import named
@@ -12,8 +11,8 @@ from atlas_miners.search.matching import Matches, is_much_used, match
 from atlas_miners.search.query import Query
 from atlas_miners.search.similarity import Similar, similar_to
 from atlas_miners.search.snippets import Line, snippet, stems_in
+from atlas_miners.sources import source_of
 from atlas_miners.vectors.embedder import Embedder
-from atlas_miners.vectors.filling import MAX_SOURCE_BYTES
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,7 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
 
     @cache
     def lines_of(path: str) -> list[str]:
-        try:
-            content = read_source(str(index.repo.root), path, MAX_SOURCE_BYTES)
-        except (LeftOutError, OSError):
-            return []
-        return content.decode(errors="replace").split("\n")
+        return source_of(index, path).decode(errors="replace").split("\n")
 
     def hit(candidate: Candidate) -> Hit:
         file, at = candidate.file, candidate.passage

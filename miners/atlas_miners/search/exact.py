@@ -1,14 +1,13 @@
 """The definitions and files that a query names outright."""
 
-import re
 from typing import NamedTuple
 
+from atlas_miners.names import TypedName, unquoted
 from atlas_miners.search.corpus import Corpus, File
 from atlas_miners.search.ranking import Passage, is_beside_the_product
 from atlas_miners.syntax.facts import Kind
 from atlas_store.database import Database
 
-_SEPARATOR = re.compile(r"\.|::|#")
 _DEFINITIONS = """
 SELECT blob_id, qualified, kind, start_line, end_line, name FROM symbols
 WHERE name = ? COLLATE NOCASE
@@ -27,8 +26,8 @@ class Named(NamedTuple):
 
 def named(db: Database, corpus: Corpus, text: str) -> list[Named]:
     """Whatever is called `text`: `total`, `Cart.total`, `shop::Cart`, `cart.py`, `total()`."""
-    text = text.strip("`'\"").removesuffix("()")
-    return _definitions(db, corpus, text) + _files(corpus, text.removeprefix("./"))
+    files = _files(corpus, unquoted(text).removeprefix("./"))
+    return _definitions(db, corpus, TypedName.parse(text)) + files
 
 
 def file_head(file: File) -> Passage:
@@ -36,25 +35,17 @@ def file_head(file: File) -> Passage:
     return Passage(_NO_PASSAGE, file.blob, 0, 1, 1, None, None, 1, 1)
 
 
-def _definitions(db: Database, corpus: Corpus, text: str) -> list[Named]:
-    *scopes, wanted = _SEPARATOR.split(text)
-    found = []
+def _definitions(db: Database, corpus: Corpus, typed: TypedName) -> list[Named]:
+    wanted, found = typed.name, []
     for blob, qualified, kind, start, end, name in db.rows(_DEFINITIONS, (wanted,)):
         for file in corpus.by_blob.get(blob, ()):
-            if _lies_in(scopes, file.path, qualified):
+            if typed.may_lie_in(file.path, qualified):
                 passage = Passage(_NO_PASSAGE, blob, 0, start, end, qualified, kind, start, end)
                 is_beside = is_beside_the_product(file) or passage.is_inline_test
                 # A query in lower case says little about the case of the name.
                 tier = (name != wanted and not wanted.islower(), is_beside, name != wanted)
                 found.append(Named((*tier, kind == Kind.FIELD), file, passage))
     return found
-
-
-def _lies_in(scopes: list[str], path: str, qualified: str) -> bool:
-    """Whether each scope, in order, is a folder, the module or an enclosing definition."""
-    around = [*path.rpartition(".")[0].split("/"), *qualified.split(".")[:-1]]
-    remaining = (name.lower() for name in around)
-    return all(scope.lower() in remaining for scope in scopes if scope)
 
 
 def _files(corpus: Corpus, text: str) -> list[Named]:

@@ -10,11 +10,11 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from atlas_miners.graph.standing import is_aside
 from atlas_miners.index.passages import split_path
 from atlas_miners.search.corpus import Corpus, File
 from atlas_miners.search.matching import Matches, PathWord, Term
 from atlas_miners.search.query import Query, meaningful, words_of
+from atlas_miners.standing import is_aside
 from atlas_miners.syntax.facts import VALUES, Kind
 
 # What a file or a passage gains if the whole query is there.

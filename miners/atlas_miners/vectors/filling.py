@@ -13,6 +13,7 @@ from typing import NamedTuple
 from atlas_miners.index import Index
 from atlas_miners.index.changes import worktree_name
 from atlas_miners.index.content import LeftOutError, digest_of, read_source, reader_of
+from atlas_miners.sources import MAX_SOURCE_BYTES
 from atlas_miners.vectors.embedder import PROBE, Embedder, is_same_model
 from atlas_store.database import Database
 from atlas_store.errors import AtlasError
@@ -21,7 +22,6 @@ from atlas_store.locks import Lock
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 
-MAX_SOURCE_BYTES = 16_000_000
 _BATCH = 64
 _WRITE_SECONDS = 3.0
 _SOURCES = """

@@ -2,8 +2,9 @@
 
 import pytest
 
-from atlas_miners.impact import impact, lines_of
+from atlas_miners.impact import impact_of_change, impact_of_targets
 from atlas_miners.roles import is_runnable_test, is_test
+from atlas_store.change import working_change
 from atlas_store.errors import AtlasError
 from tests.miners.index.samples import ask, project
 
@@ -23,7 +24,7 @@ SHOP = {
 
 
 def impact_of(repository, target, depth=3):
-    return ask(repository, lambda index: impact(index, lines_of(index, [target]), depth))
+    return ask(repository, lambda index: impact_of_targets(index, [target], depth))
 
 
 def callers(repository, target, depth=3):
@@ -53,6 +54,48 @@ def test_tests_are_found_beyond_the_depth_and_the_guessed_come_last(shop):
 
 def test_the_readers_of_a_constant_are_its_callers(shop):
     assert callers(shop, "RATE", depth=1) == [("ring", 1, True)]
+
+
+def test_a_name_means_its_own_symbol_though_others_share_the_line(repository):
+    source = "class Job { run() {} #stop() {} }\nfunction go() { new Job().run() }\n"
+    repository.write({"src/work.ts": source})
+    for target in ("run", "Job#run", "work.Job.run()"):
+        assert [each.symbol for each in impact_of(repository, target).symbols] == ["Job.run"]
+    assert impact_of(repository, "Job.#stop").symbols[0].symbol == "Job.#stop"
+
+
+def impact_of_edits(repository):
+    change = working_change(repository.repo)
+    found = ask(repository, lambda index: impact_of_change(index, change, 1))
+    return [(each.symbol, each.removed) for each in found.symbols], found
+
+
+def test_lines_that_were_only_removed_lead_to_the_callers_of_what_held_them(shop):
+    shop.commit({"money.py": SHOP["money.py"] + "    log()\n\ndef after():\n    pass\n"})
+    shop.write({"money.py": shop.read("money.py").replace("    log()\n", ""), "notes.txt": "new"})
+    subjects, found = impact_of_edits(shop)
+    assert (subjects, found.not_followed) == ([("settle", False)], ("notes.txt",))
+    assert "tests/test_front.py" in found.tests
+
+
+@pytest.mark.parametrize("remove", ["the function", "the file"])
+def test_what_still_calls_a_removed_function_is_found(shop, remove):
+    shop.commit()
+    if remove == "the file":
+        shop.git("rm", "money.py", "tests/test_other.py")
+    else:
+        shop.write({"money.py": "RATE = 2\n"})
+    subjects, found = impact_of_edits(shop)
+    assert ("settle", True) in subjects
+    assert (None, False) not in subjects
+    assert {(each.symbol, each.exact) for each in found.callers} >= {("ring", False)}
+    assert set(found.tests) == {"tests/test_front.py", "tests/test_loose.py"}
+
+
+def test_a_moved_file_leads_to_the_callers_that_were_left_behind(shop):
+    shop.commit()
+    shop.git("mv", "till.py", "register.py")
+    assert [each.symbol for each in impact_of_edits(shop)[1].callers] == ["serve"]
 
 
 def test_a_decorated_function_depends_on_its_decorator(repository):
