@@ -25,6 +25,7 @@ COMMANDS = {
     "Be wary": {
         "scars": "Show the functions where fixes and reverts gather",
         "sentinel": "Warn if a change undoes a colleague's recent work",
+        "g": "Everyday git that knows the landmines, and checks a commit",
     },
     "Prove a change": {
         "polygraph": "Ask whether the tests would notice a bug in the change",

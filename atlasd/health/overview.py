@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from atlas_receipts.attachment import receipt_of
+from atlas_receipts.careful.notes import still_unproved
 from atlas_receipts.trust import evaluate_trust
 from atlas_store.change import working_change
 from atlas_store.config import load_config
@@ -26,6 +27,7 @@ def overview(repo: Repo, progress: Progress) -> list[Finding]:
         "config": partial(repository.check_config, repo),
         "ledger": partial(_ledger, repo),
         "change": partial(_change, repo),
+        "careful": partial(_careful, repo),
         "trust": partial(_trust, repo, progress),
         "disk": partial(state.check_disk, repo),
         "index": partial(state.check_index_age, repo),
@@ -67,6 +69,13 @@ def _change(repo: Repo) -> Iterator[Finding]:
     else:
         where = ", made on another base" if found.match.other_base else ""
         yield Finding("change", Status.OK, f"{files}, with receipt {found.record.short_id}{where}")
+
+
+def _careful(repo: Repo) -> Iterator[Finding]:
+    if commits := still_unproved(repo):
+        detail = f"{counted(len(commits), 'recent commit')} changed a landmine without proof"
+        fix = f"Run `atlas receipts --commit {commits[0][:10]}`."
+        yield Finding("careful", Status.WARN, detail, fix)
 
 
 def _trust(repo: Repo, progress: Progress) -> Iterator[Finding]:

@@ -7,53 +7,19 @@ from pathlib import Path
 
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-from atlasd.text import printable
 
 MAX_SECONDS = 3
-_FINDINGS_SHOWN = 5
-_LINES_SHOWN = 4
 
 
 def pre_commit() -> bool:
     """Warn of what is wrong with the staged change. Returns whether policy stops the commit."""
     _limit_time("pre-commit")
+    from atlasd.hooks.commit_checks import check_commit
+
     # `git commit -a` and `git commit PATH` stage into an index of their own.
     given = os.environ.get("GIT_INDEX_FILE")
     repo, index_file = Repo.discover(), Path(given).absolute() if given else None
-    _check_receipt(repo, index_file)
-    return _check_reversals(repo, index_file)
-
-
-def _check_reversals(repo: Repo, index_file: Path | None) -> bool:
-    from atlas_miners.sentinel import Subject, watch
-    from atlas_store.config import load_config
-    from atlasd.sentinel_text import describe
-
-    policy = load_config(repo)["sentinel"]
-    if not (findings := watch(Subject.staged(repo, index_file), policy["days"]).findings):
-        return False
-    _tell("this commit undoes work by others.")
-    for line in describe(findings[:_FINDINGS_SHOWN], _LINES_SHOWN):
-        print(printable(line), file=sys.stderr)
-    print(file=sys.stderr)
-    if policy["block"]:
-        _tell("policy stops it. If it is meant, use `git revert` or `git commit --no-verify`.")
-    else:
-        _tell("it goes ahead. `atlas sentinel HEAD` shows all the lines.")
-    return bool(policy["block"])
-
-
-def _check_receipt(repo: Repo, index_file: Path | None) -> None:
-    """Warn if the receipt for what is being committed has failed, or has gone stale."""
-    from atlas_receipts.attachment import staged_receipt
-
-    found = staged_receipt(repo, index_file)
-    if found is None:
-        return
-    if found.match is None:
-        _tell("this commit is not the change that the last receipt was made for.")
-    elif failed := found.record.receipt.failed_claims:
-        _tell(f"the receipt for this change did not pass: {', '.join(failed)}.")
+    return check_commit(repo, index_file)
 
 
 def post_commit() -> None:
@@ -64,7 +30,7 @@ def post_commit() -> None:
     repo = Repo.discover()
     note_firing(repo)
     if found := attach_receipt(repo, repo.commit("HEAD")):
-        _tell(f"receipt {found.record.short_id} is attached to this commit.")
+        print(f"atlas: receipt {found.record.short_id} is attached to this commit.", file=sys.stderr)
 
 
 def firing_stamp(repo: Repo) -> Path:
@@ -89,7 +55,3 @@ def _limit_time(hook: str) -> None:
     timer = threading.Timer(MAX_SECONDS, give_up)
     timer.daemon = True
     timer.start()
-
-
-def _tell(text: str) -> None:
-    print(f"atlas: {printable(text)}", file=sys.stderr)

@@ -53,6 +53,8 @@ _KEPT_VARIABLES = {
     "GIT_EXEC_PATH",
 }
 _KEPT_PREFIXES = ("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
+# With one of these, git would act on another repository or index than Atlas has looked at.
+_PLACE_VARIABLES = {"GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"}
 _CHUNK_BYTES = 1 << 16
 
 
@@ -106,8 +108,9 @@ def hand_over(*args: str, env: Mapping[str, str], stdout: int | None = None) -> 
 
     # Ctrl-C reaches git too, which knows whether it was meant for an editor.
     before = signal.signal(signal.SIGINT, lambda *_: None)
+    own = {name: value for name, value in os.environ.items() if name not in _PLACE_VARIABLES}
     try:
-        with subprocess.Popen(["git", *args], stdout=stdout, env={**os.environ, **env}) as process:
+        with subprocess.Popen(["git", *args], stdout=stdout, env={**own, **env}) as process:
             try:
                 return process.wait()
             finally:

@@ -32,7 +32,7 @@ def command(ctx: click.Context, revision: str | None, as_json: bool) -> None:
     subject = Subject.staged(repo) if revision is None else Subject.committed(repo, revision)
     seen = watch(subject, days)
     if as_json:
-        findings = [_as_json(each) for each in seen.findings]
+        findings = [finding_json(each) for each in seen.findings]
         print_json({"findings": findings, "complete": seen.blind_spot is None})
     elif seen.findings:
         show_reversals(seen.findings)
@@ -66,7 +66,8 @@ def _all_clear(subject: Subject, seen: Watch, days: float) -> str:
     return f"nothing that others did in the last {days:g} days is undone in {files}"
 
 
-def _as_json(finding: Finding) -> dict[str, Any]:
+def finding_json(finding: Finding) -> dict[str, Any]:
+    """A finding as `--json` gives it."""
     shipped = finding.shipped
     return {
         "path": finding.path,

@@ -49,14 +49,16 @@ class Finding(NamedTuple):
 
     @property
     def diff(self) -> str:
-        """The removed and added lines that do it."""
+        """The removed and added lines that do it, with likely secrets hidden."""
+        from atlas_miners.likely_secrets import masked
+
         rows = (
             sign + text.rstrip()
             for hunk in self.reversal.hunks
             for sign, side in ((b"-", hunk.removed), (b"+", hunk.added))
             for text in side
         )
-        return b"\n".join(rows).decode(errors="replace")
+        return masked(b"\n".join(rows).decode(errors="replace"))
 
 
 class Watch(NamedTuple):

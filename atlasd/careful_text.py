@@ -1,0 +1,49 @@
+"""Careful mode in words. The git hook shows them too, so nothing heavy is imported."""
+
+from collections.abc import Iterator
+
+from atlas_receipts.careful.caution import Caution
+from atlas_receipts.careful.proof import State
+from atlasd.scars_text import headline, story
+from atlasd.text import counted
+
+_LANDMINES_SHOWN = 5
+_PROVE = "`atlas g commit --prove` makes a receipt for just what you commit."
+_STEPS = {
+    State.MISSING: "Run `atlas receipts`, or let `atlas g commit --prove` do it.",
+    State.FAILED: "`atlas receipts show` says what to mend.",
+    State.UNCHECKED: f"Make that check possible. Then {_PROVE}",
+}
+
+
+def summary(caution: Caution) -> str:
+    """What is at stake, and how far it is proved."""
+    landmines = counted(len(caution.landmines), "landmine")
+    joint = ";" if caution.proof.holds else ", and"
+    return f"this change touches {landmines}{joint} {caution.proof.reason}"
+
+
+def details(caution: Caution, scars_shown: int) -> Iterator[str]:
+    """The landmines, with their stories if any scars are to be shown, and the reviewer."""
+    for landmine in caution.landmines[:_LANDMINES_SHOWN]:
+        yield f"  {headline(landmine)}"
+        if scars_shown:
+            yield from story(landmine, scars_shown)
+    if more := caution.landmines[_LANDMINES_SHOWN:]:
+        yield f"  and {len(more):,} more, which `atlas scars --diff` lists"
+    yield f"  {reviewer(caution)}"
+
+
+def reviewer(caution: Caution) -> str:
+    """Whom to ask."""
+    if not (expert := caution.reviewer):
+        return "No reviewer to suggest: the history shows nobody else who knows this code."
+    return (
+        f"Suggested reviewer: {expert.name} <{expert.email}> "
+        f"({counted(expert.commits, 'commit')} here, the last on {expert.last_date})"
+    )
+
+
+def next_step(caution: Caution) -> str:
+    """How to satisfy careful mode."""
+    return _STEPS.get(caution.proof.state, _PROVE)

@@ -1,0 +1,44 @@
+"""What `atlas g commit` found, for a person and as JSON."""
+
+from atlasd import careful_text
+from atlasd.cli.commands.sentinel import finding_json, show_reversals
+from atlasd.cli.g.terrain_text import show_verdict
+from atlasd.cli.output import Styled, say, table, warn
+from atlasd.palette.review import Review
+from atlasd.text import counted
+
+_SLIPS_SHOWN = 15
+_SCARS_SHOWN = 3
+
+
+def show_review(reviewed: Review) -> None:
+    """A paragraph for each kind of finding. A change with none prints nothing."""
+    for caveat in reviewed.caveats:
+        warn(caveat)
+    if slips := reviewed.slips:
+        say(Styled("WARNING", "warn"), f"  {counted(len(slips), 'thing')} to look at\n")
+        shown = slips[:_SLIPS_SHOWN]
+        table([[f"{s.path}:{s.line}" if s.line else s.path, s.detail] for s in shown])
+        if more := len(slips) - len(shown):
+            say(f"  and {more:,} more, which --json lists")
+        say()
+    if reviewed.reversals:
+        show_reversals(reviewed.reversals)
+        say()
+    if caution := reviewed.caution:
+        show_verdict(caution)
+        details = careful_text.details(caution, 0 if caution.proof.holds else _SCARS_SHOWN)
+        say("\n", "\n".join(details), "\n")
+    elif reviewed.failed_claims:
+        warn(f"the receipt for this change did not pass: {', '.join(reviewed.failed_claims)}.")
+
+
+def review_json(reviewed: Review) -> dict[str, object]:
+    """The fields of `atlas g commit --json` that tell of the change."""
+    return {
+        "warnings": [slip._asdict() for slip in reviewed.slips],
+        "reversals": [finding_json(each) for each in reviewed.reversals],
+        "landmines": reviewed.landmines,
+        "careful": reviewed.caution,
+        "caveats": reviewed.caveats,
+    }

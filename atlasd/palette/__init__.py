@@ -1,0 +1,1 @@
+"""The work behind `atlas g`: everyday git, with what Atlas knows beside it. It needs no model."""
