@@ -44,6 +44,8 @@ class Family:
     """Whether the names of a file are in sight from a module that is nested in it."""
     implicit_interfaces = False
     """Whether a call to an interface's method may reach any method of that name."""
+    wrapper_members: Collection[str] = ()
+    """Members of the wrappers that a declared type is read through, such as `Promise<T>`."""
     keywords: Collection[str] = ()
     """Names that no file can bind."""
 

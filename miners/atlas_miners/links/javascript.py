@@ -30,6 +30,7 @@ class JavaScript(Family):
     """A module's place is the key `exports` of its file, for `import` and `require` alike."""
 
     constructor = "constructor"
+    wrapper_members = ("then", "catch", "finally")
 
     def outlook(self, path: str) -> str:
         return f"{folder_of(path)}file"

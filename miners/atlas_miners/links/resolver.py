@@ -109,6 +109,8 @@ class Resolver:
             return self._result(owner)
         if step == INHERITED:
             return Place(owner.path, owner.key, INHERITED)
+        if owner.instance and step in self.family.wrapper_members:
+            return UNKNOWN
         found = self._search(owner, step)
         return self.family.implied_member(owner, step) if found is MISSING else found
 

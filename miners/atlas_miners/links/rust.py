@@ -19,6 +19,7 @@ class Rust(Family):
 
     inherits_scope = False
     implicit_interfaces = True
+    wrapper_members = ("clone", "as_ref", "as_mut", "borrow", "deref")
     keywords = ("crate", "self", "super")
 
     def find(self, path: str, spelled: str) -> Value:

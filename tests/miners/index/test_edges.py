@@ -42,6 +42,14 @@ def test_calls_resolve_to_what_they_mean_and_to_nothing_else(repository, languag
     assert {place: found[place] for place in wanted} == wanted
 
 
+def test_a_member_that_a_wrapper_has_too_is_no_exact_edge(repository):
+    job = "class Job {\n  catch() {}\n  run() {}\n}\nfunction make(): Promise<Job> {}\n"
+    repository.write({"a.ts": job + "make().catch();\n(await make()).run();\n"})
+    cart = "struct Cart;\nimpl Clone for Cart { fn clone(&self) {} }\n"
+    repository.write({"lib.rs": cart + "fn share(cart: Arc<Cart>) { cart.clone(); }\n"})
+    assert ask(repository, exact_callees) == {"a.ts:6": {"a.make"}, "a.ts:7": {"a.Job.run"}}
+
+
 def test_an_import_inside_a_function_or_for_types_only_is_deferred(repository):
     source = "import a\nif TYPE_CHECKING:\n    import b\ndef f():\n    import c\n    import a\n"
     repository.write({"main.py": source, "a.py": "", "b.py": "", "c.py": ""})
