@@ -123,8 +123,11 @@ def _fit(
 
 
 def _from_outermost(definitions: Mapping[Key, Definition], key: Key) -> list[Key]:
+    """A signature is a whole line, so an owner stands for a member that begins on its line."""
     chain = [key]
     while parent := definitions[chain[-1]].parent:
+        if definitions[parent].start_line == definitions[chain[-1]].start_line:
+            chain.pop()
         chain.append(parent)
     return chain[::-1]
 

@@ -24,6 +24,9 @@ _ASIDE_USE, _OWN_FILE_USE = 0.25, 0.3
 """What a use counts for in a test or an example, and in the file of the definition."""
 _MEMBER_SHARE = 0.5
 _ASIDE_FACTOR, _PRIVATE_FACTOR, _VALUE_FACTOR = 0.05, 0.3, 0.5
+_DECLARATION_FACTOR = 0.4
+"""Files of types alone use each other densely, and would crowd out the code that they describe."""
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts", ".pyi")
 _NEIGHBOUR_SHARE = 0.3
 _BACKGROUND = 0.02
 """The score of the most important definition that has nothing to do with the query."""
@@ -80,7 +83,8 @@ class Ranking:
         scores: dict[Key, float] = {}
         for key, each in self.definitions.items():
             use = math.fsum(users[key].values()) if key in users else 0
-            scores[key] = math.log2(1.5 + use) * self._substance(each)
+            is_shared = any(file != key[0] for file in users.get(key, ()))
+            scores[key] = math.log2(1.5 + use) * self._substance(each, is_shared=is_shared)
             # Calls on objects often cannot be resolved, so a method borrows from its class.
             if each.parent in scores and self.definitions[each.parent].kind in TYPES:
                 scores[key] = math.sqrt(scores[key] * max(scores[key], scores[each.parent] / 2))
@@ -119,14 +123,18 @@ class Ranking:
                 near[other] = max(near[other], share)
         return near
 
-    def _substance(self, each: Definition) -> float:
+    def _substance(self, each: Definition, *, is_shared: bool) -> float:
         owner = self.definitions[each.parent].kind if each.parent else None
         if owner in (Kind.FUNCTION, Kind.METHOD):
             return 0
-        public = is_public(family_of(each.path), each.name, each.signature, owner)
+        family = family_of(each.path)
+        # CommonJS and `export { name }` export a definition far from its head.
+        is_exported = is_shared and family == "javascript" and owner is None
+        public = is_exported or is_public(family, each.name, each.signature, owner)
         size = math.log2(4 + min(each.end_line - each.start_line, 1000))
         return (
             (math.log2(4) * _VALUE_FACTOR if each.kind in {*VALUES, Kind.MODULE} else size)
             * (_ASIDE_FACTOR if each.is_aside else 1)
+            * (_DECLARATION_FACTOR if each.path.endswith(_DECLARATIONS) else 1)
             * (1 if public else _PRIVATE_FACTOR)
         )

@@ -32,6 +32,20 @@ def test_what_is_used_leads_and_a_query_recentres_the_map(repository):
     assert (missed.matched, missed.text) == (False, whole.text)
 
 
+def test_commonjs_code_leads_its_declarations_and_no_line_is_shown_twice(repository):
+    repository.write(
+        {
+            "pay.js": "function pay() {}\nmodule.exports = { pay }\n",
+            "till.js": "const { pay } = require('./pay')\npay()\n",
+            "a.d.ts": "export interface Paid { amount(): number }\n",
+            "b.d.ts": "import { Paid } from './a'\nexport function f(paid: Paid): void\n",
+        }
+    )
+    [found] = drawn(repository, (2000,))
+    assert found.files[0].path == "pay.js"
+    assert found.text.count("interface Paid") == 1
+
+
 def test_no_budget_is_passed(repository):
     repository.write(SHOP)
     budgets = range(MIN_TOKENS, 200, 3)
