@@ -50,19 +50,18 @@ class Endpoint:
         return vectors
 
     def _post(self, texts: list[str]) -> bytes:
-        key = self._key()
-        request = urllib.request.Request(
-            f"{self.base_url}/embeddings",
-            json.dumps({"model": self.model, "input": texts}).encode(),
-            {"Content-Type": "application/json"}
-            | ({"Authorization": f"Bearer {key}"} if key else {}),
-        )
+        key, url = self._key(), f"{self.base_url}/embeddings"
+        body = json.dumps({"model": self.model, "input": texts}).encode()
+        headers = {"Content-Type": "application/json"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
         try:
+            request = urllib.request.Request(url, body, headers)
             return self._send(request, _RETRIES if self.patient else 0)
         except (OSError, HTTPException, ValueError) as error:
             said = str(error).replace(key, "[key]") if key else str(error)
             said = " ".join(said.split())[:_QUOTED_CHARACTERS]
-            raise AtlasError(f"{request.full_url} gave no vectors: {said}.", _CHECK) from None
+            raise AtlasError(f"{url} gave no vectors: {said}.", _CHECK) from None
 
     def _send(self, request: urllib.request.Request, retries: int) -> bytes:
         seconds = _PATIENT_SECONDS if self.patient else _QUERY_SECONDS

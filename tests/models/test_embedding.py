@@ -151,6 +151,11 @@ def test_a_reply_that_holds_no_vectors_is_an_error(server):
             Endpoint(server.url, "tiny", None, patient=False).embed(["text"])
 
 
+def test_an_address_that_cannot_be_read_is_an_error():
+    with pytest.raises(AtlasError, match="Invalid IPv6 URL"):
+        Endpoint("http://[bad", "tiny", None, patient=False).embed(["text"])
+
+
 def test_a_cloned_repository_cannot_name_an_endpoint(bound, server):
     (bound.root / ".atlas").mkdir()
     (bound.root / ".git/atlas/models.yaml").rename(bound.root / ".atlas/models.yaml")

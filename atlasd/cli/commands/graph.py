@@ -151,7 +151,7 @@ def _place(edge: graph.Edge) -> str:
 
 def _show_unreferenced(symbols: list[graph.Unreferenced]) -> None:
     if not symbols:
-        say(Styled("NONE UNREFERENCED", "good"), "  every name occurs somewhere else")
+        say(Styled("NONE UNREFERENCED", "good"), "  among the names that can be judged")
         return
     found, sizes = counted(len(symbols), "name"), Counter(each.caveat for each in symbols)
     say(Styled("UNREFERENCED", "warn"), f"  {found} defined here and found nowhere else")

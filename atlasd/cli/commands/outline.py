@@ -1,5 +1,7 @@
 """`atlas outline`."""
 
+import shlex
+
 import click
 
 from atlas_miners.index import query
@@ -38,7 +40,7 @@ def _show(found: Outline) -> None:
         say()
         table([(_lines(each), _heading(each)) for each in found.symbols])
         say()
-        say(f"`atlas impact {found.path}:LINE` shows what depends on one.")
+        say(f"`atlas impact {shlex.quote(found.path)}:LINE` shows what depends on one.")
 
 
 def _heading(entry: Entry) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from atlas_miners.escaping import on_one_line
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
 from atlasd.cli.options import config_for, examples, json_option
@@ -81,7 +82,7 @@ def _show_hit(hit: dict[str, Any]) -> None:
     symbol = f"  {hit['symbol']}" if hit["symbol"] else ""
     why = Styled(f"  ({'; '.join(hit['why'])})", "faint")
     first = hit["snippet"][0]["line"] if hit["snippet"] and not symbol else hit["start_line"]
-    say(Styled(f"{hit['path']}:{first}", "strong"), symbol, why)
+    say(Styled(f"{on_one_line(hit['path'])}:{first}", "strong"), symbol, why)
     for line in hit["snippet"]:
         say(Styled(f"{line['line']:>6}  ", "faint"), line["text"])
 

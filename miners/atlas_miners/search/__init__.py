@@ -14,6 +14,8 @@ from atlas_miners.search.snippets import Line, snippet, stems_in
 from atlas_miners.sources import source_of
 from atlas_miners.vectors.embedder import Embedder
 
+_NO_WORDS = "Only letters and digits are indexed. `git grep -F` finds punctuation."
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -63,7 +65,8 @@ def search(index: Index, text: str, limit: int, embedder: Embedder | None = None
         return Hit(file.path, at.start_line, at.end_line, at.symbol, at.kind, why, shown)
 
     best = Ranker(index.db, corpus, query, found, similar.passages).best(exact, limit)
-    return Found([hit(each) for each in best], similar.notes)
+    notes = similar.notes if best or query.words else [_NO_WORDS]
+    return Found([hit(each) for each in best], notes)
 
 
 def _unknown_share(query: Query, found: Matches) -> float:

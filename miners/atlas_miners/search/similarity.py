@@ -29,9 +29,11 @@ def similar_to(index: Index, embedder: Embedder, text: str, doubt: float) -> Sim
         return Similar({}, [])
     embedded, files = coverage(index, embedder)
     notes = []
-    if embedded < files and embedder.knows_meaning:
+    # Spelling is only an aid, so a few edited files without vectors are not worth a warning.
+    if embedded < (files if embedder.knows_meaning else files / 2):
+        missed = "" if embedder.knows_meaning else ", so a misspelt name may be missed"
         notes.append(
-            f"{embedded:,} of {files:,} source files have vectors so far. "
+            f"{embedded:,} of {files:,} source files have vectors so far{missed}. "
             "`atlas sync --vectors` makes the rest."
         )
     if not embedded:

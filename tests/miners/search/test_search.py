@@ -50,6 +50,17 @@ def test_definitions_of_the_very_name_come_before_any_number_of_uses(shop):
     assert (use.symbol, use.why) == ("report", ["text: total"])
 
 
+def test_a_search_that_could_not_find_what_was_meant_says_why(shop):
+    def notes(text):
+        return " ".join(find(shop.repo, shop.config, text, 10).notes)
+
+    assert "git grep" in notes("=>")
+    assert "misspelt" in notes("Invioce")
+    assert not notes("Invoice")
+    fill(shop.repo, SPELLING)
+    assert not notes("Invioce")
+
+
 def test_a_name_can_be_qualified_in_the_manner_of_any_language(shop):
     for text in ("Invoice.total", "Invoice::total", "Invoice#total", "`shop.invoice.total()`"):
         exact = [hit.symbol for hit in results(shop, text) if hit.why == ["exact name"]]
