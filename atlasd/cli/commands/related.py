@@ -30,8 +30,8 @@ def command(path: str, limit: int, as_json: bool) -> None:
     config = config_for(repo, "index")
     with showing_progress() as progress:
         related = find_related(repo, config, repo.relative(path), limit, progress)
-    for caveat in related.caveats:
-        warn(caveat)
+    for note in related.notes:
+        warn(note)
     if as_json:
         print_json(related)
         return

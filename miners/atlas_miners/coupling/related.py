@@ -56,7 +56,8 @@ class Related:
     commits: int
     """How many of its commits were counted."""
     results: tuple[Relative, ...]
-    caveats: tuple[str, ...]
+    notes: tuple[str, ...]
+    """What made the answer less than it could be."""
 
 
 def find_related(

@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from atlas_miners.index import Index
-from atlas_miners.index.content import LeftOutError, digest_of, read_source, reader_of
+from atlas_miners.index.content import digest_of, reader_of
+from atlas_miners.sources import source_of
 from atlas_store.index import write_index
 from atlas_store.progress import Progress
 
@@ -20,7 +21,6 @@ MAX_TERMS = 1000
 
 _MAX_COUNT = (1 << COUNT_BITS) - 1
 _BATCH_FILES = 500
-_ANY_SIZE = 1 << 25
 _NAMES_ONLY = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
 )
@@ -41,10 +41,7 @@ def vocabularies(index: Index, progress: Progress) -> dict[str, bytes]:
         progress("Counting words", done, len(missing))
         counted = []
         for path, digest in missing[done : done + _BATCH_FILES]:
-            try:
-                content = read_source(str(index.repo.root), path, _ANY_SIZE)
-            except (LeftOutError, OSError):
-                continue
+            content = source_of(index, path)
             found[path] = pack(content)
             # A file that has changed since the sync must not be stored as its earlier content.
             if digest_of(reader_of(path), content) == digest:
