@@ -1,6 +1,7 @@
 """Careful mode in words. The git hook shows them too, so nothing heavy is imported."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from atlas_receipts.careful.caution import Caution
 from atlas_receipts.careful.proof import State
@@ -28,7 +29,7 @@ def details(caution: Caution, scars_shown: int) -> Iterator[str]:
     for landmine in caution.landmines[:_LANDMINES_SHOWN]:
         yield f"  {headline(landmine)}"
         if scars_shown:
-            yield from story(landmine, scars_shown)
+            yield from story(replace(landmine, experts=()), scars_shown)
     if more := caution.landmines[_LANDMINES_SHOWN:]:
         yield f"  and {len(more):,} more, which `atlas scars --diff` lists"
     yield f"  {reviewer(caution)}"

@@ -38,11 +38,11 @@ def _check_proof(subject: Subject, config: Config) -> bool:
     if subject.parents and is_mined(repo):
         touched = known_landmines(repo, subject.patch_from(subject.parents[0]))
         landmines = at_stake(subject, config, touched or ())
-    if not landmines:
+    elif subject.parents and config["careful"]["block"]:
+        _tell("careful mode could not check, as no landmine is known yet. Run `atlas scars`.")
+    if not (caution := caution_for(subject, landmines)):
         _check_receipt(repo, subject.index_file)
         return False
-    caution = caution_for(subject, staged_change(repo, subject.index_file), landmines)
-    assert caution is not None
     _tell(f"careful: {careful_text.summary(caution)}.")
     for line in careful_text.details(caution, scars_shown=0):
         print(printable(line), file=sys.stderr)

@@ -30,7 +30,9 @@ def post_commit() -> None:
     repo = Repo.discover()
     note_firing(repo)
     if found := attach_receipt(repo, repo.commit("HEAD")):
-        print(f"atlas: receipt {found.record.short_id} is attached to this commit.", file=sys.stderr)
+        print(
+            f"atlas: receipt {found.record.short_id} is attached to this commit.", file=sys.stderr
+        )
 
 
 def firing_stamp(repo: Repo) -> Path:

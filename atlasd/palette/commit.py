@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.careful.notes import carry_note, leave_note
 from atlas_receipts.records import Record
 from atlas_store import git
@@ -41,6 +42,7 @@ def commit(
     # Git can be interrupted in a post-commit hook, and an amend can give the same commit again.
     if made is None or (code and made == before):
         return None
+    attach_receipt(repo, made)  # The git hooks may not be installed.
     if reviewed.unproved:
         leave_note(repo, made, reviewed.unproved)
     elif before and "--amend" in options:

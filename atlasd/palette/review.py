@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from atlas_miners.scars.landmine import Landmine
-from atlas_miners.scars.touched import touched_landmines
 from atlas_miners.sentinel import Finding, Subject, watch
 from atlas_receipts.attachment import receipt_of
 from atlas_receipts.careful.caution import Caution, at_stake, caution_for
@@ -14,6 +13,7 @@ from atlas_store.config import Config
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlasd.palette.companions import missing_companions
+from atlasd.palette.landmines import touched_by
 from atlasd.palette.slips import Kind, Slip, huge_files, slips_in
 
 
@@ -42,8 +42,8 @@ def review(repo: Repo, config: Config, index: Path, progress: Progress) -> Revie
     if not change.files and not subject.parents[1:]:
         return Review(change, [], [], (), None, [], [])
     seen = watch(subject, config["sentinel"]["days"])
-    touched = touched_landmines(repo, config, change, progress)
-    caution = caution_for(subject, change, at_stake(subject, config, touched.landmines))
+    touched = touched_by(repo, config, change, progress)
+    caution = caution_for(subject, at_stake(subject, config, touched.landmines), change)
     found = receipt_of(repo, change)
     blind = [f"{seen.blind_spot.cause} {seen.blind_spot.fix}"] if seen.blind_spot else []
     return Review(

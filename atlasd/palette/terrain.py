@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from atlas_miners.scars.landmine import Landmine
-from atlas_miners.scars.touched import touched_landmines
 from atlas_miners.sentinel import Subject
 from atlas_receipts.careful.caution import Caution, at_stake, caution_for
 from atlas_receipts.trust import Tier, evaluate_trust
@@ -15,6 +14,7 @@ from atlas_store.errors import AtlasError
 from atlas_store.ledger import has_ledger
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
+from atlasd.palette.landmines import touched_by
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ def survey(
     tiers = {scope.path: scope.tier for scope in scopes}
     try:
         change = change_of()
-        touched = touched_landmines(repo, config, change, progress)
+        touched = touched_by(repo, config, change, progress)
     except AtlasError as error:
         caveat = f"Landmines were not checked. {error.cause} {error.fix}"
         return Terrain((), None, (caveat,), tiers, policy)
     subject = Subject.staged(repo)
-    caution = caution_for(subject, change, at_stake(subject, config, touched.landmines))
+    caution = caution_for(subject, at_stake(subject, config, touched.landmines), change)
     return Terrain(touched.landmines, caution, touched.caveats, tiers, policy)

@@ -51,6 +51,12 @@ def test_the_author_is_not_suggested_as_their_own_reviewer(repository, g):
     assert g("status", "--json").json["careful"]["reviewer"] is None
 
 
+def test_a_dismissal_lifts_careful_mode_at_once(repository, g):
+    [landmine] = g("status", "--json").json["careful"]["landmines"]
+    repository.atlas("scars", "dismiss", landmine["symbol"], "--reason", "Rewritten")
+    assert g("status", "--json").json["careful"] is None
+
+
 def test_other_code_in_the_same_file_needs_no_proof(repository, g):
     repository.write({"cart.py": cart(3).replace("title", "upper")})
     assert g("commit", "-am", "Shout", "--json").json["careful"] is None

@@ -14,7 +14,7 @@ from atlas_store.repo import Repo
 from atlasd import careful_text
 from atlasd.cli.g.review_text import review_json, show_review
 from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
-from atlasd.cli.output import Styled, print_json, say
+from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.cli.receipt_text import show_receipt
 from atlasd.palette.commit import commit, prove
@@ -100,7 +100,7 @@ def command(
             stdout = sys.stderr.fileno() if as_json else None
             made = commit(repo, reviewed, list(_git_words(for_git)), paths, stdout)
         if made:
-            _show_afterwards(reviewed, made)
+            _show_afterwards(repo, reviewed, made)
     if as_json:
         print_json({"commit": made, "blocked": bool(stops), **review_json(reviewed)})
     ctx.exit(Exit.OK if made or (dry_run and not stops) else Exit.FAILED)
@@ -150,7 +150,9 @@ def _git_words(for_git: Mapping[str, Any]) -> Iterator[str]:
             yield option
 
 
-def _show_afterwards(reviewed: Review, made: str) -> None:
+def _show_afterwards(repo: Repo, reviewed: Review, made: str) -> None:
+    if repo.git("rev-parse", f"{made}^{{tree}}").decode().strip() != reviewed.change.tree:
+        warn("the commit is not quite what was checked, as when a hook reformats files.")
     if reviewed.unproved:
         say(f"Noted as oracle-weak. `atlas receipts --commit {made[:10]}` can still prove it.")
     if reviewed.slips or reviewed.reversals:

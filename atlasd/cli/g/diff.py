@@ -60,7 +60,7 @@ def command(
         _show_total(repo, files, paths, staged=staged)
         for file in files:
             _show_file(file, terrain, stat=stat)
-        show_caution(terrain.caution)
+        show_caution(terrain.caution, base)
 
 
 def _check_paths(repo: Repo, paths: list[str]) -> None:

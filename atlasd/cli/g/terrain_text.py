@@ -36,14 +36,14 @@ def show_verdict(caution: Caution) -> None:
     say(verdict, f"  {careful_text.summary(caution)}")
 
 
-def show_caution(caution: Caution | None) -> None:
+def show_caution(caution: Caution | None, base: str | None = None) -> None:
     """Careful mode in brief, under output that names the landmines."""
     if caution:
         say()
         show_verdict(caution)
         say(careful_text.reviewer(caution))
         if not caution.proof.holds:
-            say(careful_text.next_step(caution))
+            say(f"Run `atlas receipts --base {base}`." if base else careful_text.next_step(caution))
 
 
 def _style(landmine: Landmine) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from atlas_miners.scars.landmine import Expert, Landmine
 from atlas_miners.sentinel import Subject
-from atlas_receipts.careful.proof import Proof, proof_of
-from atlas_store.change import Change
+from atlas_receipts import records
+from atlas_receipts.careful.proof import NO_RECEIPT, Proof, proof_of
+from atlas_store.change import Change, staged_change
 from atlas_store.config import Config
 
 
@@ -38,11 +39,15 @@ def at_stake(subject: Subject, config: Config, touched: Iterable[Landmine]) -> l
     return found
 
 
-def caution_for(subject: Subject, change: Change, landmines: Sequence[Landmine]) -> Caution | None:
-    """What careful mode says of a change with these landmines at stake. None if there are none."""
+def caution_for(
+    subject: Subject, landmines: Sequence[Landmine], change: Change | None = None
+) -> Caution | None:
+    """What careful mode says of a change, by default the staged one. None with no landmine."""
     if not landmines:
         return None
-    proof = proof_of(subject.repo, change)
+    repo, proof = subject.repo, NO_RECEIPT
+    if records.latest(repo, limit=1):
+        proof = proof_of(repo, change or staged_change(repo, subject.index_file))
     return Caution(tuple(landmines), proof, _reviewer(subject, landmines))
 
 

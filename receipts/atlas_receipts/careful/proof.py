@@ -36,11 +36,14 @@ class Proof:
         return self.state is State.PROVED
 
 
+NO_RECEIPT = Proof(State.MISSING, "it has no receipt")
+
+
 def proof_of(repo: Repo, change: Change) -> Proof:
     """What the receipt of exactly this change proves."""
     found = receipt_of(repo, change)
     if found is None:
-        return Proof(State.MISSING, "it has no receipt")
+        return NO_RECEIPT
     if not _covers(repo, found, change):
         reason = "its receipt is for other content: there were edits since, or a part is left out"
         return Proof(State.STALE, reason, found.record.id)
