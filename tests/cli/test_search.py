@@ -104,3 +104,8 @@ def test_doctor_tells_sound_vectors_from_a_planted_collapse(repository, monkeypa
 def test_doctor_does_not_pass_a_repository_with_nothing_to_embed(repository, monkeypatch):
     [only] = examine(repository, monkeypatch, code=0).values()
     assert only["status"] == "warn"
+
+
+def test_a_line_break_in_a_path_does_not_split_a_result(repository):
+    repository.write({"a\nb.py": "def total(): pass\n"})
+    assert repository.atlas("search", "total").out.startswith("a\\nb.py:1  total")
