@@ -30,7 +30,7 @@ class Touched(NamedTuple):
 
 def touched_by(repo: Repo, config: Config, change: Change, progress: Progress) -> Touched:
     """What `atlas scars --diff` says. The base is ranked once a day, and not at every call."""
-    if not (patch := patch_of(repo, change)):
+    if change.base is None or not (patch := patch_of(repo, change)):
         return Touched((), ())
     key = _conditions(repo, config, change)
     if not (kept := objects.load(repo, _KIND, key)):

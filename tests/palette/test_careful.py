@@ -16,6 +16,7 @@ from tests.palette.test_commit import script
 from tests.receipts.scenario import FAILING, PASSING, signed
 
 HISTORY = []
+"""Where the first test left a copy of the history for the others."""
 
 
 def skipped(verdict):
@@ -29,7 +30,7 @@ def skipped(verdict):
 def edited_landmine(repository, tmp_path_factory):
     if not HISTORY:
         scarred(repository)
-        HISTORY.append(shutil.copytree(repository.root, tmp_path_factory.mktemp("mined") / "a"))
+        HISTORY.append(shutil.copytree(repository.root, tmp_path_factory.mktemp("history") / "a"))
     else:
         shutil.copytree(HISTORY[0], repository.root, dirs_exist_ok=True)
         repository.git("update-index", "--refresh")

@@ -2,10 +2,11 @@ from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.keys import SigningKey
 from atlas_receipts.trust import Ladder, Scope, Tier
 from atlasd.palette import terrain
+from tests.miners.scars.story import cart
 from tests.miners.test_likely_secrets import noise
 from tests.receipts.scenario import signed
 
-ODD = 'ü "odd" name'
+ODD = 'ü "odd"\nname'
 
 
 def test_every_query_answers_before_the_first_commit(repository, g):
@@ -36,7 +37,12 @@ def test_status_and_diff_tell_each_state_of_a_file_whatever_the_config(repositor
         "fresh/": ("untracked", "new", 0, 0),
     }
     shown = g("diff").out
-    for words in (f"{ODD} (binary)", "new name (was old)", "+-- \\x1b[2J", "1 untracked file"):
+    for words in (
+        'ü "odd"\\nname (binary)',
+        "new name (was old)",
+        "+-- \\x1b[2J",
+        "1 untracked file",
+    ):
         assert words in shown
     [staged] = g("diff", "--staged", "part", "--json").json["files"]
     assert staged["patch"] == "@@ -1 +1 @@\n-1\n+2\n"
@@ -49,6 +55,15 @@ def test_diff_hides_a_secret_and_can_start_where_the_branch_did(repository, g):
     repository.commit({"a": f"ghp_{noise(36)}\n"})
     assert "No tracked file has changed" in g("diff").out
     assert "+ghp_[hidden]\n" in g("diff", "--base", "main").out
+
+
+def test_a_shallow_clone_is_said_to_hide_landmines(repository, g, tmp_path):
+    for number in range(2):
+        repository.commit({"cart.py": cart(number)})
+    clone = repository.clone(tmp_path / "clone", "--depth=1")
+    clone.write({"cart.py": cart(2)})
+    for args in (["status"], ["diff"], ["commit", "-am", "Change"]):
+        assert "shallow" in g(*args, root=clone.root).err
 
 
 def test_a_file_has_the_tier_of_its_scope(repository, g, monkeypatch):

@@ -9,10 +9,10 @@ from atlas_store import git
 from atlas_store.change import staged_change, working_change
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
-from atlasd.cli.g.showing import line_counts, paged
-from atlasd.cli.g.terrain_text import show_caution, show_landmines, tier_cell
+from atlasd.cli.g.showing import line_counts, one_line, paged
+from atlasd.cli.g.terrain_text import show_caution, show_caveats, show_landmines, tier_cell
 from atlasd.cli.options import config_for, examples, json_option
-from atlasd.cli.output import Styled, print_json, say, warn
+from atlasd.cli.output import Styled, print_json, say
 from atlasd.cli.progress import showing_progress
 from atlasd.palette.diff import FileDiff, read_diff
 from atlasd.palette.terrain import Terrain, survey
@@ -47,8 +47,7 @@ def command(
     change_of = partial(staged_change, repo) if staged else partial(working_change, repo, start)
     with showing_progress() as progress:
         terrain = survey(repo, config, change_of if files else None, progress)
-    for caveat in terrain.caveats:
-        warn(caveat)
+    show_caveats(terrain.caveats)
     if as_json:
         listed = [_as_json(file, terrain, stat=stat) for file in files]
         print_json(
@@ -84,7 +83,7 @@ def _show_file(file: FileDiff, terrain: Terrain, *, stat: bool) -> None:
     name = f"{file.path} ({', '.join(notes)})" if notes else file.path
     cells = [*line_counts(file.added, file.removed), tier_cell(terrain.tier_of(file.path))]
     spaced = (part for cell in cells if cell.text for part in ("  ", cell))
-    say("" if stat else "\n", Styled(name, "strong"), *spaced)
+    say("" if stat else "\n", Styled(one_line(name), "strong"), *spaced)
     show_landmines(terrain.landmines_in(file.path))
     for line in () if stat else file.patch.split("\n")[:-1]:
         text, style = line.removesuffix("\r"), _STYLES.get(line[:1])

@@ -2,9 +2,11 @@
 
 from atlasd import careful_text
 from atlasd.cli.commands.sentinel import finding_json, show_reversals
-from atlasd.cli.g.terrain_text import show_verdict
+from atlasd.cli.g.showing import one_line
+from atlasd.cli.g.terrain_text import show_caveats, show_verdict
 from atlasd.cli.output import Styled, say, table, warn
 from atlasd.palette.review import Review
+from atlasd.palette.slips import Slip
 from atlasd.text import counted
 
 _SLIPS_SHOWN = 15
@@ -13,12 +15,11 @@ _SCARS_SHOWN = 3
 
 def show_review(reviewed: Review) -> None:
     """A paragraph for each kind of finding. A change with none prints nothing."""
-    for caveat in reviewed.caveats:
-        warn(caveat)
+    show_caveats(reviewed.caveats)
     if slips := reviewed.slips:
         say(Styled("WARNING", "warn"), f"  {counted(len(slips), 'thing')} to look at\n")
         shown = slips[:_SLIPS_SHOWN]
-        table([[f"{s.path}:{s.line}" if s.line else s.path, s.detail] for s in shown])
+        table([[_place(slip), one_line(slip.detail)] for slip in shown])
         if more := len(slips) - len(shown):
             say(f"  and {more:,} more, which --json lists")
         say()
@@ -42,3 +43,7 @@ def review_json(reviewed: Review) -> dict[str, object]:
         "careful": reviewed.caution,
         "caveats": reviewed.caveats,
     }
+
+
+def _place(slip: Slip) -> str:
+    return one_line(f"{slip.path}:{slip.line}" if slip.line else slip.path)

@@ -28,6 +28,11 @@ def line_counts(added: int, removed: int) -> list[Styled]:
     ]
 
 
+def one_line(name: str) -> str:
+    """A file's name, which must not pass for a further line of the output."""
+    return name.replace("\n", "\\n")
+
+
 def against_upstream(upstream: str | None, *, gone: bool, to_push: int, to_pull: int) -> str:
     """How a branch stood to its upstream at the last fetch."""
     if upstream is None:

@@ -7,10 +7,10 @@ import click
 
 from atlas_store.change import working_change
 from atlas_store.repo import Repo
-from atlasd.cli.g.showing import against_upstream, line_counts
-from atlasd.cli.g.terrain_text import landmine_cell, show_caution, tier_cell
+from atlasd.cli.g.showing import against_upstream, line_counts, one_line
+from atlasd.cli.g.terrain_text import landmine_cell, show_caution, show_caveats, tier_cell
 from atlasd.cli.options import config_for, examples, json_option
-from atlasd.cli.output import Styled, Text, print_json, say, table, warn
+from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.cli.progress import showing_progress
 from atlasd.palette.diff import read_diff
 from atlasd.palette.operation import how_to_finish
@@ -36,8 +36,7 @@ def command(as_json: bool) -> None:
     for diff in read_diff(repo, status.head) if status.files else ():
         added[diff.path] += diff.added
         removed[diff.path] += diff.removed
-    for caveat in terrain.caveats:
-        warn(caveat)
+    show_caveats(terrain.caveats)
     if as_json:
         files = [
             vars(file)
@@ -90,7 +89,7 @@ def _show_files(
             label = Styled(state.replace("-", " "), _STYLES.get(state, "removed"))
             counts = line_counts(added[file.path], removed[file.path])
             tier = tier_cell(terrain.tier_of(file.path))
-            rows.append([label, _name(file), *counts, tier, landmine_cell(landmines)])
+            rows.append([label, one_line(_name(file)), *counts, tier, landmine_cell(landmines)])
     if rows:
         say()
         table(rows)

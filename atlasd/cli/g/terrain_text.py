@@ -24,6 +24,12 @@ def landmine_cell(landmines: list[Landmine]) -> Styled:
     return Styled(", ".join(named) + more, _style(landmines[0]) if landmines else "faint")
 
 
+def show_caveats(caveats: Iterable[str]) -> None:
+    """Quietly, on stderr: in a young or shallow clone they come with every call."""
+    for caveat in caveats:
+        say(Styled(caveat, "faint"), err=True)
+
+
 def show_landmines(landmines: Iterable[Landmine]) -> None:
     """A line each."""
     for landmine in landmines:
