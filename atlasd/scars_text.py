@@ -41,9 +41,10 @@ def summary(landmine: Landmine) -> str:
 def story(landmine: Landmine, scars_shown: int) -> Iterator[str]:
     """Indented lines on its latest scars and on who knows it. Blamed commits fill spare room."""
     shown = sorted(landmine.evidence, key=lambda each: each.kind == Kind.BLAMED)[:scars_shown]
+    width = max((len(each.kind) for each in shown), default=0)
     for scar in (each for each in landmine.evidence if each in shown):
         kind, subject = scar.kind.replace("_", " "), scar.subject[:_SUBJECT_CHARACTERS]
-        yield f"    {scar.date}  {scar.commit[:10]}  {kind}: {subject} ({scar.author})"
+        yield f"    {scar.date}  {scar.commit[:10]}  {kind:<{width}}  {subject} ({scar.author})"
         if scar.link:
             yield f"                {scar.link}"
     if (more := len(landmine.evidence) - len(shown)) and shown:

@@ -170,5 +170,5 @@ def _edit(file: FilePatch, hunks: Sequence[_Hunk]) -> Edit:
 
 
 def _stored(line: _Line) -> Line:
-    other = (line.partner.edit, line.partner.index) if line.partner else (None, 0)
-    return indent(line.text), line.changed, *other
+    edit, index = (line.partner.edit, line.partner.index) if line.partner else (None, 0)
+    return indent(line.text), line.changed, edit, index

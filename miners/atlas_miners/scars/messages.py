@@ -12,7 +12,13 @@ _FIX = re.compile(
       | ^([\w./()-]+:\ )?(correct(ed|ly)?|prevent(ed|s)?|repair(ed)?)\b""",
     _FLAGS,
 )
-_CLOSES_A_BUG = re.compile(r"\bfix(e[sd])?:? +(issue +)?(#|gh-|https?://)\S*\d", re.IGNORECASE)
+_CLOSES_AN_ISSUE = re.compile(r"\bfix(e[sd])?:? +(issue +)?(#|gh-|https?://)\S*\d", re.IGNORECASE)
+_SYMPTOM = re.compile(
+    r"""\b(bugs?|crash\w*|fail\w*|wrong\w*|incorrect\w*|broke\w*|regression|panics?|\w*error
+        |avoid|don't|do\ not|ensure|handle|restore|stop)\b""",
+    _FLAGS,
+)
+_SQUASHED = re.compile(r"^\* ", re.MULTILINE)
 _URGENT = re.compile(r"\bhot[- ]?fix(es)?\b|\b(urgent|emergency) fix", re.IGNORECASE)
 _OTHER_WORK = re.compile(
     r"""\W*(feat(ure)?|refactor|perf|chore)(\([^)]*\))?!?:
@@ -28,14 +34,15 @@ _CHORE = re.compile(
       | \b(typos?|spell\w*|misspell\w*|grammar|wording|docs?|docstrings?|documentation|javadocs?
           |jsdoc|godoc|rustdoc|readme|changelog|comments|whitespace|indentation|re-?format\w*
           |lint\w*|\w+lint\w*|flakes?8?|pyflakes|pep-?8|mypy|pyright|ruff|clippy|rubocop|gofmt
-          |go\ vet|staticcheck|errorprone|error\ prone|prettier|pre-commit|code\ ?style|nits?
+          |go\ vet|pyupgrade|isort|staticcheck|errorprone|error\ prone|prettier
+          |pre-commit|code\ ?style|nits?
           |typings?|type[- ](hints?|annotations?|check\w*)|coverage|travis|bump\w*
           |merge\ conflicts?|rebase|review|feedback)\b
-      | \bfix\w*\ (up\ )?(\w+\ ){0,2}(tests?|ci|build|style|comment|warnings|examples?|types)\b\W*
+      | \bfix\w*\ (up\ )?(\S+\ ){0,2}(tests?|ci|build|style|comment|warnings|examples?|types)\b\W*
             (\#\d+\W*)?$
       | \bfix\w*\ (return\ )?types?\ (for|of|on|in|errors?|issues?|definitions?|signatures?)\b
-      | ^\W*(revert\W+revert|reapply|revert\W+merge\ (?!pull\ request))
-      | \bfix\w*\ (the\ |some\ |code\ )?(formatting|format$|tests?\b|build\b|ci\b)
+      | ^\W*(revert\W+revert|re-?apply|re-?land|add\ back|revert\W+merge\ (?!pull\ request))
+      | \bfix\w*\ (the\ |some\ |code\ )?(formatting|format$|tests?\b|build\b|ci\b|warnings\ and)
       | \b(update|upgrade|pin)\w*\ (\w+\ )?(dependenc\w+|deps)\b""",
     _FLAGS,
 )
@@ -56,11 +63,13 @@ def kind_of(message: str) -> Kind | None:
     subject = message.partition("\n")[0]
     if is_chore(subject):
         return None
-    if says_revert(message):
+    # A squash also lists what its branch did and took back before it shipped.
+    if says_revert(subject if _SQUASHED.search(message) else message):
         return Kind.REVERT
     if is_urgent(subject):
         return Kind.HOTFIX
-    # People write "fixes #12" also of a feature that was asked for.
     if _OTHER_WORK.match(subject):
         return Kind.FIX if _FIX_BESIDES.search(subject) else None
-    return Kind.FIX if _FIX.search(subject) or _CLOSES_A_BUG.search(message) else None
+    # People write "fixes #12" also of a feature that was asked for.
+    closes_a_bug = _CLOSES_AN_ISSUE.search(message) and _SYMPTOM.search(message)
+    return Kind.FIX if closes_a_bug or _FIX.search(subject) else None

@@ -1,5 +1,6 @@
 """The past of each function: the commits that changed it, and which of them are scars."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -62,6 +63,7 @@ class Chronicle:
         return Kind.HOTFIX if is_hotfix and kind is not Kind.REVERT else kind
 
     def _inverses(self) -> Iterable[Step]:
+        """The commits that take out just what a recent one put in, unless that was a revert."""
         latest: dict[tuple[int, int], Step] = {}
         for step in reversed(self.kinds):
             removed = sum(edit.removed_sum for edit in step.edits)
@@ -70,7 +72,8 @@ class Chronicle:
             is_recent = undone and step.time - undone.time <= INVERSE_DAYS * DAY
             if undone and is_recent and not (is_chore(step.message) or is_chore(undone.message)):
                 yield step
-            latest[removed, added] = step
+            elif self.kinds[step] is not Kind.REVERT:
+                latest[removed, added] = step
 
     def is_draft(self, earlier: Step, later: Step) -> bool:
         """Whether an author mended a commit before its branch was merged, so it never shipped."""
@@ -84,6 +87,7 @@ def pasts(
     chronicle: Chronicle,
     incidents: Mapping[str, Incident],
     uncommitted: Step | None = None,
+    until: float = math.inf,
 ) -> dict[Function, list[Event]]:
     """Each function's events, latest first. `uncommitted` leads from HEAD to `sources`."""
     tracer = Tracer(sources)
@@ -95,7 +99,7 @@ def pasts(
         if step.edits:
             found = tracer.back(step)
             breadths[step] = len(found)
-            for function, touch in found.items():
+            for function, touch in found.items() if step.time <= until else ():
                 touches[function].append(touch)
     # Copies of a file share their lines, and so their past.
     firsts = {source.blob: source for source in reversed(sources)}
@@ -122,12 +126,12 @@ def _events(
         seen.add(same)
         is_focused = breadths[step] <= MAX_FUNCTIONS
         kind, summary = _scar(touch, touches, chronicle) if is_focused else None, ""
+        if kind:
+            scars.add(step)
         incident = incidents.get(step.commit) if is_focused else None
         if incident and (incident.kind is Kind.AGENT_REVERT) == bool(kind):
             kind, summary = incident
-        if kind:
-            scars.add(step)
-        elif touch.undone_by & scars and not is_chore(step.message):
+        if not kind and touch.undone_by & scars and not is_chore(step.message):
             kind = Kind.BLAMED
         events.append(Event(step, kind, touch.lines, breadths[step], touch.is_birth, summary))
     return events

@@ -9,14 +9,27 @@ from atlas_miners.scars.landmine import ALARMING, Kind
 from atlas_miners.scars.past import Event
 from atlas_miners.scars.sources import Function, Source
 
-WEIGHTS = Features(-0.5, 0.3, 0.2, 0.5, 0.2, 0.2, 0.1, 0.1)
-INTERCEPT = -5.0
-"""Of a Poisson regression for next year's fixes per line, which `evals.scars_fit` fits."""
+WEIGHTS = Features(
+    lines=-0.87,
+    code_lines=-0.1,
+    branches=0.05,
+    members=0.27,
+    private=-0.14,
+    changes=0.8,
+    recent_changes=0.68,
+    scars=0.3,
+    years_idle=-0.65,
+    years_old=-0.11,
+    file_changes=0.67,
+    file_scars=0.34,
+    ahead_in_file=-1.18,
+)
+"""As `evals.scars_fit` finds them: those with which a fifth of the lines catch the most fixes."""
 
 HALF_LIFE = 2 * YEAR
 HEAT_FOR_LEVEL = (0.5, 2.4, 4.5)
-ALARMING_SHARE = 0.03
-"""At most so much of the source is alarming, or `_ALARMING_LINES` in a small project."""
+ALARMING_SHARE = 0.04
+"""At most so much of the scarred files is alarming, or `_ALARMING_LINES` in a small project."""
 
 _ALARMING_LINES = 60
 _GRAVITY = {
@@ -46,8 +59,11 @@ def rank(
     caps: Mapping[Function, int],
 ) -> list[Ranked]:
     """Every function, riskiest first. `caps` hold some to a lower level."""
-    room = max(ALARMING_SHARE * sum(len(source.lines) for source in sources), _ALARMING_LINES)
-    levels = _levels({each: heat(past, now) for each, past in pasts.items()}, caps, room)
+    heats = {function: heat(past, now) for function, past in pasts.items()}
+    # Dormant or copied code must not make room for more alarms in the rest.
+    scarred = {function.path for function in heats if heats[function] >= HEAT_FOR_LEVEL[0]}
+    lines = sum(len(source.lines) for source in sources if source.path in scarred)
+    levels = _levels(heats, caps, max(ALARMING_SHARE * lines, _ALARMING_LINES))
     ranked = [
         Ranked(function, levels[function], score(features, levels[function]))
         for source in sources
@@ -57,9 +73,9 @@ def rank(
 
 
 def score(features: Features, level: int) -> float:
-    """The chance of a fix per line and year. An alarming level is added, so that it leads."""
-    rate = math.exp(INTERCEPT + sum(w * x for w, x in zip(WEIGHTS, features, strict=True)))
-    return round(-math.expm1(-rate) + (level if level >= ALARMING else 0), 6)
+    """From 0 to 1, what watching one of its lines is worth. An alarming level is added to that."""
+    worth = sum(weight * value for weight, value in zip(WEIGHTS, features, strict=True))
+    return round(1 / (1 + math.exp(-worth / 2)) + (level if level >= ALARMING else 0), 6)
 
 
 def heat(events: Sequence[Event], now: float) -> float:

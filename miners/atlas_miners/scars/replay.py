@@ -14,16 +14,16 @@ from atlas_miners.scars.tracing import Tracer
 
 @dataclass(frozen=True)
 class Cut:
-    """The repository at one moment. Only `fixes` knows of anything later."""
+    """The repository at one moment. Only its last two fields know of anything later."""
 
     time: float
-    commit: str
     sources: Sequence[Source]
     pasts: dict[Function, list[Event]]
     churn: Counter[str]
     """How many commits had changed each file."""
     fixes: list[frozenset[Function]]
     """What each changed. One that changed code outside every function has an empty set."""
+    other_changes: list[frozenset[Function]]
 
 
 def cuts(ground: Ground, years: int) -> Iterator[Cut]:
@@ -45,16 +45,19 @@ def cuts(ground: Ground, years: int) -> Iterator[Cut]:
         seen = set(earlier)
         later = [s for s in reversed(steps) if s not in seen and s.time <= moment + YEAR]
         found = pasts(sources, ground.chronicle(known), {})
-        yield Cut(moment, tip, sources, found, churn, [*_fixes(sources, later, chronicle)])
+        yield Cut(moment, sources, found, churn, *_changes(sources, later, chronicle))
 
 
-def _fixes(
+def _changes(
     sources: Sequence[Source], later: Sequence[Step], chronicle: Chronicle
-) -> Iterator[frozenset[Function]]:
+) -> tuple[list[frozenset[Function]], list[frozenset[Function]]]:
     tracer = Tracer(sources)
+    fixes: list[frozenset[Function]] = []
+    others: list[frozenset[Function]] = []
     for step in later:
         changed = [e for e in step.edits if e.removed_sum != e.added_sum]
         is_traceable = any(tracer.knows(edit.old_blob) for edit in changed)
         touched = tracer.forward(step)
-        if is_traceable and chronicle.kinds.get(step):
-            yield frozenset(touched)
+        if is_traceable and not step.is_merge:
+            (fixes if chronicle.kinds.get(step) else others).append(frozenset(touched))
+    return fixes, others

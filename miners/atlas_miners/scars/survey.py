@@ -1,5 +1,6 @@
 """The map of a repository's landmines, brought up to date."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -143,11 +144,9 @@ def _survey(
     uncommitted: Step | None = None,
 ) -> Survey:
     repo, chronicle = ground.history.repo, ground.chronicle(steps)
-    found = pasts(sources, chronicle, read_incidents(repo, chronicle), uncommitted)
-    if as_of is not None:
-        found = {each: [e for e in past if e.step.time <= as_of] for each, past in found.items()}
-        steps = [step for step in steps if step.time <= as_of]
-    now = time.time() if as_of is None else as_of
+    now, until = (time.time(), math.inf) if as_of is None else (as_of, as_of)
+    found = pasts(sources, chronicle, read_incidents(repo, chronicle), uncommitted, until)
+    commits = sum(step.time <= until for step in steps)
     dismissed = dismissals.reasons(repo, found)
     is_young = ground.history.length < _COMMITS_FOR_ALARM
     caps = dict.fromkeys(found if is_young else (), ALARMING - 1) | dict.fromkeys(dismissed, 0)
@@ -163,4 +162,4 @@ def _survey(
         )
         for function, level, score in rank(sources, found, now, caps)
     ]
-    return Survey(landmines, len(steps), ground.caveats, {s.path: s.blob for s in sources})
+    return Survey(landmines, commits, ground.caveats, {s.path: s.blob for s in sources})
