@@ -171,6 +171,7 @@ def _scope(repo: Repo, path: str | None) -> str:
 def _show(found: Sequence[Landmine], shown: Sequence[Landmine], basis: str, scars: int) -> None:
     if not found:
         say(Styled("NO LANDMINE KNOWN", "strong"), f"  {basis}")
+        say("\nThat proves nothing safe. `atlas scars --all` also shows faded and dismissed scars.")
         return
     alarming = sum(each.level >= ALARMING for each in found)
     verdict = Styled(counted(len(found), "LANDMINE", "LANDMINES"), "warn" if alarming else "strong")

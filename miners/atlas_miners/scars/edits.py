@@ -69,7 +69,7 @@ class _Hunk(NamedTuple):
 
 def edits_of(patch: Sequence[FilePatch]) -> list[Edit]:
     """The edits of one commit."""
-    files = [file for file in patch if file.hunks]
+    files = [file for file in patch if file.old_blob != file.new_blob]
     hunks = [[_read(number, hunk) for hunk in file.hunks] for number, file in enumerate(files)]
     every = [hunk for own in hunks for hunk in own]
     _pair_moved(every)

@@ -28,7 +28,7 @@ WEIGHTS = Features(
 
 HALF_LIFE = 2 * YEAR
 HEAT_FOR_LEVEL = (0.5, 2.4, 4.5)
-ALARMING_SHARE = 0.04
+ALARMING_SHARE = 0.035
 """At most so much of the scarred files is alarming, or `_ALARMING_LINES` in a small project."""
 
 _ALARMING_LINES = 60

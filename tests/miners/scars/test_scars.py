@@ -73,6 +73,12 @@ def test_typos_comments_layout_and_listed_commits_leave_no_scar(shop):
     assert kinds(shop) == []
 
 
+def test_scars_outlast_uncommitted_changes_of_line_ends(shop):
+    shop.commit({"cart.py": cart(1)}, "Fix the fee")
+    shop.write({"cart.py": "\ufeff" + cart(1).replace("\n", "\r\n")})
+    assert kinds(shop) == ["fix", "blamed"]
+
+
 def test_a_sweep_and_a_function_that_a_fix_adds_leave_no_scar(shop):
     def many(n):
         return "".join(f"def step_{i}(x):\n    return x + {i * 100 + n}\n\n" for i in range(11))
