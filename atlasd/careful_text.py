@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from atlas_receipts.careful.caution import Caution
 from atlas_receipts.careful.proof import State
+from atlas_store.words import counted
 from atlasd.scars_text import headline, story
-from atlasd.text import counted
 
 _LANDMINES_SHOWN = 5
 _PROVE = "`atlas g commit --prove` makes a receipt for just what you commit."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from atlas_miners.scars.landmine import Kind, Landmine
-from atlasd.text import counted
+from atlas_store.words import counted
 
 _SUBJECT_CHARACTERS = 100
 _NOUNS = {

@@ -2,6 +2,8 @@
 
 import re
 
+from atlas_store.words import counted
+
 # Control characters but for tab and newline, the marks that reverse the direction of text, and
 # the surrogates that stand for the bytes of a path that is not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -10,11 +12,6 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 def printable(text: str) -> str:
     """The text with whatever a terminal would obey spelled out, as in `\\x1b`."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 file`, `2,048 files`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:

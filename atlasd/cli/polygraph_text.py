@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from atlas_store.words import counted
 from atlas_verify.polygraph import Baseline, Report, Result, Status, Verdict
 from atlasd.cli.output import Styled, say
-from atlasd.text import counted
 
 _STYLES = {
     Verdict.TRUSTED: "good",

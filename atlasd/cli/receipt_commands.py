@@ -11,11 +11,11 @@ from atlas_receipts.lookup import look_up
 from atlas_receipts.verification import Demands, usual_demands, verify_file, verify_record
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.cli.receipt_formats import format_option, print_as, receipt_json
 from atlasd.cli.receipt_text import reservations, show_receipt, tally, verdict
-from atlasd.text import counted
 
 _STALE = "STALE: the files have changed since it was made. Run `atlas receipts` again."
 

@@ -5,8 +5,8 @@ from collections import Counter
 from atlas_receipts.claim import REUSED, Claim, Finding, Level, Status
 from atlas_receipts.matching import Match
 from atlas_receipts.receipt import Receipt
+from atlas_store.words import counted
 from atlasd.cli.output import Styled, say
-from atlasd.text import counted
 
 _FINDINGS_SHOWN = 5
 _DETAIL_LINES_SHOWN = 12

@@ -10,9 +10,9 @@ from atlas_store.errors import DamagedError, UsageError
 from atlas_store.index import discard_index, read_index
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd import __version__
 from atlasd.daemon.runs import OwnedRun, Run, prune_output
-from atlasd.text import counted
 
 
 class Cadence(StrEnum):

@@ -12,11 +12,11 @@ from atlas_store.config import load_config
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.daemon.runs import State, recent_runs
 from atlasd.health import repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
 from atlasd.hooks.git_events import firing_stamp
-from atlasd.text import counted
 
 _RUNS_LOOKED_AT = 200
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from atlas_store.config import Layer, config_path, load_config
 from atlas_store.config.layers import find_mistakes
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlas_verify.projects import Project, interpreter, load_projects
 from atlasd.health.finding import Finding, Status, attempt
-from atlasd.text import counted
 
 _PROBE_SECONDS = 20
 _PROBE = (

@@ -21,9 +21,9 @@ from atlas_miners.vectors.signal import (
 from atlas_store.config import Config
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.health.finding import Finding, Status
 from atlasd.models.embedding import bind_embedder, embed_pending
-from atlasd.text import counted
 
 _COMMITS = 2000
 _MONITORED = 2000

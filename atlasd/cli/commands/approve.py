@@ -9,9 +9,9 @@ from atlas_store.config.approvals import approve, revoke_approvals
 from atlas_store.config.keys import format_key
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import confirm, examples, json_option, yes_option
 from atlasd.cli.output import Styled, print_json, say
-from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas approve", "atlas approve --list --json"))

@@ -12,9 +12,9 @@ from atlas_store.config.layers import config_files, find_mistakes
 from atlas_store.config.schema import DOCUMENTS, schema_of
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table, warn
-from atlasd.text import counted
 
 _user_option = click.option("--user", "layer", flag_value="user", help="For all your repositories.")
 _local_option = click.option("--local", "layer", flag_value="local", help="For this clone alone.")

@@ -7,6 +7,7 @@ import click
 
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.findings_text import show_findings
 from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
 from atlasd.cli.output import Styled, print_json, say
@@ -14,7 +15,6 @@ from atlasd.cli.progress import showing_progress
 from atlasd.health.bundle import write_bundle
 from atlasd.health.checkup import run_checks
 from atlasd.health.finding import Finding, Status
-from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas doctor", "atlas doctor --index", "atlas doctor --bundle"))

@@ -10,10 +10,10 @@ from atlas_miners import graph
 from atlas_miners.index import Index, query
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
-from atlasd.text import counted
 
 T = TypeVar("T")
 

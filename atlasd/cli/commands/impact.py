@@ -9,10 +9,10 @@ from atlas_miners.index import Index, query
 from atlas_store.change import working_change
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import base_option, config_for, examples, json_option
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.cli.progress import showing_progress
-from atlasd.text import counted
 
 _ROWS = 12
 

@@ -12,13 +12,13 @@ from atlas_store.config.editing import set_setting
 from atlas_store.errors import AtlasError
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlas_verify.projects import Project, detect_projects, interpreter, load_projects
 from atlasd.cli.options import confirm, examples, yes_option
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.progress import showing_progress
 from atlasd.setup.git_hooks import Hook, Wiring, inspect_hooks, install_hooks
 from atlasd.setup.project_config import write_project_config
-from atlasd.text import counted
 
 _PROJECTS_SHOWN = 8
 _HOOKS_QUESTION = "Install git hooks that check commits and attach receipts? They only warn."

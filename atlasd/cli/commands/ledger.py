@@ -6,9 +6,9 @@ import click
 
 from atlas_store.ledger_transfer import export_ledger, import_ledger
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import confirm, examples, json_option, unneeded_yes_option, yes_option
 from atlasd.cli.output import print_json, say, table
-from atlasd.text import counted
 
 
 @click.group(

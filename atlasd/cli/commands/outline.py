@@ -7,10 +7,10 @@ import click
 from atlas_miners.index import query
 from atlas_miners.outline import Entry, Outline, outline
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
-from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas outline src/cart.py"))

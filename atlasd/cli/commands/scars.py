@@ -13,6 +13,7 @@ from atlas_miners.scars.touched import touched_landmines
 from atlas_store.change import working_change
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import (
     PathsOrSubcommand,
     base_option,
@@ -25,7 +26,6 @@ from atlasd.cli.options import (
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.scars_text import headline, signs, story, summary
-from atlasd.text import counted
 
 _LANDMINES_SHOWN = 10
 _SCARS_SHOWN = 3

@@ -9,10 +9,10 @@ import click
 from atlas_miners.sentinel import Finding, Subject, Watch, watch
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.sentinel_text import describe
-from atlasd.text import counted
 
 _LINES_SHOWN = 12
 

@@ -3,13 +3,13 @@
 import click
 
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.findings_text import show_findings
 from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, print_json, say
 from atlasd.cli.progress import showing_progress
 from atlasd.health.finding import Status
 from atlasd.health.overview import overview
-from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas status"))

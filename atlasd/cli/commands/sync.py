@@ -6,12 +6,12 @@ import click
 
 from atlas_miners.index import SyncReport, sync
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.daemon.address import is_running
 from atlasd.models.embedding import embed_pending
-from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas sync", "atlas sync --skipped"))

@@ -4,10 +4,10 @@ import click
 
 from atlas_receipts.trust import Ladder, Scope, Tier, evaluate_trust
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option, moment_of
 from atlasd.cli.output import Styled, Text, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
-from atlasd.text import counted
 
 
 @click.command(epilog=examples("atlas trust", "atlas trust --as-of 2026-03-31 --json"))

@@ -9,9 +9,9 @@ import click
 from atlas_miners.provenance.blame import Commit
 from atlas_miners.provenance.why import Explained, Explanation, explain
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, print_json, say
-from atlasd.text import counted
 
 _LINES_SHOWN = 3
 _COLUMNS_SHOWN = 100

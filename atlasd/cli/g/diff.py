@@ -9,6 +9,7 @@ from atlas_store import git
 from atlas_store.change import staged_change, working_change
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.g.showing import line_counts, one_line, paged
 from atlasd.cli.g.terrain_text import show_caution, show_caveats, show_landmines, tier_cell
 from atlasd.cli.options import config_for, examples, json_option
@@ -16,7 +17,6 @@ from atlasd.cli.output import Styled, print_json, say
 from atlasd.cli.progress import showing_progress
 from atlasd.palette.diff import FileDiff, read_diff
 from atlasd.palette.terrain import Terrain, survey
-from atlasd.text import counted
 
 _STYLES = {"+": "added", "-": "removed", "@": "faint"}
 _LINES_AROUND_A_FILE = 6

@@ -1,5 +1,6 @@
 """What `atlas g commit` found, for a person and as JSON."""
 
+from atlas_store.words import counted
 from atlasd import careful_text
 from atlasd.cli.commands.sentinel import finding_json, show_reversals
 from atlasd.cli.g.showing import one_line
@@ -7,7 +8,6 @@ from atlasd.cli.g.terrain_text import show_caveats, show_verdict
 from atlasd.cli.output import Styled, say, table, warn
 from atlasd.palette.review import Review
 from atlasd.palette.slips import Slip
-from atlasd.text import counted
 
 _SLIPS_SHOWN = 15
 _SCARS_SHOWN = 3

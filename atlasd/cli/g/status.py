@@ -7,6 +7,7 @@ import click
 
 from atlas_store.change import working_change
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.g.showing import against_upstream, line_counts, one_line
 from atlasd.cli.g.terrain_text import landmine_cell, show_caution, show_caveats, tier_cell
 from atlasd.cli.options import config_for, examples, json_option
@@ -16,7 +17,6 @@ from atlasd.palette.diff import read_diff
 from atlasd.palette.operation import how_to_finish
 from atlasd.palette.status import FileState, State, Status, read_status
 from atlasd.palette.terrain import Terrain, survey
-from atlasd.text import counted
 
 _FILES_SHOWN = 40
 _STYLES = {State.CONFLICT: "bad", State.STAGED: "added", State.UNTRACKED: "faint"}

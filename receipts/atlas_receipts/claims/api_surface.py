@@ -7,6 +7,7 @@ from typing import Any
 from atlas_receipts.claim import MAX_FINDINGS, Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_store.errors import AtlasError
+from atlas_store.words import counted
 from atlas_verify.api_surface import Audience, Difference, Report, compare_api
 from atlas_verify.api_surface.callers import Use, callers_of
 from atlas_verify.api_surface.symbols import CONSTRUCTORS
@@ -54,11 +55,11 @@ def _is_accepted(inquiry: Inquiry, difference: Difference) -> bool:
 def _verdict(report: Report, breaks: Sequence[Difference], accepted: int) -> tuple[Status, str]:
     if breaks:
         names = _some(list(dict.fromkeys(each.name for each in breaks)))
-        count = _counted(len(breaks), "break")
+        count = counted(len(breaks), "break")
         return Status.FAIL, f"{count} in {names}; if intended, pass --accept NAME"
     if report.unread:
         first, *others = report.unread
-        more = f", and {_counted(len(others), 'other file')} cannot be read" if others else ""
+        more = f", and {counted(len(others), 'other file')} cannot be read" if others else ""
         return Status.SKIPPED, f"could not check: {first.path} {first.reason}{more}"
     if report.foreign and not report.files:
         return Status.SKIPPED, f"could not check: Atlas reads no API in {_some(report.foreign)}"
@@ -66,8 +67,8 @@ def _verdict(report: Report, breaks: Sequence[Difference], accepted: int) -> tup
         return Status.PASS, "no source file that can hold public API changed"
     doubts = sum(bool(each.doubt) for each in report.differences)
     parts = [
-        f"{_counted(accepted, 'difference')} accepted, no other break" if accepted else "no break",
-        f" in {_counted(len(report.files), 'changed file')}",
+        f"{counted(accepted, 'difference')} accepted, no other break" if accepted else "no break",
+        f" in {counted(len(report.files), 'changed file')}",
         f", {doubts} doubtful" if doubts else "",
         f"; {len(report.foreign)} in other languages not checked" if report.foreign else "",
     ]
@@ -113,7 +114,3 @@ def _fact(difference: Difference, uses: Sequence[Use] | None) -> dict[str, Any]:
 def _some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     return ", ".join(names[:_MAX_NAMED]) + more
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_store.words import counted
 from atlas_verify.behavior.comparing import compare_versions
 from atlas_verify.behavior.intent import proving_tests
 from atlas_verify.behavior.judging import Judgement, Result, judge, suspects, unproven
@@ -141,7 +142,7 @@ def _findings(judgement: Judgement) -> Iterator[Finding]:
         return Finding(level, f"{subject.name} {words}", subject.path, line, detail)
 
     if judgement.result is Result.SAME:
-        calls = f"{comparison.calls} call{'s' * (comparison.calls != 1)}"
+        calls = counted(comparison.calls, "call")
         yield finding(Level.NOTE, f"is the same on {calls}, {comparison.recorded} from the tests")
         if lines := comparison.unreached:
             words = (
@@ -178,11 +179,11 @@ def _reason(
     counts, parts = Counter(each.result for each in judgements), []
     if judgements:
         tally = ", ".join(f"{counts[r]} {words}" for r, words in _TALLIES.items() if counts[r])
-        parts.append(f"{len(judgements)} function{'s' * (len(judgements) > 1)}: {tally}")
+        parts.append(f"{counted(len(judgements), 'function')}: {tally}")
     if files[Status.FAIL]:
         parts.append("the change breaks tests of its callers")
     elif files:
-        total = f"{files.total()} changed file{'s' * (files.total() > 1)}"
+        total = counted(files.total(), "changed file")
         parts.append(f"linked tests hold for {files[Status.PASS]} of {total}")
     if unreadable:
         parts.append(f"{_some(unreadable)} cannot be parsed")

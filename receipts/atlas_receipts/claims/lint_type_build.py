@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_store.words import counted
 from atlas_verify.projects import Project
 from atlas_verify.suite import Side, SuiteRun
 from atlas_verify.suite.blame import Cause, Failure
@@ -120,7 +121,7 @@ def _findings(each: _Check) -> Iterator[Finding]:
             yield _finding(each, failure)
     if old:
         shown = "\n".join(map(_line, old[:_OLD_FAILURES_SHOWN]))
-        failures = f"{len(old)} failure{'' if len(old) == 1 else 's'}"
+        failures = counted(len(old), "failure")
         yield Finding(
             Level.WARNING, f"{command} has {failures} that the base has too", detail=shown
         )

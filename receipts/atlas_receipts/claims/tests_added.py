@@ -7,6 +7,7 @@ from atlas_miners.roles import is_test
 from atlas_miners.syntax.languages import language_of
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_store.words import counted
 from atlas_verify.suite.proof import Proof, Standing, find_proofs
 from atlas_verify.suite.reach import find_unreached
 from atlas_verify.suite.written import TestEdits
@@ -40,11 +41,11 @@ def check(inquiry: Inquiry) -> Claim:
     counts = Counter(proof.standing for proof in proofs)
     tally = ", ".join(f"{counts[each]} {words}" for each, words in _TALLIES.items() if counts[each])
     new = "new" if all(proof.is_new for proof in proofs) else "new or changed"
-    reasons = [f"{_counted(len(proofs), f'{new} test')}: {tally}" if proofs else "no test is new"]
+    reasons = [f"{counted(len(proofs), f'{new} test')}: {tally}" if proofs else "no test is new"]
     if weakened:
-        reasons.append(f"{_counted(len(weakened), 'test')} deleted or weakened")
+        reasons.append(f"{counted(len(weakened), 'test')} deleted or weakened")
     if missed := [lines for found in unreached.values() for lines in found]:
-        reasons.append(f"no test reaches {_counted(sum(map(len, missed)), 'changed line')}")
+        reasons.append(f"no test reaches {counted(sum(map(len, missed)), 'changed line')}")
     findings = [*weakened, *_findings(proofs)]
     findings += [
         Finding(Level.WARNING, f"no test reaches {_span(lines)}", path, lines.start)
@@ -69,7 +70,7 @@ def check(inquiry: Inquiry) -> Claim:
         "reach_unmeasured": unmeasured[:_MAX_LISTED],
     }
     if unmeasured:
-        message = f"which lines the tests reach is unknown in {_counted(len(unmeasured), 'file')}"
+        message = f"which lines the tests reach is unknown in {counted(len(unmeasured), 'file')}"
         findings.append(Finding(Level.NOTE, message))
     return Claim("tests_added", _status(counts), "; ".join(reasons), tuple(findings), facts)
 
@@ -87,7 +88,7 @@ def _findings(proofs: Sequence[Proof]) -> Iterator[Finding]:
         groups.setdefault((proof.path, proof.line, proof.standing, proof.remark), []).append(proof)
     for first, *others in groups.values():
         level = _LEVELS.get(first.standing, Level.NOTE)
-        name = first.name + (f" (and {_counted(len(others), 'more case')})" if others else "")
+        name = first.name + (f" (and {counted(len(others), 'more case')})" if others else "")
         message = f"{name} {_LABELS.get(first.standing, '')}{first.remark}"
         yield Finding(level, message, first.path, first.line, first.detail)
 
@@ -102,7 +103,7 @@ def _weakened(edits: TestEdits) -> Iterator[Finding]:
         elif now.is_focused and not (before and before.is_focused):
             what = "has `.only`, which keeps other tests from running"
         elif before and (lost := before.assertions - now.assertions) > 0:
-            what = f"lost {lost} of its {_counted(before.assertions, 'assertion')}"
+            what = f"lost {lost} of its {counted(before.assertions, 'assertion')}"
         else:
             continue
         yield Finding(Level.WARNING, f"{each.name} {what}", each.path, now.lines.start)
@@ -128,7 +129,3 @@ def _reach(inquiry: Inquiry) -> tuple[dict[str, list[range]], list[str]]:
 
 def _span(lines: range) -> str:
     return f"lines {lines.start}-{lines[-1]}" if len(lines) > 1 else "this line"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from atlas_store.words import counted
+
 DAY = 86400
 
 
@@ -66,7 +68,7 @@ def judge(path: str, changes: Sequence[AgentChange], policy: Policy, now: float)
     proven, clean = _record(merged, policy, now)
     tier = _tier(merged, policy, now)
     if tier is Tier.T2:
-        case = f"{path} has earned T2, with {clean} of {_many(proven, 'proven change')} clean"
+        case = f"{path} has earned T2, with {clean} of {counted(proven, 'proven change')} clean"
     else:
         case = _open_case(path, merged, policy, now)
     return Scope(path, tier, len(merged), proven, clean, len(reverted), case)
@@ -118,17 +120,13 @@ def _open_case(path: str, changes: Sequence[AgentChange], policy: Policy, now: f
     needed = _merges_needed(proven, clean, policy)
     if needed is None:
         return f"{path} cannot reach T2 while the policy asks that every change be clean"
-    steps = [_many(needed, "clean merge")] if needed else []
+    steps = [counted(needed, "clean merge")] if needed else []
     if recent := _recent_reverts(changes, policy, now):
         since = now - max(change.reverted_at for change in recent)
         steps.append(
-            f"{_many(math.ceil(policy.revert_free_days - since / DAY), 'day')} with no revert"
+            f"{counted(math.ceil(policy.revert_free_days - since / DAY), 'day')} with no revert"
         )
     case = f"{path} is {' and '.join(steps)} from T2"
     if needed and (unproven := len(changes) - proven):
-        case += f"; {_many(unproven, 'change')} had no passing receipt"
+        case += f"; {counted(unproven, 'change')} had no passing receipt"
     return case
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

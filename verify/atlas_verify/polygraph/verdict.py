@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from atlas_store.words import counted
 from atlas_verify.polygraph.outcomes import Baseline, Findings, Outcome, Status
 from atlas_verify.polygraph.report import Excuse, Report, Result, Verdict
 from atlas_verify.polygraph.scope import Plan, Skipped
@@ -88,7 +89,7 @@ def _by_score(
     caught = sum(each.status.caught for each in mutants)
     missed = [each for each in mutants if each.status.missed]
     undecided = total - caught - len(missed)
-    of_all = f"of {total:,} mutant{'s' * (total != 1)}"
+    of_all = f"of {counted(total, 'mutant')}"
     rest = f"; {undecided:,} not run" if undecided else ""
     advice = f"{_advice(missed)}, {_AGAIN}" if missed else None
     if caught / total >= threshold:
