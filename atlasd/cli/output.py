@@ -46,6 +46,7 @@ def warn(text: str) -> None:
 
 def table(rows: Sequence[Sequence[Text]], indent: str = "  ") -> None:
     """Print rows of equal length in aligned columns."""
+    rows = [[_on_one_line(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = list(row)
@@ -67,6 +68,12 @@ def _render(part: Text) -> str:
     if isinstance(part, Styled):
         return click.style(printable(part.text), **_STYLES[part.style])
     return printable(part)
+
+
+def _on_one_line(cell: Text) -> Text:
+    if isinstance(cell, Styled):
+        return cell._replace(text=cell.text.replace("\n", "\\n"))
+    return cell.replace("\n", "\\n")
 
 
 def _width(cell: Text) -> int:

@@ -16,12 +16,18 @@ Extracted = list[tuple[int | None, int, int, str, str, str]]
 
 _MAX_LINES = 80
 _HUMP = re.compile(r"[A-Z](?<=[A-Za-z0-9].)(?:(?<![A-Z].)|(?=[a-z]))")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
 _NAMED_BY_FOLDER = {"__init__", "index", "lib", "mod"}
 _TEST_MARK = re.compile(r"^test_|[._](?:test|spec)$|(?<=.)Tests?$")
 
 
 def split_words(text: str) -> str:
-    """The text with a space at each hump, as FTS5 does not split `retryBackoff`."""
+    """The text with a space at each hump, as FTS5 does not split `retryBackoff`.
+
+    Nor does it split Chinese or Japanese, so there each character is a word.
+    """
+    if not text.isascii():
+        text = _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", text)
     return _HUMP.sub(lambda hump: " " + hump[0], text)
 
 

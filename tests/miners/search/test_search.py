@@ -208,3 +208,8 @@ def test_a_repository_with_nothing_in_it_has_no_results(repository):
     assert not results(repository, "anything")
     repository.write({"empty.py": ""})
     assert paths(repository, "empty") == ["empty.py"]
+
+
+def test_a_word_is_found_inside_text_that_has_no_spaces(repository):
+    repository.write({"a.txt": "先计算购物车的折扣\n", "b.txt": "其他内容\n"})
+    assert [each.path for each in results(repository, "购物车")] == ["a.txt"]
