@@ -59,6 +59,8 @@ def main() -> None:
             plain_run(clone, check=False)  # Writes the bytecode that a user's checkout has.
             plain = plain_run(clone, check=False)
             done = timed(ATLAS, "receipts", "--no-cache", "--json", cwd=clone, check=False)
+            if not done.out:
+                timed(ATLAS, "receipts", "--no-cache", cwd=clone)  # Exits with the error.
             walls.append(done.wall / plain.wall)
             cpus.append(done.cpu / plain.cpu)
             receipt = json.loads(done.out)
