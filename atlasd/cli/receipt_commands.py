@@ -1,15 +1,18 @@
 """`atlas receipts list|show|verify`."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from atlas_receipts import records
+from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.keys import PublicKey
 from atlas_receipts.lookup import look_up
+from atlas_receipts.receipt import KeySource
 from atlas_receipts.verification import Demands, usual_demands, verify_file, verify_record
-from atlas_store.errors import Exit, UsageError
+from atlas_store.errors import AtlasError, Exit, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.options import examples, json_option, repo_if_any
@@ -28,6 +31,9 @@ _STALE = "STALE: the files have changed since it was made. Run `atlas receipts` 
 def list_receipts(limit: int, as_json: bool) -> None:
     """List the newest receipts, and the commits that they are attached to."""
     repo = Repo.discover()
+    with suppress(AtlasError):  # The edge of a shallow clone has no known change.
+        if head := repo.head():
+            attach_receipt(repo, head)
     found = [(record, records.commits_of(repo, record)) for record in records.latest(repo, limit)]
     if as_json:
         print_json({"receipts": [{**receipt_json(each), "commits": ids} for each, ids in found]})
@@ -41,7 +47,7 @@ def list_receipts(limit: int, as_json: bool) -> None:
                 verdict(record.receipt),
                 tally(record.receipt),
                 counted(len(record.receipt.files), "file"),
-                " ".join(commit[:10] for commit in commits) or "not committed",
+                " ".join(commit[:10] for commit in commits) or "not attached",
             )
             for record, commits in found
         ]
@@ -65,7 +71,7 @@ def show(name: str | None, commit: str | None, form: str | None, as_json: bool) 
     record, fit, stale = look_up(repo, repo.commit(commit) if commit else name)
     signature = verify_record(record, usual_demands(repo))
     warnings = [_STALE] * stale + (reservations(fit) if fit else [])
-    if not signature.valid and record.receipt.key_source != "throwaway":
+    if not signature.valid and record.receipt.key_source is not KeySource.THROWAWAY:
         warnings.append(f"NOT TRUSTED: {signature.reason}.")
     path = records.write_file(repo, record).relative_to(repo.root)
     if as_json:

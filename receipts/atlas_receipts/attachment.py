@@ -1,6 +1,8 @@
 """Finding the receipt of a commit, or of work that is not committed yet."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from atlas_receipts import records
@@ -22,9 +24,9 @@ class Found:
 
 def receipt_of(repo: Repo, change: Change) -> Found | None:
     """The receipt of a change, else the newest that it has made stale."""
-    for record in records.with_patch(repo, change.patch_hash):
-        if fit := match(record.receipt, change):
-            return Found(record, fit)
+    alike = records.with_patch(repo, change.patch_hash)
+    if found := _nearest(alike, lambda receipt: match(receipt, change)):
+        return found
     for record in records.latest(repo, limit=1):
         if record.receipt.tree == change.tree:  # It is of the whole branch, this change included.
             return Found(record, Match(other_base=False, uncovered=()))
@@ -62,8 +64,22 @@ def attach_receipt(repo: Repo, commit: str) -> Found | None:
         *records.with_patch(repo, commit_change(repo, commit).patch_hash),
         *records.attached_to(repo, commit),
     ]
-    for record in records.by_precedence(candidates):
-        if fit := match_commit(repo, record.receipt, commit):
-            records.attach(repo, commit, record)
-            return Found(record, fit)
+    found = _nearest(candidates, lambda receipt: match_commit(repo, receipt, commit))
+    if found:
+        records.attach(repo, commit, found.record)
+    return found
+
+
+def _nearest(candidates: Iterable[Record], fit: Callable[[Receipt], Match | None]) -> Found | None:
+    """The receipt that counts. One from another base yields to one as thorough from this base."""
+    ranked = records.by_precedence(candidates)
+    for _, peers in groupby(ranked, lambda record: record.receipt.thoroughness):
+        elsewhere = None
+        for record in peers:
+            if (fitting := fit(record.receipt)) and not fitting.other_base:
+                return Found(record, fitting)
+            if fitting and elsewhere is None:
+                elsewhere = Found(record, fitting)
+        if elsewhere:
+            return elsewhere
     return None

@@ -106,5 +106,5 @@ def _without_secrets(claim: Claim, secrets: Mapping[str, str]) -> Claim:
 def _weakened(claim: Claim) -> Claim:
     if claim.name not in _RESTING_ON_TESTS or claim.status is not Status.PASS:
         return claim
-    reason = f"{claim.reason}, but the tests would not notice a bug in this change"
+    reason = f"{claim.reason}; but the tests would not notice a bug in this change"
     return replace(claim, status=Status.ORACLE_WEAK, reason=reason)

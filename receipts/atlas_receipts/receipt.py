@@ -49,21 +49,25 @@ class Receipt:
     """Whether some claims were not asked for."""
 
     @property
-    def precedence(self) -> tuple[bool, bool, datetime]:
-        """Of two receipts of one change the later counts, unless it asked or checked less."""
-        return not self.partial, self.verdict != "unchecked", self.created_at
+    def thoroughness(self) -> tuple[bool, bool]:
+        """What ranks two receipts of one change before all else: asking and checking more."""
+        return not self.partial, self.verdict != "unchecked"
 
     @property
     def verdict(self) -> str:
-        """`failed`, `passed`, or `unchecked` if every claim was skipped."""
+        """`failed`, `passed`, or `unchecked` if no claim that checks the code passed."""
         if self.failed_claims:
             return "failed"
-        return "passed" if any(c.status is Status.PASS for c in self.claims) else "unchecked"
+        checks = (claim for claim in self.claims if claim.name != "context_provenance")
+        return "passed" if any(claim.status is Status.PASS for claim in checks) else "unchecked"
 
     @property
     def caveats(self) -> list[str]:
         """What any view of the receipt must say beside its claims."""
         caveats = []
+        tests = (claim for claim in self.claims if claim.name == "lint_type_build")
+        if any(claim.status is Status.SKIPPED and claim.is_doubtful for claim in tests):
+            caveats.append("It does not show that the project's tests pass: they gave no answer.")
         if self.key_source is KeySource.THROWAWAY:
             caveats.append("Its key is not trusted: none was given, so a throwaway key signed it.")
         if self.accepted:

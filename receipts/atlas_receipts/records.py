@@ -82,7 +82,7 @@ def attached_to(repo: Repo, commit: str) -> list[Record]:
 
 def by_precedence(found: Iterable[Record]) -> list[Record]:
     """Receipts of one change, the one that counts first."""
-    return sorted(found, key=lambda record: record.receipt.precedence, reverse=True)
+    return sorted(found, key=lambda r: (r.receipt.thoroughness, r.receipt.created_at), reverse=True)
 
 
 def by_id(repo: Repo, prefix: str) -> Record | None:

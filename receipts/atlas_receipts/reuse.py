@@ -36,6 +36,8 @@ class Reuse:
         """Keep a claim, unless its cause may pass by itself, as a service that was down does."""
         if claim.status is Status.FAIL or (claim.status is Status.SKIPPED and claim.is_doubtful):
             return
+        if not claim.facts:
+            return  # Nothing was run, and the reason may rest on what the key leaves out.
         checked = datetime.now(UTC).isoformat(timespec="seconds")
         kept = replace(claim, facts={REUSED: checked, **claim.facts}).to_json()
         with suppress(OSError):

@@ -28,7 +28,9 @@ def passing_commits(repo: Repo, commits: Collection[str]) -> set[str]:
     demands = usual_demands(repo)
     passing = set()
     for commit in records.attached_commits(repo).intersection(commits):
-        record = records.attached_to(repo, commit)[0]
+        record, *rivals = records.attached_to(repo, commit)
+        if rivals and (found := attach_receipt(repo, commit)):
+            record = found.record
         if record.receipt.is_passing and verify_record(record, demands).valid:
             passing.add(commit)
     return passing

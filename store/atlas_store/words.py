@@ -1,6 +1,14 @@
 """Wording that the messages of every floor share."""
 
+from collections.abc import Sequence
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 file`, `2,048 files`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def a_few(names: Sequence[str], shown: int = 3) -> str:
+    """`a, b, c and 2 more`."""
+    more = len(names) - shown
+    return ", ".join(names[:shown]) + (f" and {more:,} more" if more > 0 else "")

@@ -3,6 +3,7 @@
 import pytest
 
 from atlas_receipts.attachment import attach_receipt
+from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.keys import SigningKey
 from atlas_receipts.lookup import look_up
 from atlas_receipts.standing import passing_commits
@@ -114,3 +115,24 @@ def test_only_the_newest_receipt_counts_and_only_under_a_trusted_key(topic):
     ):
         signed(topic, **claims, key=key)
         assert passing_commits(topic.repo, commits) == set(passing)
+
+
+def test_a_pass_on_another_base_does_not_hide_a_failure_on_the_commits_own(topic):
+    signed(topic, FAILING)
+    failed = topic.commit()
+    topic.git("switch", "-q", "main")
+    topic.commit({"b.py": "b = 1\n"})
+    topic.write({"a.py": EDITED})
+    signed(topic)
+    picked = topic.commit()
+    assert look_up(topic.repo, failed).record.receipt.verdict == "failed"
+    assert passing_commits(topic.repo, [failed, picked]) == {picked}
+
+
+def test_knowing_the_author_is_no_pass_and_tests_without_an_answer_are_a_caveat(topic):
+    missing = Finding(Level.WARNING, "pytest is not installed")
+    tests = Claim("lint_type_build", Status.SKIPPED, "the tests did not run", (missing,))
+    signed(topic, (tests, Claim("context_provenance", Status.PASS, "an agent is recorded")))
+    receipt = look_up(topic.repo, None).record.receipt
+    assert receipt.verdict == "unchecked"
+    assert "does not show that the project's tests pass" in receipt.caveats[0]

@@ -7,6 +7,7 @@ import pytest
 
 from atlas_receipts import records
 from atlas_store.ledger import open_ledger
+from atlas_verify.commit_checkout import checked_out
 from atlasd.daemon import client
 from atlasd.daemon.runs import State, latest_run
 from tests.agent import Agent
@@ -64,6 +65,20 @@ def test_a_claim_is_reused_until_the_change_or_an_ignored_file_differs(shop):
     assert checked() == ("pass", False)
     shop.write({"src/shop/price.py": PRICE + "\n"})
     assert checked() == ("pass", False)
+
+
+def test_a_skip_for_want_of_benchmarks_does_not_outlast_their_arrival(shop):
+    shop.write({"src/shop/price.py": PRICE})
+    shop.atlas("receipts", "--only", "perf_smoke")
+    shop.write({".atlas/perf.yaml": "benchmarks:\n  one:\n    command: ls\n"})
+    assert "wait for `atlas approve`" in shop.atlas("receipts", "--only", "perf_smoke").out
+
+
+def test_a_build_in_a_commits_checkout_writes_its_own_output(repository):
+    commit = repository.commit({".gitignore": "dist/\n", "dist/out.js": "the user's"})
+    with checked_out(repository.repo, commit) as worktree:
+        (worktree.root / "dist/out.js").write_text("built")
+    assert (repository.root / "dist/out.js").read_text() == "the user's"
 
 
 def test_the_idle_daemon_makes_receipts_for_agents_commits_alone(repository):

@@ -1,5 +1,6 @@
-"""Both claims on projects whose tests are known only by what their command prints."""
+"""The claims on projects whose tests are known only by what their command prints."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from atlas_receipts.claim import Level, Status
-from atlas_receipts.claims import lint_type_build, tests_added
+from atlas_receipts.claims import callsite_behavior, lint_type_build, tests_added
 from tests.receipts.examining import inquire, said, standings
 
 pytestmark = pytest.mark.slow
@@ -110,3 +111,50 @@ def test_the_program_of_a_script_is_looked_for(repository, files):
     inquiry = inquire(repository, files("> 100", OLD[:1]), {"package.json": manifest})
     claim = lint_type_build.check(inquiry)
     assert (claim.status, claim.reason) == (Status.PASS, "lint could not be run; test passed")
+
+
+@pytest.mark.parametrize("files", ["npm"], indirect=True)
+@pytest.mark.parametrize("file", ["test/cart.test.js", "test/new.test.js"])
+def test_a_dependency_that_the_base_lacks_too_fails_no_claim(repository, files, file):
+    before = files("> 100", OLD[:1])
+    before["cart.js"] += "require('not-installed');\n"
+    more = before["test/cart.test.js"] + NODE_TEST.format("small", 5, 0)
+    inquiry = inquire(repository, before, {file: more})
+    assert tests_added.check(inquiry).status is Status.SKIPPED
+    assert lint_type_build.check(inquiry).status is Status.SKIPPED
+
+
+@pytest.mark.parametrize("files", ["npm"], indirect=True)
+@pytest.mark.parametrize(("file", "standing"), [("cart", "characterises"), ("stray", "not_run")])
+def test_a_runner_that_names_no_test_must_show_that_it_ran_one(repository, files, file, standing):
+    script = "node --test $(echo test/c*) | grep -E '^(#|\u2139) (tests|pass|fail)'"
+    before = files("> 100", OLD[:1]) | {"package.json": json.dumps({"scripts": {"test": script}})}
+    more = before["test/cart.test.js"] + NODE_TEST.format("small", 5, 0)
+    claim = tests_added.check(inquire(repository, before, {f"test/{file}.test.js": more}))
+    assert standings(claim)["small"] == standing
+
+
+@pytest.mark.parametrize("files", ["npm"], indirect=True)
+@pytest.mark.parametrize(
+    ("old", "new", "status"), [("return 0", "return 1", "skipped"), ("> 100", "> 101", "pass")]
+)
+def test_linked_tests_vouch_only_for_lines_that_they_run(repository, files, old, new, status):
+    code = "exports.discount = function (n) {\n  if (n > 100) {\n    return 10;\n  }\n"
+    code += "  return 0;\n};\n"
+    before = files("> 100", OLD[:1]) | {"cart.js": code}
+    inquiry = inquire(repository, before, {"cart.js": code.replace(old, new)})
+    assert callsite_behavior.check(inquiry).status == status
+
+
+@pytest.mark.parametrize("files", ["npm"], indirect=True)
+def test_tests_of_built_files_are_run_on_a_fresh_build(repository, files):
+    before = files("> 100", OLD[:1])
+    scripts = {"test": "node --test", "build": "cp cart.js dist/"}
+    before |= {
+        ".gitignore": "dist\n",
+        "package.json": json.dumps({"scripts": scripts}),
+        "dist/cart.js": before["cart.js"],
+        "test/cart.test.js": before["test/cart.test.js"].replace("../cart", "../dist/cart"),
+    }
+    inquiry = inquire(repository, before, {"cart.js": files("> 900", [])["cart.js"]})
+    assert said(lint_type_build.check(inquiry), Level.ERROR) == ["test: large fails"]

@@ -156,3 +156,10 @@ def test_evidence_loses_the_environments_secrets():
     assert redacted(evidence, secrets_in(environment, ["GRANTED"])) == {
         "out": ["[GH_TOKEN], [DATABASE_URL], [GRANTED], Somebody, true", 1]
     }
+
+
+@pytest.mark.parametrize("cut", ["...", "[12 chars]"])
+def test_evidence_loses_what_a_test_runner_has_left_of_a_secret(cut):
+    secrets = secrets_in({"GH_TOKEN": "ghp_0123456789abcdefghij"}, [])
+    said = redacted(f"assert 'ghp_012345{cut}cdefghij' == ''...", secrets)
+    assert said == f"assert '[GH_TOKEN]{cut}[GH_TOKEN]' == ''..."

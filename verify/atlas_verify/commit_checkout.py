@@ -12,7 +12,7 @@ from pathlib import Path
 from atlas_store import git
 from atlas_store.repo import BorrowingRepo, Repo
 from atlas_verify.conditions import LITTER
-from atlas_verify.scratch import scratch_folder
+from atlas_verify.scratch import is_small, scratch_folder
 
 _MAX_COPIED_BYTES = 1_000_000
 _SUBMODULE = "160000 commit "
@@ -65,10 +65,13 @@ def _ignores_all(folder: Path) -> bool:
 
 
 def _lend(source: Path, target: Path) -> bool:
-    """Copy a small file, and link to anything else. Returns whether the source is still needed."""
-    with suppress(FileNotFoundError, PermissionError):
+    """Copy what is small, as a build must write it, and link to the rest. Returns if it linked."""
+    with suppress(FileNotFoundError, PermissionError, shutil.Error):
         if source.is_symlink():
             target.symlink_to(source.resolve())
+        elif source.is_dir() and not _holds_dependencies(source) and is_small(source):
+            shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(*LITTER))
+            return False
         elif source.is_dir():
             _link_contents(source, target)
         elif source.is_file() and source.stat().st_size <= _MAX_COPIED_BYTES:
@@ -77,6 +80,10 @@ def _lend(source: Path, target: Path) -> bool:
         else:
             target.symlink_to(source)
     return True
+
+
+def _holds_dependencies(folder: Path) -> bool:
+    return folder.name == "node_modules" or (folder / "pyvenv.cfg").exists()
 
 
 def _link_contents(source: Path, target: Path) -> None:

@@ -165,7 +165,7 @@ class ScratchCopy:
 
     def _bring(self, path: str, *, can_overlay: bool) -> None:
         source, target = self.worktree / path, self.root / path
-        if source.is_symlink() or not source.is_dir() or _is_small(source):
+        if source.is_symlink() or not source.is_dir() or is_small(source):
             self._copy(source, target)
         elif can_overlay and has_overlays():
             target.mkdir()
@@ -252,7 +252,8 @@ def _entries(repo: Repo, files: Sequence[str]) -> Iterator[str]:
             yield path[:-1]
 
 
-def _is_small(folder: Path) -> bool:
+def is_small(folder: Path) -> bool:
+    """Whether an ignored folder is cheap enough to copy."""
     entries = size = 0
     for above, folders, files in os.walk(folder):
         entries += len(folders) + len(files)

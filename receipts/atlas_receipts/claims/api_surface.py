@@ -7,14 +7,13 @@ from typing import Any
 from atlas_receipts.claim import MAX_FINDINGS, Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_store.errors import AtlasError
-from atlas_store.words import counted
+from atlas_store.words import a_few, counted
 from atlas_verify.api_surface import Audience, Difference, Report, compare_api
 from atlas_verify.api_surface.callers import Use, callers_of
 from atlas_verify.api_surface.symbols import CONSTRUCTORS
 
 _NAME = "api_surface"
 _MAX_CALLERS = 10
-_MAX_NAMED = 3
 _MAX_BREAKS = 1000
 
 
@@ -54,7 +53,7 @@ def _is_accepted(inquiry: Inquiry, difference: Difference) -> bool:
 
 def _verdict(report: Report, breaks: Sequence[Difference], accepted: int) -> tuple[Status, str]:
     if breaks:
-        names = _some(list(dict.fromkeys(each.name for each in breaks)))
+        names = a_few(list(dict.fromkeys(each.name for each in breaks)))
         count = counted(len(breaks), "break")
         return Status.FAIL, f"{count} in {names}; if intended, pass --accept NAME"
     if report.unread:
@@ -62,7 +61,7 @@ def _verdict(report: Report, breaks: Sequence[Difference], accepted: int) -> tup
         more = f", and {counted(len(others), 'other file')} cannot be read" if others else ""
         return Status.SKIPPED, f"could not check: {first.path} {first.reason}{more}"
     if report.foreign and not report.files:
-        return Status.SKIPPED, f"could not check: Atlas reads no API in {_some(report.foreign)}"
+        return Status.SKIPPED, f"could not check: Atlas reads no API in {a_few(report.foreign)}"
     if not report.files:
         return Status.PASS, "no source file that can hold public API changed"
     doubts = sum(bool(each.doubt) for each in report.differences)
@@ -109,8 +108,3 @@ def _fact(difference: Difference, uses: Sequence[Use] | None) -> dict[str, Any]:
         "held": list(difference.held[:MAX_FINDINGS]),
         "callers": None if uses is None else [asdict(use) for use in uses[:_MAX_CALLERS]],
     }
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(names[:_MAX_NAMED]) + more

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
-from atlas_store.words import counted
+from atlas_store.words import a_few, counted
 from atlas_verify.behavior.comparing import compare_versions
 from atlas_verify.behavior.intent import proving_tests
 from atlas_verify.behavior.judging import Judgement, Result, judge, suspects, unproven
@@ -18,9 +18,9 @@ from atlas_verify.projects import Project, interpreter
 from atlas_verify.suite import SuiteRun
 from atlas_verify.suite.blame import Cause
 from atlas_verify.suite.naming import has_passes
+from atlas_verify.suite.reach import reaches_none
 
 _MAX_LISTED = 500
-_NAMED = 3
 _LOOSE_FILES = Project(".", "python", None, {})
 _TALLIES = {
     Result.DIFFERS: "different",
@@ -61,8 +61,8 @@ def check(inquiry: Inquiry) -> Claim:
         "counts": {result.value: counts[result] for result in Result},
         "functions": [_fact(each) for each in judgements[:_MAX_LISTED]],
         "linked_tests": [
-            {"path": file.path, "status": outcome, "tests": len(file.tests)}
-            for file, outcome, _ in tested[:_MAX_LISTED]
+            {"path": linked.file.path, "status": outcome, "tests": len(linked.tests)}
+            for linked, outcome, _ in tested[:_MAX_LISTED]
         ],
     }
     reason = _reason(judgements, outcomes, found.unreadable)
@@ -110,14 +110,15 @@ def _meant(
     return accepted | {each: f"{test} goes from red to green" for each, test in tests.items()}
 
 
-def _run_linked(inquiry: Inquiry, file: Linked) -> tuple[Status, list[Finding]]:
+def _run_linked(inquiry: Inquiry, linked: Linked) -> tuple[Status, list[Finding]]:
     """The baseline run holds the linked tests, so nothing is run for them alone."""
+    file = linked.file
 
     def unchecked(why: str) -> tuple[Status, list[Finding]]:
         return Status.SKIPPED, [Finding(Level.WARNING, f"not checked: {why}", file.path)]
 
     project = inquiry.suites.project_of(file.path)
-    tests = [path for path in file.tests if project and project.holds(path)]
+    tests = [path for path in linked.tests if project and project.holds(path)]
     if project is None or not tests:
         return unchecked("no test of its project is linked to the changed code or its callers")
     if (run := inquiry.suites.baseline(project)).problem:
@@ -130,7 +131,9 @@ def _run_linked(inquiry: Inquiry, file: Linked) -> tuple[Status, list[Finding]]:
         ]
     if not has_passes(run) or any(each.cause is Cause.UNKNOWN for each in failures):
         return unchecked(f"`{run.command}` gave no clear answer")
-    message = f"`{run.command}` has no new failure; the linked tests are in {_some(tests)}"
+    if reaches_none(run, file, (inquiry.repo.root / file.path).read_bytes()):
+        return unchecked("its linked tests run none of the changed lines")
+    message = f"`{run.command}` has no new failure; the linked tests are in {a_few(tests)}"
     return Status.PASS, [Finding(Level.NOTE, message, file.path)]
 
 
@@ -146,7 +149,7 @@ def _findings(judgement: Judgement) -> Iterator[Finding]:
         yield finding(Level.NOTE, f"is the same on {calls}, {comparison.recorded} from the tests")
         if lines := comparison.unreached:
             words = (
-                f"was not compared on line{'s' * (len(lines) > 1)} {_some(list(map(str, lines)))}"
+                f"was not compared on line{'s' * (len(lines) > 1)} {a_few(list(map(str, lines)))}"
             )
             yield finding(Level.WARNING, f"{words}, which no call reached", line=lines[0])
     else:
@@ -186,12 +189,7 @@ def _reason(
         total = counted(files.total(), "changed file")
         parts.append(f"linked tests hold for {files[Status.PASS]} of {total}")
     if unreadable:
-        parts.append(f"{_some(unreadable)} cannot be parsed")
+        parts.append(f"{a_few(unreadable)} cannot be parsed")
     if names := [e.comparison.subject.name for e in judgements if e.result is Result.DIFFERS]:
         parts.append(f"if intended, add a test or pass --accept {names[0]}")
     return "; ".join(parts) or "the code of no existing function changed"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMED
-    return ", ".join(names[:_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from atlas_miners.provenance import contributions
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_store.words import counted
 
 _NAME = "context_provenance"
 
@@ -19,8 +20,8 @@ def check(inquiry: Inquiry) -> Claim:
     findings = tuple(
         Finding(
             Level.NOTE,
-            f"{each.lines} by {each.author.agent}, {each.author.model or 'model unknown'}, "
-            f"session {each.author.session}",
+            f"{counted(each.lines, 'line')} by {each.author.agent}, "
+            f"{each.author.model or 'model unknown'}, session {each.author.session}",
         )
         for each in found
     )

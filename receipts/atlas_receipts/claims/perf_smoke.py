@@ -5,6 +5,7 @@ from typing import Any
 
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_store.words import counted
 from atlas_verify.speed import Benchmark, Comparison, Pace, Race, race
 
 _NAME = "perf_smoke"
@@ -36,7 +37,7 @@ def check(inquiry: Inquiry) -> Claim:
     level = next(each for each in Level if levels[each])
     status, words = _OUTCOMES[level]
     facts = {"benchmarks": [_facts(r.benchmark, r.comparison) for r in races if r.comparison]}
-    reason = f"{levels[level]} of {len(races)} benchmarks {words}"
+    reason = f"{levels[level]} of {counted(len(races), 'benchmark')} {words}"
     return Claim(_NAME, status, reason, findings, facts)
 
 

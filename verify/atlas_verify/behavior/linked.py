@@ -1,8 +1,8 @@
 """For the other languages: the tests that the index links to the changed code and its callers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from atlas_miners.impact import impact
+from atlas_miners.impact import DEFAULT_DEPTH, impact_of_change
 from atlas_miners.index import Index, query
 from atlas_miners.roles import is_test
 from atlas_miners.syntax.languages import language_of
@@ -16,7 +16,7 @@ from atlas_store.repo import Repo
 class Linked:
     """A changed file that the base has too."""
 
-    path: str
+    file: ChangedFile
     tests: tuple[str, ...]
     """Files, the nearest first."""
 
@@ -26,7 +26,8 @@ def linked_tests(repo: Repo, config: Config, change: Change, progress: Progress)
     files = list(filter(_is_foreign_source, change.files))
 
     def ask(index: Index) -> list[Linked]:
-        return [Linked(f.path, impact(index, {f.path: _lines(repo, f)}).tests) for f in files]
+        alone = ((file, replace(change, files=(file,))) for file in files)
+        return [Linked(f, impact_of_change(index, each, DEFAULT_DEPTH).tests) for f, each in alone]
 
     return query(repo, config, ask, progress) if files else []
 
@@ -35,8 +36,3 @@ def _is_foreign_source(file: ChangedFile) -> bool:
     language = language_of(file.path)
     is_edited = bool(file.old_path) and file.mode.startswith("100") and file.blob != file.old_blob
     return bool(language and language.family != "python") and is_edited and not is_test(file.path)
-
-
-def _lines(repo: Repo, file: ChangedFile) -> frozenset[int]:
-    """Where lines were only deleted, any part of the file may be the one that changed."""
-    return file.lines or frozenset(range(1, (repo.root / file.path).read_bytes().count(b"\n") + 2))

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from atlas_verify.projects import Project
 from atlas_verify.suite.diagnostics import Diagnostic, read_diagnostics, sort_out
-from atlas_verify.suite.naming import excerpt, is_named
+from atlas_verify.suite.naming import excerpt, has_passes, is_named
 from atlas_verify.suite.observation import NEVER_ENDED
 from atlas_verify.suite.results import Outcome, Side, SuiteRun
 from atlas_verify.suite.suites import Suites
@@ -69,7 +69,7 @@ class Blame:
         if run.failures and run.failures <= run.tests.keys() and not run.transcript.timed_out:
             yield from self._of_observed(project, run)
             return
-        base = self._suites.run_tests(project, None, Side.ORIGINAL)
+        base = self._suites.original(project)
         if run.transcript.timed_out:
             yield from self._of_output(project, run, base)
         elif run.failures:
@@ -117,6 +117,7 @@ class Blame:
             return again.failures.intersection(names) if is_telling else frozenset(names)
 
         steady = _persisting(run.failures - base.failures, red)
+        is_dead = base.failures and not (has_passes(base) or has_passes(run))
         for name in sorted(run.failures):
             if any(other.startswith(f"{name}/") for other in run.failures):
                 continue  # Go fails a test along with its subtest.
@@ -126,6 +127,8 @@ class Blame:
                 failure = replace(failure, path=written.path, line=written.test.lines.start)
                 if written.is_new and cause is Cause.CHANGE:
                     failure = self._doubted(project, failure, failure.detail)
+            if failure.cause is Cause.CHANGE and is_dead:
+                failure = _unknown(failure, "No test passes here on the base either.")
             yield failure
         if run.transcript.refusals:
             yield from self._of_output(project, run, base)

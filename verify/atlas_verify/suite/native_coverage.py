@@ -31,15 +31,19 @@ def run_with_coverage(
         covered = ",".join(f"./{posixpath.relpath(each, project.path)}" for each in packages)
         options = shlex.join([f"-coverpkg={covered}", f"-coverprofile={name}/go"])
         measured = _GO_TEST.sub(lambda _: f"go test {options}", command) if packages else command
-        has_script = any(path.endswith((".js", ".cjs", ".mjs")) for path in paths)
-        env = {"NODE_V8_COVERAGE": name} if has_script else {}
+        is_built = project.language == "javascript" and project.commands.get("build")
+        is_watched = any(is_built or path.endswith((".js", ".cjs", ".mjs")) for path in paths)
+        env = {"NODE_V8_COVERAGE": name} if is_watched else {}
         transcript = bench.run(project, measured, Side.CHANGE, env)
         reports = files_in(Path(name))
     if transcript.timed_out or transcript.refusals or not transcript.is_whole:
         return SuiteRun(command, transcript)
     if "go" in reports:
         return SuiteRun(command, transcript, missed=_go(bench, project, reports["go"]))
-    return SuiteRun(command, transcript, missed=_node(bench, project, reports, paths))
+    root = f"{bench.sandbox(project).inside(bench.copy.root)}/"
+    scripts = list(_scripts(reports, root))
+    loaded = frozenset(path for path, _ in scripts)
+    return SuiteRun(command, transcript, missed=_node(bench, scripts, paths), loaded=loaded)
 
 
 def _go(bench: Workbench, project: Project, profile: bytes) -> Lines:
@@ -55,25 +59,25 @@ def _go(bench: Workbench, project: Project, profile: bytes) -> Lines:
     return {path: frozenset(known[path] - reached[path]) for path in {*known, *reached}}
 
 
-def _node(
-    bench: Workbench, project: Project, reports: dict[str, bytes], paths: Collection[str]
-) -> Lines:
+def _node(bench: Workbench, scripts: list[tuple[str, Any]], paths: Collection[str]) -> Lines:
     """A line is missed if every process that loaded its file missed it."""
-    prefix = f"file://{bench.sandbox(project).inside(bench.copy.root)}/"
     missed: dict[str, frozenset[int]] = {}
-    for script in _scripts(reports):
-        path = unquote(script["url"]).removeprefix(prefix)
+    for path, functions in scripts:
         if path in paths:
             source = (bench.repo.root / path).read_bytes().decode(errors="replace")
-            if (lines := _missed_lines(source, script["functions"])) is not None:
+            if (lines := _missed_lines(source, functions)) is not None:
                 missed[path] = missed.get(path, lines) & lines
     return missed
 
 
-def _scripts(reports: dict[str, bytes]) -> Iterator[Any]:
+def _scripts(reports: dict[str, bytes], root: str) -> Iterator[tuple[str, Any]]:
+    """Each script of the worktree's own that a process loaded, with the counts of its functions."""
     for report in reports.values():
         with suppress(ValueError):  # A process that is killed leaves half a report.
-            yield from json.loads(report)["result"]
+            for script in json.loads(report)["result"]:
+                place = unquote(script["url"]).removeprefix("file://")
+                if place.startswith(root) and "/node_modules/" not in place:
+                    yield place.removeprefix(root), script["functions"]
 
 
 def _missed_lines(source: str, functions: list[Any]) -> frozenset[int] | None:

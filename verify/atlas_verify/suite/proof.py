@@ -1,5 +1,6 @@
 """What each of a change's tests shows: how it does on the change, and on the base's code."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -47,6 +48,7 @@ _ON_BASE = {
 }
 _UNANSWERED = (Standing.PASSES, "was not run on the base")
 _UNNAMED = ", going by the command as a whole, which names no test that passes"
+_UNLOADED = "cannot be built or loaded"
 _LEAF = re.compile(r"(\w+)(\[.*\])?$")
 
 
@@ -165,7 +167,7 @@ def _transcribed(
         if outcome is Outcome.FAILED:
             yield _red(proof, [f for f in failures if is_named(each, f.name)] or failures)
         elif outcome is Outcome.UNLOADED:
-            yield _red(proof, failures, "cannot be built or loaded")
+            yield _red(proof, failures, _UNLOADED)
         elif outcome is Outcome.ABSENT:
             yield replace(proof, remark=f"is skipped, or not run by `{run.command}`")
         else:
@@ -176,8 +178,23 @@ def _transcribed(
             ):
                 before = Outcome.UNLOADED  # It went with its module, which the base lacks.
             proof = _judged(proof, before or Outcome.PASSED)
-            is_unseen = outcome is None and proof.standing is not Standing.PROVES
-            yield replace(proof, remark=proof.remark + _UNNAMED) if is_unseen else proof
+            if outcome is not None or proof.standing is Standing.PROVES:
+                yield proof
+            elif proof.is_new and _shows_it_ran(suites, project, each):
+                yield replace(proof, remark=proof.remark + _UNNAMED)
+            else:
+                remark = f"may not have run: nothing that `{run.command}` prints shows that it did"
+                yield replace(proof, standing=Standing.NOT_RUN, remark=remark)
+
+
+def _shows_it_ran(suites: Suites, project: Project, test: WrittenTest) -> bool:
+    """Whether the command names the test's file or class, or counts more tests than the base's."""
+    run, file = suites.baseline(project), posixpath.basename(test.path).removesuffix(".java")
+    if re.search(rf"(?<![\w-]){re.escape(file)}\b", run.output):
+        return True
+    if not (count := run.transcript.tests):
+        return False
+    return count > (suites.original(project).transcript.tests or 0)
 
 
 def _proof(written: WrittenTest) -> Proof:
@@ -200,8 +217,8 @@ def _red(proof: Proof, failures: Sequence[Failure], remark: str = "fails") -> Pr
     proof = replace(proof, detail=failure.detail or failure.name)
     if failure.cause is Cause.FLAKY:
         return replace(proof, standing=Standing.FLAKY, remark="failed, and passed when run again")
-    if failure.cause is Cause.CHANGE or (
-        failure.cause is Cause.BASE and proof.is_new and failure.is_test
-    ):
+    # A new test that ran and failed is wrong whatever the base does. One that never began is not.
+    has_run = proof.is_new and failure.is_test and remark != _UNLOADED
+    if failure.cause is Cause.CHANGE or (failure.cause is Cause.BASE and has_run):
         return replace(proof, standing=Standing.FAILS, remark=remark)
     return replace(proof, remark=f"{remark}. {failure.doubt or 'So does the base'}".rstrip("."))

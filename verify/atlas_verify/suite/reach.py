@@ -23,6 +23,12 @@ def find_unreached(run: SuiteRun, file: ChangedFile, source: bytes) -> list[rang
     return unreached_lines(source, file.lines, run.reached.get(file.path, ()))
 
 
+def reaches_none(run: SuiteRun, file: ChangedFile, source: bytes) -> bool:
+    """Whether Go's or Node's coverage shows that none of a file's changed code ran."""
+    missed = run.missed.get(file.path, frozenset())
+    return bool(file.lines & missed) and not _stretches(source, sorted(file.lines - missed))
+
+
 def _stretches(source: bytes, missed: list[int]) -> list[range]:
     texts = dict(enumerate(source.split(b"\n"), 1))
     groups = groupby(enumerate(missed), lambda each: each[1] - each[0])

@@ -95,6 +95,8 @@ class SuiteRun:
     """Python files that ran unseen, because some other tool compiled them."""
     missed: Lines = field(default_factory=dict)
     """For Go and JavaScript: the lines that did not run, in the files that were measured."""
+    loaded: frozenset[str] = frozenset()
+    """For JavaScript and TypeScript: the worktree's files that Node loaded, packages aside."""
 
     @property
     def passed(self) -> bool:

@@ -75,6 +75,13 @@ class Suites:
             self._on_base |= {(project.path, name): run.result_of(name) for name in wanted}
         return {name: self._on_base[project.path, name] for name in names}
 
+    def original(self, project: Project) -> SuiteRun:
+        """The one run of the baseline's command on the base, with the base's own tests."""
+        key = (project.path, self.baseline(project).command, Side.ORIGINAL)
+        if key not in self._runs:
+            self._runs[key] = self.run_tests(project, None, Side.ORIGINAL)
+        return self._runs[key]
+
     def run_tests(self, project: Project, names: Collection[str] | None, side: Side) -> SuiteRun:
         """Run some of the baseline's tests afresh, or all. Only Python's can be picked out."""
         baseline = self.baseline(project)
@@ -136,11 +143,21 @@ class Suites:
             self._progress(f"Running {command}", 0, 0)
             paths = {file.path for file in sources if self.project_of(file.path) == project}
             run = run_with_coverage(self.bench, project, command, paths)
+            if (build := project.commands.get("build")) and self._is_of_old_build(run, paths):
+                self._progress(f"Running {build} && {command}", 0, 0)
+                run = run_with_coverage(self.bench, project, f"{build} && {command}", paths)
         said = run.transcript
         is_content = said.code in (0, _PYTEST_FOUND_NONE) or "no test" in said.ending.lower()
         found_none = said.tests == 0 and is_content and not run.failures
         is_empty = found_none and not (run.tests or said.refusals or said.timed_out)
         return replace(run, problem=NO_TESTS) if is_empty else run
+
+    def _is_of_old_build(self, run: SuiteRun, changed: Collection[str]) -> bool:
+        """Whether the tests loaded what git ignores, such as `dist/`, and not a changed source."""
+        repo = self.bench.repo
+        unseen = (path for path in changed if language_of(path) and path not in run.loaded)
+        ignored = run.loaded and run.loaded.difference(repo.files())
+        return any(unseen) and any((repo.root / path).exists() for path in ignored)
 
     def _holders(self, path: str) -> list[Project]:
         """The projects around a file: those of its own language, if there are any."""
