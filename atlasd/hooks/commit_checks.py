@@ -58,11 +58,17 @@ def _check_proof(subject: Subject, config: Config) -> bool:
 
 def _check_reversals(subject: Subject, config: Config) -> bool:
     policy = config["sentinel"]
-    if not (findings := watch(subject, policy["days"]).findings):
+    seen = watch(subject, policy["days"])
+    # Whoever relies on the block must not take silence for a check.
+    for caveat in seen.caveats if policy["block"] else ():
+        _tell(f"the Sentinel could not check it all. {caveat}")
+    if not (findings := seen.findings):
         return False
     _tell("this commit undoes work by others.")
     for line in describe(findings[:_FINDINGS_SHOWN], _LINES_SHOWN):
         print(printable(line), file=sys.stderr)
+    if more := findings[_FINDINGS_SHOWN:]:
+        print(f"\n  and {len(more):,} more", file=sys.stderr)
     print(file=sys.stderr)
     if policy["block"]:
         _tell("policy stops it. If it is meant, use `git revert` or `git commit --no-verify`.")

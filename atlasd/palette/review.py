@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from atlas_miners.scars.landmine import Landmine
 from atlas_miners.sentinel import Finding, Subject, watch
@@ -11,7 +10,6 @@ from atlas_receipts.careful.caution import Caution, at_stake, caution_for
 from atlas_store.change import Change, staged_change
 from atlas_store.config import Config
 from atlas_store.progress import Progress
-from atlas_store.repo import Repo
 from atlasd.palette.companions import missing_companions
 from atlasd.palette.landmines import touched_by
 from atlasd.palette.slips import Kind, Slip, huge_files, slips_in
@@ -36,16 +34,16 @@ class Review:
         return self.caution if self.caution and not self.caution.proof.holds else None
 
 
-def review(repo: Repo, config: Config, index: Path, progress: Progress) -> Review:
-    """Look at what an index holds beyond HEAD."""
-    change, subject = staged_change(repo, index), Subject.staged(repo, index)
+def review(subject: Subject, config: Config, progress: Progress) -> Review:
+    """Look at what the subject's index holds beyond HEAD."""
+    repo = subject.repo
+    change = staged_change(repo, subject.index_file)
     if not change.files and not subject.parents[1:]:
         return Review(change, [], [], (), None, [], [])
     seen = watch(subject, config["sentinel"]["days"])
     touched = touched_by(repo, config, change, progress)
     caution = caution_for(subject, at_stake(subject, config, touched.landmines), change)
     found = receipt_of(repo, change)
-    blind = [f"{seen.blind_spot.cause} {seen.blind_spot.fix}"] if seen.blind_spot else []
     return Review(
         change,
         list(_slips(subject, change, progress)),
@@ -53,7 +51,7 @@ def review(repo: Repo, config: Config, index: Path, progress: Progress) -> Revie
         touched.landmines,
         caution,
         found.record.receipt.failed_claims if found and found.match else [],
-        [*blind, *touched.caveats],
+        [*seen.caveats, *touched.caveats],
     )
 
 

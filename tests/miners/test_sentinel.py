@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from atlas_miners.forge import Forge, pull_request_in
 from atlas_miners.patches import parse_patch
 from atlas_miners.sentinel import Subject, watch
+from atlasd.hooks.commit_checks import check_commit
 from tests.agent import function, functions
 from tests.builder import Repository, run
 
@@ -48,10 +49,18 @@ def test_a_stale_copy_undoes_every_commit_since_it_was_taken(shop):
     assert reversed_by(shop, {"shop.py": OLD + function("mine")}) == {first, second}
 
 
-@pytest.mark.parametrize(("line", "alarm"), [("lock.release()\n", True), ("import os\n", False)])
-def test_one_dropped_line_of_a_larger_commit_counts_if_it_is_a_statement(shop, line, alarm):
-    shop.commit({"shop.py": line + OLD, "other.py": GUARD}, author=COLLEAGUE)
-    assert bool(reversed_by(shop, {"shop.py": OLD})) is alarm
+def test_one_dropped_line_of_a_larger_commit_counts_if_it_is_a_statement(shop):
+    statements = ["user.save()", "require_admin(user)", "raise Denied", "break", "*count = 0;"]
+    inert = ["import os", "from a import b", "use a::b;", "const a = require('a')", "ITEM,", "# So"]
+    lines = {f"file{n}.py": line for n, line in enumerate(statements + inert)}
+    before = {name: function(name[:-3]) for name in lines}
+    shop.commit(before)
+    after = {name: f"{line}\n{before[name]}" for name, line in lines.items()}
+    shop.commit({**after, "other.py": GUARD}, author=COLLEAGUE)
+    shop.write(before)
+    shop.git("add", "-A")
+    found = watch(Subject.staged(shop.repo), 90).findings
+    assert {lines[each.path] for each in found} == set(statements)
 
 
 def test_work_is_followed_through_a_rename_to_an_odd_name(shop):
@@ -117,6 +126,25 @@ def test_a_conflict_resolved_the_wrong_way_is_found_and_the_other_sides_revert_i
     assert reversed_by(shop, {"shop.py": both}) == set()
 
 
+@pytest.mark.parametrize("replay", [("rebase", "main", "mine"), ("cherry-pick", "mine")])
+def test_a_conflict_of_a_replayed_commit_resolved_the_wrong_way_is_found(shop, replay):
+    shop.git("switch", "-c", "mine")
+    shop.commit({"shop.py": (mine := OLD.replace("second(order)\n", "second(order, 1)\n"))})
+    shop.git("switch", "main")
+    fix = shop.commit({"shop.py": FIXED}, author=COLLEAGUE)
+    shop.git(*replay, code=1)
+    assert reversed_by(shop, {"shop.py": mine}) == {fix}
+    assert reversed_by(shop, {"shop.py": mine.replace("(order, 1)", "(order, 1) or 0")}) == set()
+
+
+def test_work_that_was_applied_again_is_undone_and_not_brought_back(shop):
+    shop.commit({"shop.py": FIXED}, 'Reapply "Mend"\n\nThis reverts commit 1a.', author=COLLEAGUE)
+    shop.write({"shop.py": OLD})
+    shop.git("add", "-A")
+    (found,) = watch(Subject.staged(shop.repo), 90).findings
+    assert not found.shipped.is_revert
+
+
 def test_the_hook_warns_and_blocks_only_by_policy(shop):
     shop.commit({"shop.py": FIXED}, author=COLLEAGUE)
     shop.atlas("init", "--yes")
@@ -127,14 +155,19 @@ def test_the_hook_warns_and_blocks_only_by_policy(shop):
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
-def test_a_clone_that_lacks_the_history_claims_nothing(shop, tmp_path, option):
+def test_a_clone_that_lacks_the_history_claims_nothing(shop, tmp_path, option, capsys):
     shop.commit({"shop.py": FIXED}, author=COLLEAGUE)
     shop.commit({"shop.py": GUARD + FIXED}, author=COLLEAGUE)
     shop.git("config", "uploadpack.allowFilter", "true")
     clone = shop.clone(tmp_path / "clone", option)
     clone.write({"shop.py": GUARD + OLD + "\n"})
     clone.git("add", "-A")
-    assert clone.atlas("sentinel", "--json", code=3).json == {"findings": [], "complete": False}
+    answer = clone.atlas("sentinel", "--json", code=3).json
+    assert answer["findings"] == []
+    assert "lacks" in answer["caveats"][0]
+    clone.write({".atlas/policies.yaml": "sentinel: {block: true}\n"})
+    assert not check_commit(clone.repo, None)
+    assert "could not check it all" in capsys.readouterr().err
 
 
 def test_it_works_before_the_first_commit_and_with_sha256_and_a_detached_head(tmp_path):

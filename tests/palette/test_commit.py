@@ -122,3 +122,16 @@ def test_a_reversal_is_shown_without_its_secret_and_stops_only_by_policy(reposit
     assert TOKEN not in result.out
     if block:
         g("commit", "-am", "Meant", "--no-verify")
+
+
+def test_the_sentinel_knows_the_author_and_the_message_that_git_is_given(repository, g):
+    ada = "Ada <ada@example.org>"
+    repository.commit(before := {"limits": "limit = 10\n"})
+    repository.commit({"limits": "limit = 20\n"}, author=ada)
+    repository.write(before)
+    for words, count in ([], 1), (["--author", ada], 0), (["-m", "Revert the limit"], 0):
+        assert len(g("commit", "-a", "--dry-run", "--json", *words).json["reversals"]) == count
+
+
+def test_a_reword_is_left_to_git_as_it_would_not_commit_what_was_checked(repository, g):
+    assert "no change to check" in g("commit", "--fixup=reword:HEAD", code=2).err

@@ -98,9 +98,9 @@ def command(
     elif everything:
         _show_all(found[:limit])
     else:
-        in_full = (repo.root / scope).is_file()
         shown = found[: limit or (None if diff else _LANDMINES_SHOWN)]
-        _show(found, shown, basis, _SCARS_SHOWN_IN_FILE if in_full else _SCARS_SHOWN)
+        basis = basis if scope == "." else f"at {scope}, {basis}"
+        _show(found, shown, basis, in_full=(repo.root / scope).is_file())
 
 
 @command.command(
@@ -168,7 +168,9 @@ def _scope(repo: Repo, path: str | None) -> str:
     return scope
 
 
-def _show(found: Sequence[Landmine], shown: Sequence[Landmine], basis: str, scars: int) -> None:
+def _show(
+    found: Sequence[Landmine], shown: Sequence[Landmine], basis: str, *, in_full: bool
+) -> None:
     if not found:
         say(Styled("NO LANDMINE KNOWN", "strong"), f"  {basis}")
         say("\nThat proves nothing safe. `atlas scars --all` also shows faded and dismissed scars.")
@@ -179,12 +181,13 @@ def _show(found: Sequence[Landmine], shown: Sequence[Landmine], basis: str, scar
     for landmine in shown:
         say()
         say(Styled(headline(landmine), "warn" if landmine.level >= ALARMING else "strong"))
-        for line in story(landmine, scars):
+        for line in story(landmine, _SCARS_SHOWN_IN_FILE if in_full else _SCARS_SHOWN):
             say(line)
     say()
     if len(shown) < len(found):
         say(f"`--limit {len(found)}` shows the other {len(found) - len(shown):,}.")
-    say("Read a landmine's story before you change it: `atlas scars FILE` tells more of it.")
+    more = "`git show COMMIT` has the lines" if in_full else "`atlas scars FILE` tells more of it"
+    say(f"Read a landmine's story before you change it: {more}.")
 
 
 def _show_all(found: Sequence[Landmine]) -> None:

@@ -33,7 +33,7 @@ def command(ctx: click.Context, revision: str | None, as_json: bool) -> None:
     seen = watch(subject, days)
     if as_json:
         findings = [finding_json(each) for each in seen.findings]
-        print_json({"findings": findings, "complete": seen.blind_spot is None})
+        print_json({"findings": findings, "caveats": seen.caveats})
     elif seen.findings:
         show_reversals(seen.findings)
         say("\nIf that is not meant, put those lines back. If it is, tell their author.")
@@ -41,8 +41,8 @@ def command(ctx: click.Context, revision: str | None, as_json: bool) -> None:
         say(Styled("CLEAR", "good"), f"  {_all_clear(subject, seen, days)}")
     if seen.blind_spot and not seen.findings:
         raise seen.blind_spot
-    if seen.blind_spot:
-        warn(f"{seen.blind_spot.cause} {seen.blind_spot.fix}")
+    for caveat in seen.caveats:
+        warn(caveat)
     ctx.exit(Exit.FAILED if seen.findings else Exit.OK)
 
 

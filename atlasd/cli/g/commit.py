@@ -1,13 +1,14 @@
 """`atlas g commit`."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import click
 
+from atlas_miners.sentinel import Subject
 from atlas_store.config import Config
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
@@ -80,15 +81,15 @@ def command(
     It runs the Sentinel and careful mode, and warns of conflict markers, likely secrets, huge
     files and a usual companion file that is left out. Exits 1 if the commit is stopped.
     """
-    if words and for_git["all"]:
-        raise click.UsageError("Pass --all or paths, not both.")
+    _check_options(words, for_git)
     repo = Repo.discover()
     config = config_for(repo, "careful", "sentinel")
     paths = [repo.relative(word) for word in words]
     made = None
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         with drafted(repo, paths, everything=for_git["all"]) as index:
-            reviewed = _review(repo, config, index, proving=proving)
+            subject = _subject(repo, index, for_git)
+            reviewed = _review(subject, config, index, proving=proving)
         _require_change(repo, reviewed, for_git)
         show_review(reviewed)
         stops = list(_stops(reviewed, config, no_polygraph, for_git["no_verify"]))
@@ -106,15 +107,28 @@ def command(
     ctx.exit(Exit.OK if made or (dry_run and not stops) else Exit.FAILED)
 
 
-def _review(repo: Repo, config: Config, index: Path, *, proving: bool) -> Review:
+def _check_options(words: Sequence[str], for_git: Mapping[str, Any]) -> None:
+    if words and for_git["all"]:
+        raise click.UsageError("Pass --all or paths, not both.")
+    # With it git leaves out what is staged, so the checks would be of another change.
+    if any(target.startswith("reword:") for target in for_git["fixup"]):
+        raise UsageError("A reword has no change to check.", "Use `git commit --fixup=reword:REV`.")
+
+
+def _subject(repo: Repo, index: Path, for_git: Mapping[str, Any]) -> Subject:
+    author = for_git["author"][-1] if for_git["author"] else None
+    return Subject.staged(repo, index).told(author, "\n\n".join(for_git["message"]))
+
+
+def _review(subject: Subject, config: Config, index: Path, *, proving: bool) -> Review:
     with showing_progress() as progress:
-        reviewed = review(repo, config, index, progress)
+        reviewed = review(subject, config, progress)
         if not proving or not reviewed.change.files:
             return reviewed
-        record = prove(repo, index, progress)
+        record = prove(subject.repo, index, progress)
     show_receipt(record.receipt)
     with showing_progress() as progress:
-        return review(repo, config, index, progress)
+        return review(subject, config, progress)
 
 
 def _require_change(repo: Repo, reviewed: Review, for_git: Mapping[str, Any]) -> None:

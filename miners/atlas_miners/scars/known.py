@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from atlas_miners import patches
-from atlas_miners.lines import changes_code
+from atlas_miners.lines import changes_code, indent, is_code
 from atlas_miners.patches import FilePatch, Hunk, first_index
 from atlas_miners.scars.landmine import Expert, Landmine, Scar
 from atlas_store import git
@@ -17,6 +17,17 @@ from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 
 _CONTINUATION = re.compile(rb"[ \t]+(?![\s@#]|(?:async def|def|class) )")
+_COMMENT = re.compile(rb"\s(?:#|//)\s")
+_NO_BRACKET = re.compile(rb"[^\w()]")
+
+
+@dataclass(frozen=True)
+class Touched:
+    """Landmines of level 1 and up, riskiest first, at the lines where a change leaves them."""
+
+    landmines: tuple[Landmine, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """Why there may be more."""
 
 
 def is_mined(repo: Repo) -> bool:
@@ -24,14 +35,18 @@ def is_mined(repo: Repo) -> bool:
     return _path(repo).exists()
 
 
-def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> None:
-    """Keep those of level 1 and up, with the committed contents whose lines they name."""
+def as_document(landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> dict[str, Any]:
+    """Those of level 1 and up for JSON, with the committed contents whose lines they name."""
     kept = [each for each in landmines if each.level]
-    document = {
+    return {
         "landmines": [asdict(each) for each in kept],
         "blobs": {each.path: blobs[each.path] for each in kept},
     }
-    write_atomically(_path(repo), json.dumps(document).encode())
+
+
+def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> None:
+    """Keep them for the hook."""
+    write_atomically(_path(repo), json.dumps(as_document(landmines, blobs)).encode())
 
 
 def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | None:
@@ -40,6 +55,13 @@ def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | 
         document = json.loads(_path(repo).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
+    return touching_in(repo, document, patch)
+
+
+def touching_in(
+    repo: Repo, document: Mapping[str, Any], patch: Sequence[FilePatch]
+) -> list[Landmine]:
+    """Those that a patch touches, of what `as_document` gave."""
     paths = {file.old_path for file in patch}
     landmines = [_landmine(each) for each in document["landmines"] if each["path"] in paths]
     return touching(repo, landmines, document["blobs"], patch)
@@ -59,11 +81,35 @@ def touching(
 
 
 def _touched(landmines: Sequence[Landmine], file: FilePatch) -> Iterator[Landmine]:
-    hunks = [*filter(changes_code, file.hunks)]
+    hunks = [hunk for hunk in file.hunks if changes_code(hunk) or _regroups(hunk, file.path)]
     for landmine in landmines:
         if any(_reaches(hunk, landmine) for hunk in hunks):
             moved = _moved(landmine, file.hunks)
             yield replace(moved, path=file.path) if moved else landmine
+
+
+def _regroups(hunk: Hunk, path: str) -> bool:
+    """Whether what looks like layout binds code anew: by brackets or, in Python, by depth."""
+    before, after = ([*filter(is_code, side)] for side in (hunk.removed, hunk.added))
+    # A formatter that wraps a line adds brackets too.
+    if len(hunk.removed) != len(hunk.added) or len(before) != len(after):
+        return False
+    return any(
+        _grouping(old) != _grouping(new)
+        or (path.endswith(".py") and indent(old) != indent(new) and _is_statement(new))
+        for old, new in zip(before, after, strict=True)
+    )
+
+
+def _grouping(line: bytes) -> bytes:
+    """Its words and brackets, up to the last bracket before any comment."""
+    code = _NO_BRACKET.sub(b"", _COMMENT.split(line)[0])
+    return code[: max(code.rfind(b"("), code.rfind(b")")) + 1]
+
+
+def _is_statement(line: bytes) -> bool:
+    """Unlike an argument on a line of its own, or the end of a call."""
+    return not line.rstrip().endswith(b",") and line.count(b")") <= line.count(b"(")
 
 
 def _reaches(hunk: Hunk, landmine: Landmine) -> bool:

@@ -162,4 +162,7 @@ def _survey(
         )
         for function, level, score in rank(sources, found, now, caps)
     ]
-    return Survey(landmines, commits, ground.caveats, {s.path: s.blob for s in sources})
+    caveats = ground.caveats
+    if not caveats and as_of is not None and commits < LITTLE_HISTORY:
+        caveats = (f"Fewer than {LITTLE_HISTORY} commits count by then, too few to tell much.",)
+    return Survey(landmines, commits, caveats, {s.path: s.blob for s in sources})

@@ -1,9 +1,6 @@
 """The landmines that a change touches."""
 
-from dataclasses import dataclass
-
-from atlas_miners.scars.known import touching
-from atlas_miners.scars.landmine import Landmine
+from atlas_miners.scars.known import Touched, touching
 from atlas_miners.scars.sources import patch_of
 from atlas_miners.scars.survey import survey_at
 from atlas_store.change import Change
@@ -12,20 +9,12 @@ from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 
 
-@dataclass(frozen=True)
-class Touched:
-    """Landmines of level 1 and up, riskiest first, at the lines where the change leaves them."""
-
-    landmines: tuple[Landmine, ...]
-    caveats: tuple[str, ...]
-
-
 def touched_landmines(
     repo: Repo, config: Config, change: Change, progress: Progress = silent
 ) -> Touched:
     """Judged by the history up to the change's base. Comments and layout touch nothing."""
     if not (patch := patch_of(repo, change)):
-        return Touched((), ())
+        return Touched()
     found = survey_at(repo, config, change.base, progress)
     landmines = [each for each in found.landmines if each.level]
     return Touched(tuple(touching(repo, landmines, found.blobs, patch)), found.caveats)

@@ -39,8 +39,19 @@ class Reversal(NamedTuple):
         """Whether it brings lines back."""
         return any(added for added, _ in self.lines)
 
+    @property
+    def texts(self) -> list[bytes]:
+        """Its lines as they were written."""
+        return [
+            text
+            for hunk in self.hunks
+            for side, added in ((hunk.removed, False), (hunk.added, True))
+            for text in side
+            if _line_of(text, added=added) in self.lines
+        ]
 
-def line_of(text: bytes, *, added: bool) -> Line:
+
+def _line_of(text: bytes, *, added: bool) -> Line:
     """A line as it is compared."""
     return added, text.translate(_ONE_QUOTE, _LAYOUT)
 
@@ -103,7 +114,7 @@ def _all_lines(change: Iterable[FilePatch]) -> set[Line]:
 def _lines(hunk: Hunk) -> set[Line]:
     sides = ((hunk.removed, False), (hunk.added, True))
     return {
-        line_of(text, added=added) for side, added in sides for text in side if _WORD.search(text)
+        _line_of(text, added=added) for side, added in sides for text in side if _WORD.search(text)
     }
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from atlas_miners import patches
@@ -12,7 +12,7 @@ from atlas_miners.sentinel.window import Shipped, says_revert
 from atlas_store import git
 from atlas_store.repo import Repo
 
-_PERSON = re.compile(r"(.*?) *<(.*)>")
+_PERSON = re.compile(r"([^<>\n]*?) *<([^>\n]*)>")
 _AUTHOR_VARIABLES = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL")
 
 
@@ -30,6 +30,8 @@ class Subject:
     is_revert: bool
     """Whether it says that it is one, so that its author knows what it undoes."""
     index_file: Path | None = None
+    replayed: str | None = None
+    """The commit at whose conflict a rebase or a cherry-pick has stopped."""
 
     @classmethod
     def staged(cls, repo: Repo, index_file: Path | None = None) -> "Subject":
@@ -39,11 +41,10 @@ class Subject:
         parents = (head, *others) if (head := repo.head()) else ()
         # Git tells a hook of `--author` in these.
         given = {name: os.environ[name] for name in _AUTHOR_VARIABLES if name in os.environ}
-        person = repo.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128), env=given).partition(b">")[0]
-        mapped = repo.git("check-mailmap", "--stdin", stdin=person + b">\n") if person else b"<>"
-        name, email = _PERSON.findall(mapped.decode(errors="replace"))[0]
+        name, email = _mapped(repo, repo.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128), env=given))
         is_revert = (repo.git_dir / "REVERT_HEAD").exists()
-        return cls(repo, None, parents, name, email, time.time(), is_revert, index_file)
+        now, replayed = time.time(), _replayed(repo)
+        return cls(repo, None, parents, name, email, now, is_revert, index_file, replayed)
 
     @classmethod
     def committed(cls, repo: Repo, revision: str) -> "Subject":
@@ -54,6 +55,14 @@ class Subject:
         return cls(
             repo, commit, tuple(parents.split()), name, email, int(when), says_revert(message)
         )
+
+    def told(self, author: str | None, message: str) -> "Subject":
+        """The same change, as `git commit --author AUTHOR -m MESSAGE` would record it."""
+        name, email = self.name, self.email
+        if author and _PERSON.match(author):
+            name, email = _mapped(self.repo, os.fsencode(author))
+        is_revert = self.is_revert or says_revert(message)
+        return replace(self, name=name, email=email, is_revert=is_revert)
 
     def patch_from(self, parent: str) -> list[FilePatch]:
         """What it changes in one of its parents."""
@@ -69,3 +78,21 @@ class Subject:
         """Whether a commit is the author's own work. Many have several addresses and one name."""
         pairs = ((self.email, commit.email), (self.name, commit.name))
         return any(mine and mine.casefold() == theirs.casefold() for mine, theirs in pairs)
+
+
+def _replayed(repo: Repo) -> str | None:
+    marks = {path.name for path in repo.git_dir.iterdir()}
+    # Git can leave REBASE_HEAD behind, and also sets it at an `edit`, where it writes `amend`.
+    if marks & {"rebase-merge", "rebase-apply"} and "REBASE_HEAD" in marks:
+        is_edit = (repo.git_dir / "rebase-merge/amend").exists()
+        return None if is_edit else repo.find_commit("REBASE_HEAD")
+    return repo.find_commit("CHERRY_PICK_HEAD") if "CHERRY_PICK_HEAD" in marks else None
+
+
+def _mapped(repo: Repo, identity: bytes) -> tuple[str, str]:
+    """The name and the address that `.mailmap` gives to a text that starts `NAME <ADDRESS>`."""
+    if not identity:
+        return "", ""
+    mapped = repo.git("check-mailmap", "--stdin", stdin=identity.partition(b">")[0] + b">\n")
+    name, email = _PERSON.findall(mapped.decode(errors="replace"))[0]
+    return name, email

@@ -28,8 +28,15 @@ _DAY = 86400
 _FEW_LINES = 3
 """Fewer lines that only come or only go, such as an import, are no more than a coincidence."""
 _FEW_LINES_OF_A_PART = 5
-_INERT = re.compile(rb'[#/*@"]|import|from.*import|(pub)?use|require|(const|var).*=require|\w+\Z')
-"""A line without its layout that is a comment, an annotation, an import or an item of a list."""
+_INERT = re.compile(
+    rb"""\s*(?: [\#/@"'] | \*(?:\s|/|$)
+      | import\b | from\s.*\bimport\b | (?:pub\S*\s+)?use\s
+      | (?:(?:const|let|var)\s.*=\s*)?require(?:_relative)?\W+["']
+      | (?!(?:return|break|continue|raise)\b)\w+[,;]?\s*$
+    )""",
+    re.VERBOSE,
+)
+"""A line that is a comment, an annotation, an import or an item of a list."""
 _DIGITS = re.compile(rb"[\d.]+(?:-?(?:dev|rc|alpha|beta|a|b|SNAPSHOT)[\d.]*)?")
 
 
@@ -69,6 +76,11 @@ class Watch(NamedTuple):
     blind_spot: AtlasError | None = None
     """Why it could not see the whole window."""
 
+    @property
+    def caveats(self) -> list[str]:
+        """The blind spot in words, with its cure."""
+        return [f"{self.blind_spot.cause} {self.blind_spot.fix}"] if self.blind_spot else []
+
 
 def watch(subject: Subject, days: float) -> Watch:
     """Find where a change undoes what others shipped in the days before it."""
@@ -83,10 +95,8 @@ def watch(subject: Subject, days: float) -> Watch:
                 cause = f"The change has more than {MAX_FILES:,} files, which is the limit."
                 return Watch([], 0, AtlasError(cause, "Commit it in parts."))
             files.update(file.path for file in change)
-            if change and len(subject.parents) > 1:
-                findings += _named(subject, parent, _in_merge(subject, parent, change, days))
-            elif change:
-                findings += _named(subject, parent, _in_commit(subject, change, days))
+            if change:
+                findings += _named(subject, parent, _in_change(subject, parent, change, days))
     except GitError:
         if not any(subject.repo.common_dir.glob("objects/pack/*.promisor")):
             raise
@@ -95,6 +105,24 @@ def watch(subject: Subject, days: float) -> Watch:
             [], 0, AtlasError(cause, "`git log -p --since=1.year >/dev/null` brings them.")
         )
     return Watch(findings, len(files), _cut_short(subject, days))
+
+
+def _in_change(
+    subject: Subject, parent: str, change: Sequence[FilePatch], days: float
+) -> list[Finding]:
+    repo, found = subject.repo, []
+    if len(subject.parents) > 1:
+        others = (other for other in subject.parents if other != parent)
+        bases = {
+            other: repo.git("merge-base", parent, other, ok=(0, 1)).decode().strip()
+            for other in others
+        }
+        return _in_merge(subject, parent, change, bases, days)
+    if picked := subject.replayed:
+        bases = {picked: repo.find_commit(f"{picked}^") or ""}
+        found = _in_merge(subject, parent, change, bases, days)
+    found += _in_commit(subject, change, days)
+    return list({(each.path, each.shipped.id): each for each in found}.values())
 
 
 def _in_commit(subject: Subject, change: Sequence[FilePatch], days: float) -> list[Finding]:
@@ -108,13 +136,15 @@ def _in_commit(subject: Subject, change: Sequence[FilePatch], days: float) -> li
 
 
 def _in_merge(
-    subject: Subject, parent: str, change: Sequence[FilePatch], days: float
+    subject: Subject, parent: str, change: Sequence[FilePatch], others: dict[str, str], days: float
 ) -> list[Finding]:
-    """What the merge drops of one side. What both sides had, either was free to undo."""
-    repo, others = subject.repo, [other for other in subject.parents if other != parent]
-    ignored = moved_lines(change)
-    for other in others:
-        if base := repo.git("merge-base", parent, other, ok=(0, 1)).decode().strip():
+    """What the merge drops of one side. What both sides had, either was free to undo.
+
+    `others` has each other side with the commit that it starts from, if there is one.
+    """
+    repo, ignored = subject.repo, moved_lines(change)
+    for other, base in others.items():
+        if base:
             ignored |= claimed_lines(patch_between(repo, base, other))
     recent = window.since(repo, parent, subject.time - days * _DAY)
     found = _compare(subject, change, ignored, [*recent, *(f"^{other}" for other in others)])
@@ -154,7 +184,7 @@ def _changes_behaviour(finding: Finding) -> bool:
     from atlas_miners.syntax.languages import language_of
 
     is_product = language_of(finding.path) is not None and not is_test(finding.path)
-    return is_product and any(not _INERT.match(text) for _, text in finding.reversal.lines)
+    return is_product and any(not _INERT.match(text) for text in finding.reversal.texts)
 
 
 def _undoes_all(subject: Subject, finding: Finding, found: Sequence[Finding]) -> bool:

@@ -15,6 +15,7 @@ _FORMAT = "--format=%x00%x00%H%x00%aN%x00%aE%x00%ct%x00 %B%x00"
 _ENTRY = re.compile(rb"^\0\0(?=[0-9a-f]{40,64}\0)", re.MULTILINE)
 _MAX_RENAMES = 5
 _REVERT = re.compile(r"\A\W*(?:\w+(?:\([^)]*\))?: *)?revert|^This reverts commit ", re.I | re.M)
+_REAPPLY = re.compile(r"\W*(?:revert\W+revert|re-?apply)", re.IGNORECASE)
 
 
 class Shipped(NamedTuple):
@@ -33,8 +34,8 @@ class Shipped(NamedTuple):
 
     @property
     def is_revert(self) -> bool:
-        """Whether its message calls it one."""
-        return says_revert(self.message)
+        """Whether its message says that it takes work out."""
+        return _takes_out(self.message)
 
 
 FileHistories = dict[str, list[tuple[Shipped, FilePatch]]]
@@ -60,7 +61,7 @@ def reverts_before(repo: Repo, recent: Sequence[str], moment: float) -> list[str
     wanted = ("--no-merges", "-i", "--grep=revert", f"--max-age={max(int(moment), 0)}")
     listed = repo.git("log", "-z", "--format=%H %B", *wanted, *edges, "--")
     entries = (entry.partition(" ") for entry in git.fields(listed))
-    return [commit for commit, _, message in entries if says_revert(message)]
+    return [commit for commit, _, message in entries if _takes_out(message)]
 
 
 def patches_by_file(repo: Repo, revisions: Sequence[str], paths: Collection[str]) -> FileHistories:
@@ -82,6 +83,11 @@ def patches_by_file(repo: Repo, revisions: Sequence[str], paths: Collection[str]
         if not names:
             break
     return {path: _once_each(history) for path, history in found.items()}
+
+
+def _takes_out(message: str) -> bool:
+    """The revert of a revert ships the work again."""
+    return says_revert(message) and not _REAPPLY.match(message)
 
 
 def _log(

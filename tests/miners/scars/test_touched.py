@@ -42,6 +42,19 @@ def test_the_fresh_and_the_cheap_way_agree_on_what_a_change_touches(repository):
         assert places(fresh) == places(known(repository)) == expected, text
 
 
+def test_depth_and_brackets_are_code_and_a_formatters_work_is_not(repository):
+    survey(repository.repo, repository.config)
+    cases = {
+        ("    return reduced", "        return reduced"): True,
+        ("reduced + fee", "reduced() + fee"): True,
+        ("(subtotal, discount)", "(\n        subtotal,\n        discount,\n    )"): False,
+        ("(subtotal, discount)", "( subtotal,discount )  # Once (only)."): False,
+    }
+    for edit, touches in cases.items():
+        repository.write({"cart.py": cart(3).replace(*edit)})
+        assert bool(known(repository)) is touches, edit
+
+
 def test_a_staged_change_counts_and_not_what_lies_unstaged_beside_it(repository):
     repository.git("mv", "cart.py", "basket.py")
     repository.write({"basket.py": cart(99)})
