@@ -59,6 +59,23 @@ def test_an_outcome_is_not_kept_past_a_change_to(repository, asked, file):
     assert len(asked) == 2
 
 
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_outcome_is_not_kept_past_an_edit_that_git_overlooks(repository, asked, flag):
+    repository.git("update-index", flag, "rates.csv")
+    tried(repository, DIVIDED, use_cache=True)
+    repository.write({"rates.csv": "22"})
+    assert tried(repository, DIVIDED, use_cache=True).cached == 0
+
+
+def test_an_outcome_is_not_kept_past_a_change_behind_a_link(repository, asked, tmp_path):
+    (tmp_path / "linked.csv").write_text("1")
+    (repository.root / "link.csv").symlink_to(tmp_path / "linked.csv")
+    repository.git("add", "link.csv")
+    tried(repository, DIVIDED, use_cache=True)
+    (tmp_path / "linked.csv").write_text("22")
+    assert tried(repository, DIVIDED, use_cache=True).cached == 0
+
+
 def test_an_outcome_is_not_kept_past_a_change_to_a_granted_variable(
     repository, asked, home, monkeypatch
 ):

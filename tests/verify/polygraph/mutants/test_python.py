@@ -115,7 +115,7 @@ def test_an_operation_that_changes_nothing_keeps_its_operator():
 
 def test_a_comment_with_a_reason_excuses_its_line():
     found = find(
-        "a = 1  # polygraph: excuse any size will do\r\n"
+        "a = 1  # Polygraph: Excuse any size will do\r\n"
         "b = 2  # polygraph: excuse\r\n"
         "c = '# polygraph: excuse text'.x\r\n"
     )

@@ -152,6 +152,17 @@ def test_an_installed_copy_in_place_of_the_source_is_inconclusive(repository):
     assert "in place of src/shop/cart.py" in report.reason
 
 
+def test_an_installed_copy_of_a_lone_module_is_told_from_a_namesake(repository):
+    files = {"src/cart.py": CART, "tools/iniconfig.py": CART, "test_cart.py": STRONG}
+    repository.commit(files)
+    repository.add_venv()
+    (site_packages(repository) / "cart.py").write_text(CART)
+    report = tried(repository, ("src/cart.py", "*", "/"))
+    assert report.verdict == "inconclusive"
+    assert "in place of src/cart.py" in report.reason
+    assert statuses(tried(repository, ("tools/iniconfig.py", "*", "/"))) == ["uncovered"]
+
+
 def test_a_package_that_atlas_or_pytest_uses_can_be_the_one_under_test(repository):
     own = "\ndef seven():\n    return 7\n"
     test = "import click, iniconfig\ndef test(): assert click.seven() == iniconfig.seven() == 7\n"

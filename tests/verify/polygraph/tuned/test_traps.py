@@ -1,13 +1,15 @@
+import math
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
+from atlas_verify.polygraph.tuned import survey
 from evals.polygraph_truth import suite_notices
 from tests.builder import Repository, run
 from tests.verify.polygraph.trying import PADDING, configure, tried
-from tests.verify.polygraph.tuned.traps import GROUPS, TRAPS
+from tests.verify.polygraph.tuned.traps import BESIDE, GROUPS, TRAPS
 
 CONFIG = "[pytest]\nfilterwarnings = error\n"
 
@@ -27,10 +29,12 @@ def known():
 
 
 @pytest.fixture
-def result(name, known, repository):
+def result(name, known, repository, monkeypatch):
     """One run decides a whole group of traps."""
     if name not in known:
         group = next(traps for traps in GROUPS.values() if name in traps)
+        # Running a test's neighbours would hide a fault in the means that are to find the others.
+        monkeypatch.setattr(survey, "_QUICK_FILES_SECONDS", math.inf if group is BESIDE else 0)
         report = tried(repository, *build(repository, group), jobs=2)
         assert [(each.runner, each.red) for each in report.baselines] == [("pytest", ())]
         assert not any("slow way" in note for note in report.baselines[0].notes)
@@ -63,7 +67,8 @@ def test_the_status_is_true_without_a_sandbox(repository, home):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
-def test_the_statuses_are_true_in_another_python(repository, version, python_of):
+def test_the_statuses_are_true_in_another_python(repository, version, python_of, monkeypatch):
+    monkeypatch.setattr(survey, "_QUICK_FILES_SECONDS", math.inf)
     changes = build(repository, TRAPS)
     shutil.rmtree(repository.root / ".venv")
     run(python_of(version), "-m", "venv", ".venv", cwd=repository.root)

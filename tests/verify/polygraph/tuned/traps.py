@@ -108,9 +108,45 @@ SWAPPED = {
     "an_unreached_line": Trap("uncovered", "9", "8", f"{SEVEN}\ndef g():\n    return 9", CHECKED),
 }
 
+CACHED = f"import functools\n@functools.cache\n{SEVEN}"
+
+
+def left_in(old, new, code, check):
+    """One test calls `f`, and only the next looks at what that has left."""
+    return killed(old, new, code, f"def test_a(): m.f()\ndef test_b(): assert {check}")
+
+
 LEFT_BEHIND = {
-    "an_lru_cache": killed(
-        "7", "8", f"import functools\n@functools.cache\n{SEVEN}", f"def test_a(): m.f()\n{CHECKED}"
+    "an_lru_cache": left_in("7", "8", CACHED, "m.f() == 7"),
+    "a_cache_that_a_teardown_clears": killed(
+        "7",
+        "8",
+        CACHED,
+        f"def teardown_module(): m.f.cache_clear()\ndef test_a(): m.f()\n{CHECKED}",
+    ),
+    "a_cache_that_drops_the_entry": killed(
+        "7",
+        "8",
+        "import functools\n@functools.lru_cache(1)\ndef f(n=1):\n    return n * 7",
+        f"def test_a(): m.f()\n{CHECKED}\ndef test_c(): m.f(0)",
+    ),
+    "a_registered_class": left_in(
+        "(A)", "(B)", "class A: ...\nclass B: ...\nV = []\ndef f(): V.append(A)", "m.V == [m.A]"
+    ),
+    "a_derived_number": left_in(
+        "7", "8", "class Id(int): ...\nV = []\ndef f(): V.append(Id(7))", "m.V == [7]"
+    ),
+    "a_context_variable": left_in(
+        "7",
+        "8",
+        "from contextvars import ContextVar\nV = ContextVar('v')\ndef f(): V.set(7)",
+        "m.V.get() == 7",
+    ),
+    "a_buffer": left_in(
+        "7", "8", "import io\nV = io.StringIO()\ndef f(): V.write('7')", "m.V.getvalue() == '7'"
+    ),
+    "an_iterator": left_in(
+        "7", "8", "V = []\ndef f(): V.append(iter(range(7)))", "len([*m.V[0]]) == 7"
     ),
     "a_singleton": killed(
         "7",
@@ -190,7 +226,21 @@ LEFT_BEHIND = {
     ),
 }
 
+BESIDE = {
+    "a_mode_that_an_earlier_test_sets": killed(
+        "7",
+        "8",
+        "MODE = 0\ndef f():\n    return MODE * 7",
+        "def test_a(): m.MODE = 1\ndef test_b(): assert m.f() == 7 * m.MODE",
+    ),
+    "a_folder": left_in("7", "8", "import os\ndef f(): os.mkdir('n7')", "os.path.isdir('n7')"),
+}
+"""Only the other tests of the same file show these."""
+
 FALSE_KILLS = {
+    "a_number_too_long_to_print": survived(
+        "7", "8", f"V = []\n{SEVEN}", "def test(): m.V.append(10 ** 5000 * m.f())"
+    ),
     "a_test_that_needs_another": survived(
         "7",
         "8",
@@ -303,6 +353,7 @@ IN_OTHER_PROCESSES = {
 
 GROUPS = {
     "in_one_process": ON_IMPORT | SWAPPED | LEFT_BEHIND | FALSE_KILLS | ODD_KILLS,
+    "beside": BESIDE,
     "in_others": IN_OTHER_PROCESSES,
 }
 TRAPS = {name: trap for group in GROUPS.values() for name, trap in group.items()}

@@ -47,7 +47,7 @@ _OPERATORS: Mapping[str, Callable[[Node, Dialect], Iterator[Edit]]] = {
 
 _RANK = {operator: rank for rank, operator in enumerate(Operator)}
 _DECLARATIONS = (".pyi", ".d.ts", ".d.mts", ".d.cts")
-_EXCUSE = re.compile(r"polygraph: *excuse\b\W*(\w.*?)\s*(\*/)?$", re.MULTILINE)
+_EXCUSE = re.compile(r"polygraph: *excuse\b\W*(\w.*?)\s*(\*/)?$", re.MULTILINE | re.IGNORECASE)
 # A `nonlocal` may need the name that `:=` binds, and a heredoc's text follows its statement.
 _NEEDED_ELSEWHERE = (b":=", b"<<~", b"<<-")
 _FUSING = re.compile(rb"[\w\x80-\xff]{2}|--|\+\+|/[/*]|\*\*")

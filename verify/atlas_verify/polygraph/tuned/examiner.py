@@ -167,11 +167,14 @@ class Examiner:
     def _sequence(self, mutant: Mutant, tests: list[str]) -> tuple[str, ...]:
         """The likeliest killers, the other tests, and those that share something with them."""
         promoted = self._ranking.likeliest(mutant, tests, _PROMOTED)
-        sharing = self._survey.sharing(tests) + self._survey.returning(mutant)
+        survey = self._survey
+        sharing = survey.sharing(tests) + survey.returning(mutant) + survey.neighbours(tests)
         sharing = [test for test in sharing if test not in self.flaky]
         if sharing:
             # What one test leaves for another shows only in the suite's own order.
-            return (*promoted, *self._survey.in_order(tests + sharing))
+            ordered = survey.in_order(tests + sharing)
+            # pytest cannot set a test up straight after itself.
+            return (*promoted, *ordered[promoted[-1:] == ordered[:1] :])
         return (*promoted, *self._ranking.slow_last([t for t in tests if t not in promoted]))
 
     def _files(self, tests: tuple[str, ...] | list[str]) -> tuple[str, ...]:

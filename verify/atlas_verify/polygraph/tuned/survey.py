@@ -11,6 +11,7 @@ from atlas_verify.polygraph.outcomes import RedTest
 from atlas_verify.polygraph.tuned.worker.protocol import Collected, Observed, Planned, Site
 
 _WORD = re.compile(r"\w+")
+_QUICK_FILES_SECONDS = 0.05
 
 
 class Survey:
@@ -45,7 +46,9 @@ class Survey:
         self._hitting: dict[int, list[str]] = defaultdict(list)
         self._reading: dict[str, list[str]] = defaultdict(list)
         self._taking: dict[str, list[str]] = defaultdict(list)
+        self._in_file: dict[str, list[str]] = defaultdict(list)
         for each in map(self._observed.__getitem__, self.green):
+            self._in_file[self.file_of[each.test]].append(each.test)
             for probe in each.hits:
                 self._hitting[probe].append(each.test)
             for path in each.reads:
@@ -85,9 +88,19 @@ class Survey:
         return naming or self.in_order(inside)
 
     def sharing(self, tests: Iterable[str]) -> list[str]:
-        """The tests that use a fixture or a file that one of these tests may have changed."""
+        """The tests that use a fixture, cache or file that one of these tests may have changed."""
         given = {shared for test in tests for shared in self._observed[test].gives}
         return self.in_order(test for shared in given for test in self._taking.get(shared, ()))
+
+    def neighbours(self, tests: Iterable[str]) -> list[str]:
+        """The other tests in the files of these, if those files are quick.
+
+        A test that depends on an earlier one, in a way that nothing here sees, is mostly beside it.
+        """
+        given = set(tests)
+        beside = [test for file in {self.file_of[t] for t in given} for test in self._in_file[file]]
+        is_quick = sum(self.seconds[test] for test in beside) <= _QUICK_FILES_SECONDS
+        return [test for test in beside if test not in given] if is_quick else []
 
     def returning(self, mutant: Mutant) -> list[str]:
         """If a line ran in one test alone, the later tests that entered its function.

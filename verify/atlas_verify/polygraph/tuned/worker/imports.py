@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from .source import Source
@@ -20,6 +20,15 @@ def is_project_file(filename: str, root: str) -> bool:
     """Whether a file is the project's own, and not that of an environment in its folder."""
     inside = filename == root or filename.startswith(root + os.sep)
     return inside and not any(part in filename[len(root) :] for part in _INSTALLED)
+
+
+def project_modules(root: str) -> dict[str, dict[str, Any]]:
+    """The namespace of each of the project's own modules that is imported, by its name."""
+    return {
+        name: vars(module)
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and is_project_file(str(vars(module).get("__file__")), root)
+    }
 
 
 class Loader:
@@ -79,13 +88,27 @@ class Loader:
         """Mutated files in whose place an installed copy was imported."""
         found = []
         for path in self.sources.keys() - self.loaded:
-            filename = self.sources[path].filename
-            name = _module_name(filename)
-            other = getattr(sys.modules.get(name), "__file__", None)
-            top = os.path.dirname(filename) if "." not in name else None
-            if other and not is_project_file(other, self._root) and top is None:
-                found.append((path, other))
+            source = self.sources[path]
+            name = _module_name(source.filename)
+            # In a namespace package, nothing on the disk says where a module's name begins.
+            for imported in [each for each in [*sys.modules] if f".{each}".endswith(f".{name}")]:
+                other = getattr(sys.modules[imported], "__file__", None)
+                if not other or is_project_file(other, self._root):
+                    continue
+                # One word of a name, or its end, can be the same by chance.
+                if (imported == name and "." in name) or _resembles(source, other):
+                    found.append((path, other))
         return found
+
+
+def _resembles(source: Source, filename: str) -> bool:
+    """Whether a file may be another version of a mutated one: half of its lines are there too."""
+    try:
+        with open(filename, "rb") as file:
+            theirs = set(file.read().splitlines()) - {b""}
+    except OSError:
+        return False
+    return 2 * len(theirs.intersection(source.content.splitlines())) >= max(len(theirs), 1)
 
 
 def _module_name(filename: str) -> str:

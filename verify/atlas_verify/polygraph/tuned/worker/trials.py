@@ -11,6 +11,7 @@ from types import CodeType
 from . import loops, state
 from .clock import Stopwatch
 from .imports import Loader
+from .memos import Memos
 from .protocol import COLLECTION, Ended, Observed, Order
 from .server import Trial
 from .suite import Suite
@@ -43,13 +44,16 @@ class Run:
     def observe(self, opened: set[str]) -> Ended:
         """Run the tests with no mutant, and report what each one does."""
         watch, stopwatch, written = self._watch, Stopwatch(), set[str]()
+        memos = Memos(self._root)
         watch.take_hits()
         watch.rearm(probed=True)
         for test, following in self._steps():
             began = stopwatch.read()
             failure, skipped, fixtures = self._suite.run(test, following)
             seconds, did = stopwatch.read() - began, watch.take(probed=True)
-            gives, takes = [*fixtures, *did.written], [*fixtures, *(did.opened & written)]
+            filled, used = memos.take()
+            gives = [*fixtures, *filled, *did.written]
+            takes = [*fixtures, *used, *(did.opened & written)]
             written |= did.written
             opened |= did.opened
             self._trial.send(
