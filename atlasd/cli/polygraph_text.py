@@ -18,6 +18,7 @@ _SURVIVORS_SHOWN = 20
 _DIFF_LINES_SHOWN = 12
 _NAMED = 5
 _TESTS_SHOWN = 2
+_NOTHING_TRIED = "No test was run. To look at other code, name a PATH or pass --base REV."
 
 
 def show_report(report: Report) -> None:
@@ -38,9 +39,9 @@ def show_report(report: Report) -> None:
         say()
         for remark in remarks:
             say(remark)
-    if report.next_step:
+    if step := report.next_step or (_NOTHING_TRIED if report.verdict is Verdict.EMPTY else None):
         say()
-        say(report.next_step)
+        say(step)
 
 
 def _show_survivor(result: Result) -> None:

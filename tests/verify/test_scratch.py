@@ -1,15 +1,12 @@
 import os
-import subprocess
-import sys
 import tempfile
-from pathlib import Path
 
 import pytest
 
 from atlas_store.errors import AtlasError
 from atlas_verify import scratch
 from atlas_verify.sandbox import Sandbox, has_overlays, probe
-from atlas_verify.scratch import scratch_copy, scratch_folder
+from atlas_verify.scratch import scratch_copy
 
 
 @pytest.fixture(autouse=True)
@@ -110,24 +107,3 @@ def test_writing_to_the_copy_follows_no_link_out_of_it(repository, tmp_path):
         with pytest.raises(AtlasError, match="behind a link"):
             copy.write("folder/a.py", b"mutant")
     assert (outside / "a.py").read_text() == "mine"
-
-
-def test_the_folder_of_a_killed_run_is_removed_and_a_live_one_is_not():
-    program = (
-        "from atlas_verify.scratch import scratch_folder\n"
-        "with scratch_folder() as folder: print(folder, flush=True); input()"
-    )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", program], **pipes) as other:
-        theirs = Path(other.stdout.readline().strip())
-        with scratch_folder():
-            assert theirs.exists()
-        other.kill()
-    with scratch_folder():
-        assert not theirs.parent.exists()
-
-
-def test_a_folder_whose_lock_is_out_of_sight_is_left_alone(temporary_folder):
-    (outer := temporary_folder / "atlas-scratch-outer/files").mkdir(parents=True)
-    with scratch_folder():
-        assert outer.exists()

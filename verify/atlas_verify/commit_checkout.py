@@ -12,7 +12,8 @@ from pathlib import Path
 from atlas_store import git
 from atlas_store.repo import BorrowingRepo, Repo
 from atlas_verify.conditions import LITTER
-from atlas_verify.scratch import is_small, scratch_folder
+from atlas_verify.scratch import is_small
+from atlas_verify.throwaway import throwaway_folder
 
 _MAX_COPIED_BYTES = 1_000_000
 _SUBMODULE = "160000 commit "
@@ -21,7 +22,7 @@ _SUBMODULE = "160000 commit "
 @contextmanager
 def checked_out(repo: Repo, commit: str) -> Iterator[Repo]:
     """The commit's files, with the dependencies that are installed in `repo`."""
-    with scratch_folder() as folder:
+    with throwaway_folder() as folder:
         # The second's name is the worktree's in the index, so no other may have it.
         root, git_dir = folder / "tree" / repo.root.name, folder / folder.parent.name
         root.mkdir(parents=True)

@@ -1,10 +1,8 @@
-"""Throw-away folders and copies of the worktree, which not even a killed run leaves for long."""
+"""Scratch copies of the worktree, in which tests run and mutants are written."""
 
-import glob
 import os
 import shutil
 import stat
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,11 +13,10 @@ from pathlib import Path
 from atlas_store import git
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError
-from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
 from atlas_verify.sandbox import Kind, has_overlays, probe
+from atlas_verify.throwaway import remove, throwaway_folder
 
-_PREFIX = "atlas-scratch-"
 _MAX_COPIED_ENTRIES = 300
 _MAX_COPIED_BYTES = 50_000_000
 """What git ignores is copied if it is within both limits, and is otherwise only shown."""
@@ -36,22 +33,6 @@ _BUILD_OUTPUT = {
     ".tmp",
 }
 _SECOND = 1_000_000_000
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """An empty folder that only the user can enter. Those of runs that died are removed first."""
-    _sweep()
-    holder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-    lock = Lock(holder / "lock")
-    try:
-        lock.acquire()
-        # A sweep goes by this folder, so it cannot take one whose lock is about to be held.
-        (holder / "files").mkdir()
-        yield holder / "files"
-    finally:
-        _remove(holder)
-        lock.release()
 
 
 @dataclass
@@ -112,7 +93,7 @@ class ScratchCopy:
         with suppress(FileNotFoundError):
             found = file.lstat()
             mode, changed = stat.S_IMODE(found.st_mode), max(changed, found.st_mtime_ns)
-            _remove(file)
+            remove(file)
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("xb") as opened:
             opened.write(content)
@@ -131,7 +112,7 @@ class ScratchCopy:
         for path, state in present.items():
             is_wanted = path in contents and stat.S_ISREG(state[0])
             if self._states.get(path) != state and not is_wanted:
-                _remove(self.root / path)
+                remove(self.root / path)
         for path, state in self._states.items():
             if present.get(path) != state and path not in contents:
                 self._restore(path, state)
@@ -234,7 +215,7 @@ class ScratchCopy:
 def scratch_copy(repo: Repo, config: Config) -> Iterator[ScratchCopy]:
     """A copy of the worktree as it is now, laid out for the sandbox that this config gives."""
     is_mounted = config["sandbox"]["enabled"] and probe().kind is Kind.BUBBLEWRAP
-    with scratch_folder() as folder:
+    with throwaway_folder() as folder:
         copy = ScratchCopy(repo.root, folder)
         copy.fill(repo, is_mounted=is_mounted)
         yield copy
@@ -268,30 +249,3 @@ def _state(found: os.stat_result) -> tuple[int, ...]:
     if stat.S_ISDIR(found.st_mode):
         return (stat.S_IFDIR,)
     return found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-
-def _sweep() -> None:
-    for name in glob.glob(f"{glob.escape(tempfile.gettempdir())}/{_PREFIX}*/files"):
-        holder = Path(name).parent
-        lock = holder / "lock"
-        with suppress(OSError):
-            # With no lock in sight, this Atlas runs in the sandbox of the one that holds it.
-            if holder.lstat().st_uid == os.getuid() and lock.exists() and not is_locked(lock):
-                _remove(holder)
-
-
-def _remove(path: Path) -> None:
-    """Remove a file or a tree, also one in which a test or an overlay left folders locked."""
-    if os.path.islink(path) or not os.path.isdir(path):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if os.path.exists(path):
-        with suppress(OSError):
-            path.chmod(0o700)
-            for above, folders, _ in os.walk(path):
-                for inner in (Path(above, name) for name in folders):
-                    if not inner.is_symlink():
-                        inner.chmod(0o700)
-        shutil.rmtree(path, ignore_errors=True)

@@ -74,6 +74,7 @@ def test_types_and_documentation_are_never_mutated(code):
     [
         "self.logger.info('took %s', end - start)",
         "if n > 3:\n    log.debug('many')\n    print(n)",
+        "if n > 3:\n    self._warn_old(n, 3)\n    log_step(n + 1)",
         "message = f'{n + 1} left'",
         "__all__ = ['a']",
         "if __name__ == '__main__':\n    main(1)",
@@ -88,6 +89,11 @@ def test_logging_messages_and_tuning_are_mutated_only_when_exhaustive(code):
 
 def test_a_logarithm_is_not_logging():
     assert mutated("x = math.log(a + b)") == ["x = math.log(a - b)"]
+    assert mutated("x = log_loss(a + b)") == ["x = log_loss(a - b)"]
+
+
+def test_logging_in_is_not_logging():
+    assert mutated("session.log_in()") == ["pass"]
 
 
 @pytest.mark.parametrize(

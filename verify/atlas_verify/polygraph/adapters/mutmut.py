@@ -25,7 +25,8 @@ from atlas_verify.polygraph.tuned.commands import recognise
 from atlas_verify.polygraph.verdict import judge
 from atlas_verify.projects import Project, interpreter, load_projects, project_of
 from atlas_verify.sandbox import Finished, Sandbox
-from atlas_verify.scratch import scratch_copy, scratch_folder
+from atlas_verify.scratch import scratch_copy
+from atlas_verify.throwaway import throwaway_folder
 
 _DRIVER = Path(__file__).with_name("mutmut_driver.py")
 _POLL_SECONDS = 0.25
@@ -119,7 +120,7 @@ def _lines(request: Request, plan: Plan, path: str) -> list[int] | None:
 
 def _run(job: _Job, deadline: float, progress: Progress) -> tuple[Log, Findings]:
     progress("Starting mutmut", 0, 0)
-    with scratch_copy(job.repo, job.config) as copy, scratch_folder() as folder:
+    with scratch_copy(job.repo, job.config) as copy, throwaway_folder() as folder:
         log = Log(folder / "log", job.project.path)
         (folder / "order").write_text(json.dumps(_order(job, folder)))
         readable = [_DRIVER, *filter(None, [job.overlay])]

@@ -22,7 +22,8 @@ from atlas_verify.polygraph.tuned.worker.protocol import (
     Setup,
 )
 from atlas_verify.sandbox import Sandbox
-from atlas_verify.scratch import scratch_copy, scratch_folder
+from atlas_verify.scratch import scratch_copy
+from atlas_verify.throwaway import throwaway_folder
 
 _WORKER = Path(__file__).resolve().with_name("worker")
 _OUTPUT_BYTES = 4000
@@ -63,7 +64,7 @@ class Lane:
         assert job.python is not None
         self._copy = enter(scratch_copy(job.repo, job.config))
         self._write_sources()
-        self._temp = enter(scratch_folder())
+        self._temp = enter(throwaway_folder())
         self.box = Sandbox.create(
             job.repo,
             job.config,

@@ -59,6 +59,10 @@
   (#match? @_object "(?i)(^|[._])(log|logger|logging)(\\(\\))?$|get_?logger\\(")
   (#match? @_method "^(trace|debug|info|warn|warning|error|exception|critical|fatal|log|isEnabledFor)$"))
 ((call function: (_) @_name) @logging (#match? @_name "^print$|(^|\\.)(getLogger|get_logger)$"))
+; A project's own helper. `log_in` is no such thing, nor is a `log_loss` whose result is used.
+((expression_statement . (call function: (_) @_name) .) @logging
+  (#match? @_name "(^|\\.)(_*(log|warn)_\\w+|_+(log|warn))$")
+  (#not-match? @_name "log_(in|out|on|off)($|_)"))
 
 ; Messages.
 (raise_statement (call arguments: (_) @quiet))
@@ -67,12 +71,12 @@
 ((assignment left: (_) @_name right: [(string) (concatenated_string) (parenthesized_expression)] @quiet)
   (#match? @_name "(?i)(^|[._])(msg|message|help|usage|description)$"))
 ((keyword_argument name: (_) @_name) @quiet
-  (#match? @_name "^(msg|message|help|help_text|description|doc|epilog|metavar|verbose_name)$"))
+  (#match? @_name "^(msg|message|help|help_text|description|doc|epilog|metavar|verbose_name|stacklevel)$"))
 ((function_definition name: (_) @_name) @quiet (#eq? @_name "__repr__"))
 
 ; Tuning, declarations, and checks that are meant never to fire.
 ((keyword_argument name: (_) @_name value: [(integer) (float)]) @quiet
-  (#match? @_name "^(timeout|maxsize|stacklevel|buffering|chunk_?size)$"))
+  (#match? @_name "^(timeout|maxsize|buffering|chunk_?size)$"))
 ((call function: (_) @_name) @quiet (#match? @_name "(^|\\.)sleep$"))
 ((call function: (attribute attribute: (_) @_name) arguments: (argument_list (string) @quiet))
   (#match? @_name "^[lr]?strip$"))
