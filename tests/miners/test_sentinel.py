@@ -67,7 +67,10 @@ def test_work_is_followed_through_a_rename_to_an_odd_name(shop):
     fix = shop.commit({"shop.py": FIXED}, author=COLLEAGUE)
     shop.git("mv", "shop.py", name := 'a "b" é.py')
     shop.commit(message="diff --git a/x b/x\n\n@@ -1 +1 @@", author=COLLEAGUE)
-    shop.git("config", "diff.noprefix", "true")
+    for setting in ("diff.noprefix=true", "diff.external=false", "color.ui=always"):
+        shop.git("config", *setting.split("="))
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{fix},submodule")
+    (shop.root / "submodule").mkdir()
     assert reversed_by(shop, {name: OLD}) == {fix}
 
 
@@ -145,13 +148,17 @@ def test_work_that_was_applied_again_is_undone_and_not_brought_back(shop):
     assert not found.shipped.is_revert
 
 
-def test_the_hook_warns_and_blocks_only_by_policy(shop):
+def test_the_hook_warns_and_blocks_only_by_policy(shop, tmp_path):
     shop.commit({"shop.py": FIXED}, author=COLLEAGUE)
+    linked = shop.worktree(tmp_path / "linked")
     shop.atlas("init", "--yes")
     shop.write({"shop.py": OLD, ".atlas/policies.yaml": "sentinel: {block: true}\n"})
     assert "Colleague" in run("git", "commit", "-am", "Mine", cwd=shop.root, code=1).err
     shop.write({".atlas/policies.yaml": ""})
     assert "goes ahead" in run("git", "commit", "-am", "Mine", cwd=shop.root).err
+    linked.write({"shop.py": OLD})
+    german = {"LC_ALL": "de_DE.UTF-8", "LANGUAGE": "de"}
+    assert "Colleague" in run("git", "commit", "-mMine", "shop.py", cwd=linked.root, env=german).err
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])

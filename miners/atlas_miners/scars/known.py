@@ -16,6 +16,7 @@ from atlas_store.errors import GitError
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 
+_FILE = "landmines-v1"
 _CONTINUATION = re.compile(rb"[ \t]+(?![\s@#]|(?:async def|def|class) )")
 _COMMENT = re.compile(rb"\s(?:#|//)\s")
 _NO_BRACKET = re.compile(rb"[^\w()]")
@@ -31,8 +32,8 @@ class Touched:
 
 
 def is_mined(repo: Repo) -> bool:
-    """Whether this worktree's landmines were ever found."""
-    return _path(repo).exists()
+    """Whether this worktree's landmines were ever found, or else the main one's."""
+    return _readable(repo).exists()
 
 
 def as_document(landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]
 def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | None:
     """Those that a patch touches, as of the last mining. None if there has been none."""
     try:
-        document = json.loads(_path(repo).read_bytes())
+        document = json.loads(_readable(repo).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
     return touching_in(repo, document, patch)
@@ -155,4 +156,9 @@ def _landmine(stored: dict[str, Any]) -> Landmine:
 
 
 def _path(repo: Repo) -> Path:
-    return repo.state_dir / f"landmines-v1.{repo.worktree_name}".rstrip(".")
+    return repo.state_dir / f"{_FILE}.{repo.worktree_name}".rstrip(".")
+
+
+def _readable(repo: Repo) -> Path:
+    """A new worktree shares git's objects, so the main one's landmines can be followed into it."""
+    return own if (own := _path(repo)).exists() else repo.state_dir / _FILE

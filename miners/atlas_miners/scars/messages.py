@@ -55,7 +55,10 @@ def is_chore(message: str) -> bool:
 
 def is_urgent(message: str) -> bool:
     """Whether the subject of a commit, or of its merge, speaks of a hotfix."""
-    return _URGENT.search(message.partition("\n")[0]) is not None
+    subject = message.partition("\n")[0]
+    # What is merged into a hotfix's branch is no hotfix.
+    source = subject.partition(" into ")[0] if subject.startswith("Merge ") else subject
+    return _URGENT.search(source) is not None
 
 
 def kind_of(message: str) -> Kind | None:

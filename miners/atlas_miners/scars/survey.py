@@ -74,7 +74,7 @@ class Ground:
         """Why there may be more landmines than are known."""
         view = self.history.view
         if not view.has_contents:
-            return ("This partial clone lacks old contents, so no scar can be found in it.",)
+            return ("This partial clone lacks old contents: finding scars takes a full clone.",)
         if view.caveats or self.history.length >= LITTLE_HISTORY:
             return view.caveats
         return (f"There are fewer than {LITTLE_HISTORY} commits, too few to call any code safe.",)

@@ -1,6 +1,6 @@
 import pytest
 
-from atlas_miners.scars.messages import kind_of
+from atlas_miners.scars.messages import is_urgent, kind_of
 
 
 @pytest.mark.parametrize(
@@ -30,3 +30,8 @@ from atlas_miners.scars.messages import kind_of
 )
 def test_a_message_says_what_scar_it_leaves(message, kind):
     assert kind_of(message) == kind
+
+
+def test_a_merge_is_urgent_by_where_it_comes_from():
+    assert is_urgent("Merge branch 'hotfix/fee' into main")
+    assert not is_urgent("Merge branch 'main' into hotfix/fee")

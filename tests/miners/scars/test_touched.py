@@ -76,6 +76,14 @@ def test_the_hook_follows_lines_that_have_moved_since_the_last_mining(repository
     assert places(known(repository)) == [("cart.py", 11, 15)]
 
 
+def test_a_new_worktree_knows_the_landmines_of_the_main_one(repository, tmp_path):
+    survey(repository.repo, repository.config)
+    linked = repository.worktree(tmp_path / "linked")
+    linked.write({"cart.py": cart(99)})
+    assert is_mined(linked.repo)
+    assert places(known(linked)) == [("cart.py", 1, 5)]
+
+
 def test_the_hooks_way_imports_nothing_heavy(repository):
     code = "import sys, atlas_miners.scars.known, atlasd.scars_text; print(*sys.modules)"
     loaded = run(sys.executable, "-c", code, cwd=repository.root).out.split()
