@@ -28,7 +28,7 @@ outputs:
     description: The path of the signed receipt.
     value: ${{ steps.receipt.outputs.path }}
   verdict:
-    description: passed, failed, or unchecked if every claim was skipped.
+    description: passed, failed, or unchecked if no check of the code passed.
     value: ${{ steps.receipt.outputs.verdict }}
 
 runs:

@@ -10,7 +10,8 @@ from atlas_receipts.claim import REUSED, Claim, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_store import objects
 from atlas_store.errors import AtlasError
-from atlas_verify.conditions import conditions, installed_with, program_stamp
+from atlas_store.repo import PROJECT_FOLDER
+from atlas_verify.conditions import conditions, installed_with, program_stamp, stamp
 from atlas_verify.projects import interpreter, load_projects
 
 _KIND = "claims-1"
@@ -50,6 +51,9 @@ class Reuse:
         repo, config = inquiry.repo, inquiry.config
         parts: list[object] = [self._version, inquiry.change.base, inquiry.change.tree]
         parts += [inquiry.accepted, *(config[section] for section in _SECTIONS)]
+        # Untracked files there are no part of the tree, and yet a command may run one.
+        own = (path for path in repo.files() if path.startswith(f"{PROJECT_FOLDER}/"))
+        parts += [(path, stamp(f"{repo.root}/{path}")) for path in own]
         for project in load_projects(repo, config):
             parts += [project.path, [(c, program_stamp(c)) for c in project.commands.values()]]
             if project.language == "python":

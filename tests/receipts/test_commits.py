@@ -65,6 +65,8 @@ def test_a_claim_is_reused_until_the_change_or_an_ignored_file_differs(shop):
     assert checked() == ("pass", False)
     shop.write({"src/shop/price.py": PRICE + "\n"})
     assert checked() == ("pass", False)
+    shop.write({".atlas/check.sh": "false\n"})
+    assert checked() == ("pass", False)
 
 
 def test_a_skip_for_want_of_benchmarks_does_not_outlast_their_arrival(shop):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from atlas_receipts.claim import Level, Status
-from atlas_receipts.claims import callsite_behavior, lint_type_build, tests_added
+from atlas_receipts.claims import callsite_behavior, lint_type_build, mutation_touched, tests_added
 from tests.receipts.examining import inquire, said, standings
 
 pytestmark = pytest.mark.slow
@@ -158,3 +158,6 @@ def test_tests_of_built_files_are_run_on_a_fresh_build(repository, files):
     }
     inquiry = inquire(repository, before, {"cart.js": files("> 900", [])["cart.js"]})
     assert said(lint_type_build.check(inquiry), Level.ERROR) == ["test: large fails"]
+    repository.write({"cart.js": files(">= 100", [])["cart.js"]})
+    claim = mutation_touched.check(inquire(repository, {"README": ""}, before))
+    assert "no mutant was built" in claim.reason

@@ -106,8 +106,7 @@ def _meant(
     }
     if project is _LOOSE_FILES or not (open_ := open_ - accepted.keys()):
         return accepted
-    tests = proving_tests(inquiry.suites, project, open_, inquiry.written_tests)
-    return accepted | {each: f"{test} goes from red to green" for each, test in tests.items()}
+    return accepted | proving_tests(inquiry.suites, project, open_, inquiry.written_tests)
 
 
 def _run_linked(inquiry: Inquiry, linked: Linked) -> tuple[Status, list[Finding]]:
@@ -192,4 +191,4 @@ def _reason(
         parts.append(f"{a_few(unreadable)} cannot be parsed")
     if names := [e.comparison.subject.name for e in judgements if e.result is Result.DIFFERS]:
         parts.append(f"if intended, add a test or pass --accept {names[0]}")
-    return "; ".join(parts) or "the code of no existing function changed"
+    return "; ".join(parts) or "no function was edited in place"

@@ -13,6 +13,10 @@ def check(inquiry: Inquiry) -> Claim:
     """Pass on `trusted` and fail on `untrusted`. Any other verdict proves nothing."""
     report = inquiry.polygraph
     status = _STATUSES.get(report.verdict, Status.SKIPPED)
+    if status is Status.FAIL and _never_saw_a_mutant(inquiry):
+        reason = "could not check: the tests load built files, and no mutant was built"
+        fix = "Make the test command build first, as a `pretest` script does."
+        return Claim("mutation_touched", Status.SKIPPED, reason, (Finding(Level.WARNING, fix),))
     level = Level.ERROR if status is Status.FAIL else Level.WARNING
     findings = [
         Finding(level, f"no test notices this. {each.hint}", each.path, each.line, _edit(each.diff))
@@ -29,6 +33,14 @@ def check(inquiry: Inquiry) -> Claim:
         "excused": len(report.excused),
     }
     return Claim("mutation_touched", status, report.reason, tuple(findings), facts)
+
+
+def _never_saw_a_mutant(inquiry: Inquiry) -> bool:
+    """Whether every mutant survived, each in a project whose tests run on its last build."""
+    report, suites = inquiry.polygraph, inquiry.suites
+    projects = (suites.project_of(each.path) for each in report.survivors)
+    caught_none = not any(mutant.status.caught for mutant in report.mutants)
+    return caught_none and all(each and suites.needs_build(each) for each in projects)
 
 
 def _edit(diff: str) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from random import Random
 
 from atlas_verify.behavior.clues import Clues
-from atlas_verify.behavior.recordings import Arguments
+from atlas_verify.behavior.recordings import Arguments, pickle_key
 from atlas_verify.behavior.shrinking import simpler
 from atlas_verify.behavior.values import Values, can_draw
-from atlas_verify.behavior.worker.terms import NONE, Term, scalar
+from atlas_verify.behavior.worker.terms import FROM_A_TEST, NONE, Term, scalar
 
 _INTEGERS = Term("list", None, (Term("int"),))
 _GUESS = Term("union", None, (Term("int"), Term("int"), Term("str"), _INTEGERS))
@@ -23,6 +23,15 @@ class Case:
     script: Term
     is_guess: bool = False
     """Whether nothing told the type of one of its arguments."""
+    is_recorded: bool = False
+    """Whether a test made this very call, with nothing drawn afresh."""
+
+    @property
+    def mixes_objects(self) -> bool:
+        """Whether a test's object meets one of another call, or a new `self`, that is foreign."""
+        receiver, last = self.script.parts[0], self.script.parts[-1]
+        has_new_self = receiver.kind == "call" and not self.is_recorded
+        return len(_origins(self.script)) > 1 or bool(has_new_self and _origins(last))
 
 
 @dataclass(frozen=True)
@@ -109,7 +118,11 @@ class Calls:
         except NoArgumentError as error:
             self.lacking = str(error)
             return []
-        return [Case(Term("script", None, parts), self._is_guess)]
+        signature = self._function.signature
+        names = {each.atom for each in signature.parts[1:] if signature.kind == "call"}
+        names |= {"self"} if self._constructor else set()
+        is_recorded = given is not None and names <= given.keys()
+        return [Case(Term("script", None, parts), self._is_guess, is_recorded)]
 
     def _receiver(self, given: Arguments | None) -> list[Term]:
         """One that a test used, or a new one with a few calls behind it."""
@@ -181,6 +194,12 @@ class Calls:
 
     def _varied(self, case: Case) -> Case:
         return Case(self.values.vary(case.script), case.is_guess)
+
+
+def _origins(term: Term) -> set[str]:
+    """The recorded calls that its objects come from. Dates, paths and functions fit anywhere."""
+    held = (each for each in term.walk() if each.kind == "held")
+    return {pickle_key(each) for each in held if str(each.atom).endswith(FROM_A_TEST)}
 
 
 def _passed(parameter: Term, value: Term | None) -> list[Term]:

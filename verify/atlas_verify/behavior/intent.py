@@ -11,7 +11,7 @@ from atlas_verify.suite.written import WrittenTest
 def proving_tests(
     suites: Suites, project: Project, subjects: Collection[Subject], written: Sequence[WrittenTest]
 ) -> dict[Subject, str]:
-    """For each function that has one, a test that reaches it and goes from red to green.
+    """For each function that has one, how a test that reaches it goes from red to green.
 
     The tests that the change wrote are tried first, which spares a run of all the others. Only
     they count when their file cannot be imported on the base, as its old tests are red then too.
@@ -25,7 +25,10 @@ def proving_tests(
         tests = [test for test in tests if any(_reaches(test, each) for each in open_)]
         before = suites.on_base(project, [test.name for test in tests])
         for test in (test for test in tests if before[test.name].outcome in red):
-            found = {each: test.name for each in open_ if _reaches(test, each)} | found
+            ground = f"{test.name} goes from red to green"
+            if before[test.name].outcome is Outcome.UNLOADED:
+                ground += ", though on the base it cannot even be imported"
+            found = {each: ground for each in open_ if _reaches(test, each)} | found
     return found
 
 

@@ -79,10 +79,8 @@ def _weigh(
         return Result.INTENDED, meant[subject]
     if causes := sorted(each.name for each in difference.through if each in meant):
         return Result.INTENDED, f"the call runs the intended change to {causes[0]}"
-    if difference.is_guess:
-        return Result.DOUBTFUL, "the types of its arguments are a guess"
     if subject.is_internal and subject.has_changed_callers:
         return Result.DOUBTFUL, "it is private, and its callers changed with it"
     if any(subject in each.subject.helpers and each.calls for each in comparisons):
         return Result.DOUBTFUL, "it is private, and its callers were compared in its place"
-    return Result.DIFFERS, ""
+    return Result.DOUBTFUL if difference.doubt else Result.DIFFERS, difference.doubt

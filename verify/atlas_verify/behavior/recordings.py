@@ -48,8 +48,8 @@ class Recordings:
     def needs(self, calls: Iterable[Arguments]) -> tuple[dict[str, str], list[str]]:
         """The pickles that some calls refer to, and the modules that they name."""
         terms = [each for call in calls for term in call.values() for each in term.walk()]
-        keys = {_key(term) for term in terms if term.kind == "held"}
-        modules = {_key(term) for term in terms if term.kind == "name"}
+        keys = {pickle_key(term) for term in terms if term.kind == "held"}
+        modules = {pickle_key(term) for term in terms if term.kind == "name"}
         modules.update(*(self._modules[key] for key in keys))
         return {key: self._pickles[key] for key in keys}, sorted(modules)
 
@@ -67,8 +67,9 @@ class Recordings:
             self._calls.setdefault((path, line), []).append(usable)
 
     def _is_usable(self, term: Term) -> bool:
-        return all(_key(each) in self._pickles for each in term.walk() if each.kind == "held")
+        return all(pickle_key(each) in self._pickles for each in term.walk() if each.kind == "held")
 
 
-def _key(term: Term) -> str:
+def pickle_key(term: Term) -> str:
+    """The pickle that holds an object, or the module that holds a name."""
     return str(term.atom).partition(":")[0]

@@ -39,7 +39,8 @@ class Difference:
     new: str
     through: frozenset[Subject]
     """The other changed functions whose changed lines it ran."""
-    is_guess: bool
+    doubt: str
+    """Why it may be a call that nobody makes. Empty if there is no such reason."""
 
 
 @dataclass(frozen=True)
@@ -194,18 +195,27 @@ class Search:
 
     def _examine(self, case: Case, old: Outcome, new: Outcome) -> None:
         """Shrink and confirm a difference, unless one as telling is known."""
-        through = self._through(old, new)
-        if any(known <= through and guess <= case.is_guess for known, guess in self._found):
+        through, doubt = self._through(old, new), self._doubt_of(case)
+        if any(known <= through and unsure <= bool(doubt) for known, unsure in self._found):
             return
         if chance := old.chance or new.chance:
             self._doubt = f"its result depends on {chance}"
         elif self._suspects < _MAX_SUSPECTS:
             self._suspects += 1
-            found = self._confirm(self._shrink(case.script, through), case.is_guess)
-            if found := found or self._confirm(case.script, case.is_guess):
-                self._found[found.through, found.is_guess] = found
+            found = self._confirm(self._shrink(case.script, through), doubt)
+            if found := found or self._confirm(case.script, doubt):
+                self._found[found.through, bool(doubt)] = found
             else:
                 self._doubt = "the same call gives different results"
+
+    def _doubt_of(self, case: Case) -> str:
+        if case.is_guess:
+            return "the types of its arguments are a guess"
+        if case.mixes_objects:
+            return "only on objects that the tests never used together"
+        if self._subject.is_private and not case.is_recorded:
+            return "it is private, and no test makes this call"
+        return ""
 
     def _shrink(self, script: Term, through: frozenset[Subject]) -> Term:
         refused: set[Term] = set()
@@ -221,7 +231,7 @@ class Search:
                 refused.add(option)
         return script
 
-    def _confirm(self, script: Term, is_guess: bool) -> Difference | None:
+    def _confirm(self, script: Term, doubt: str) -> Difference | None:
         """Make the call twice in a fresh process. The old version must agree with itself."""
         outcomes = self._versions.perform([script, script], _RECORDED_SECONDS)
         if len(outcomes) < 2 or any(each.chance for pair in outcomes for each in pair):
@@ -231,9 +241,7 @@ class Search:
         for (old, new), when in zip(outcomes, ("", "  # the second time"), strict=True):
             if found := self._contrast(script, old, new):
                 shown = show_outcomes(old, new, found)
-                return Difference(
-                    show_call(script) + when, *shown, self._through(old, new), is_guess
-                )
+                return Difference(show_call(script) + when, *shown, self._through(old, new), doubt)
         return None
 
 

@@ -221,4 +221,4 @@ def _red(proof: Proof, failures: Sequence[Failure], remark: str = "fails") -> Pr
     has_run = proof.is_new and failure.is_test and remark != _UNLOADED
     if failure.cause is Cause.CHANGE or (failure.cause is Cause.BASE and has_run):
         return replace(proof, standing=Standing.FAILS, remark=remark)
-    return replace(proof, remark=f"{remark}. {failure.doubt or 'So does the base'}".rstrip("."))
+    return replace(proof, remark=f"{remark}. {failure.doubt or 'The base fails too'}".rstrip("."))

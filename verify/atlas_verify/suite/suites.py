@@ -17,7 +17,12 @@ from atlas_verify.projects import Project, load_projects
 from atlas_verify.suite.native_coverage import run_with_coverage
 from atlas_verify.suite.observation import Plan, observe
 from atlas_verify.suite.results import WHOLE_SUITE, Outcome, Recorder, Side, SuiteRun, TestResult
-from atlas_verify.suite.tools import missing_tool, suite_command, unittest_instead
+from atlas_verify.suite.tools import (
+    builds_before_testing,
+    missing_tool,
+    suite_command,
+    unittest_instead,
+)
 from atlas_verify.suite.workbench import Workbench
 
 NO_TESTS = "there are no tests"
@@ -67,6 +72,11 @@ class Suites:
         if key not in self._baselines:
             self._baselines[key] = self._measure(project)
         return self._baselines[key]
+
+    def needs_build(self, project: Project) -> bool:
+        """Whether the project's tests see a change only once it has been built."""
+        build = project.language == "javascript" and project.commands.get("build")
+        return bool(build) and self.baseline(project).command.startswith(f"{build} && ")
 
     def on_base(self, project: Project, names: Collection[str]) -> dict[str, TestResult]:
         """How some of the baseline's tests, as the change has them, do on the base's code."""
@@ -143,7 +153,7 @@ class Suites:
             self._progress(f"Running {command}", 0, 0)
             paths = {file.path for file in sources if self.project_of(file.path) == project}
             run = run_with_coverage(self.bench, project, command, paths)
-            if (build := project.commands.get("build")) and self._is_of_old_build(run, paths):
+            if (build := project.commands.get("build")) and self._is_stale(project, run, paths):
                 self._progress(f"Running {build} && {command}", 0, 0)
                 run = run_with_coverage(self.bench, project, f"{build} && {command}", paths)
         said = run.transcript
@@ -152,9 +162,11 @@ class Suites:
         is_empty = found_none and not (run.tests or said.refusals or said.timed_out)
         return replace(run, problem=NO_TESTS) if is_empty else run
 
-    def _is_of_old_build(self, run: SuiteRun, changed: Collection[str]) -> bool:
+    def _is_stale(self, project: Project, run: SuiteRun, changed: Collection[str]) -> bool:
         """Whether the tests loaded what git ignores, such as `dist/`, and not a changed source."""
         repo = self.bench.repo
+        if builds_before_testing(repo.root / project.path):
+            return False
         unseen = (path for path in changed if language_of(path) and path not in run.loaded)
         ignored = run.loaded and run.loaded.difference(repo.files())
         return any(unseen) and any((repo.root / path).exists() for path in ignored)

@@ -26,6 +26,7 @@ _UPWARDS = (
     'd=$PWD; while [ "$d" ]; do [ -f "$d/.pnp.cjs" ] || [ -e "$d/node_modules/{}" ] && exit; '
     "d=${{d%/*}}; done; "
 )
+_RUNS_BUILD = re.compile(r"\b(run|yarn|pnpm) build(?![\w:-])")
 _USES_PYTEST = re.compile(rb"^\s*(import|from) pytest\b|^(async )?def test", re.MULTILINE)
 
 
@@ -62,6 +63,15 @@ def unittest_instead(bench: Workbench, project: Project, command: str) -> str | 
                     return None
     discovery = unittest_discovery(bench.repo.root / project.path)
     return shlex.join(["python", "-m", "unittest", *discovery.args])
+
+
+def builds_before_testing(folder: Path) -> bool:
+    """Whether a package's scripts see to it that its tests run on a fresh build."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        scripts = json.loads((folder / "package.json").read_bytes())["scripts"]
+        before = f"{scripts.get('pretest', '')} {scripts.get('test', '')}"
+        return scripts["build"] in before or bool(_RUNS_BUILD.search(before))
+    return False
 
 
 def _words(command: str) -> list[str]:

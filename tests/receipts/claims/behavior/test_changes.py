@@ -49,6 +49,28 @@ def test_a_fix_whose_test_cannot_be_run_neither_fails_nor_passes(repository):
     assert (claim.status, claim.facts["counts"]["doubtful"]) == (Status.SKIPPED, 1)
 
 
+def test_a_call_that_breaks_what_the_callers_keep_to_fails_nothing(repository):
+    code = (
+        "class Item:\n    def __init__(self, shelf):\n        self.shelf = shelf\n"
+        "class Shelf:\n    def __init__(self, name):\n        self.name = name\n"
+        "    def label(self, item):\n        return {{self||item.shelf}}.name\n"
+        "def _third(n: int):\n    return {{n||abs(n)}} // 3\n"
+        "def _half(n: int):\n    return n // {{2||3}}\n"
+    )
+    tests = (
+        "from a import Item, Shelf, _half, _third\ndef test_all():\n"
+        "    for shelf in map(Shelf, 'xy'):\n        assert shelf.label(Item(shelf))\n"
+        "    assert _third(9) and _half(12)\n"
+    )
+    files = versions({"pyproject.toml": "", "a.py": code, "test_a.py": tests})
+    found = check(inquire(repository, *files)).facts["functions"]
+    assert {each["name"]: each["result"] for each in found} == {
+        "a.Shelf.label": "doubtful",
+        "a._third": "doubtful",
+        "a._half": "differs",
+    }
+
+
 def test_a_renamed_module_outside_any_project_is_compared_with_its_old_self(repository):
     change = {"tools/cart.py": None, "tools/basket.py": "\ufeff" + FIXED.replace("\n", "\r\n")}
     notes = "".join(f"# The note on line {number}\n" for number in range(40))

@@ -16,7 +16,7 @@ from types import BuiltinFunctionType, FrameType, FunctionType
 from typing import Any
 
 from .pickling import Pickler, is_importable, sentinel_name
-from .terms import COLLECTIONS, SCALARS, Term, call, is_project_file, name_of, scalar
+from .terms import COLLECTIONS, FROM_A_TEST, SCALARS, Term, call, is_project_file, name_of, scalar
 
 _CALLS_PER_TEST = 12
 _FIRST_CALLS = 24
@@ -171,7 +171,7 @@ def _label(value: Any) -> str:
         return reprlib.repr(value)
     state = object.__getattribute__(value, "__dict__") if kind.__dictoffset__ else {}
     shown = [f" {n}={reprlib.repr(v)}" for n, v in state.items() if type(v) in SCALARS and v]
-    return f"<{kind.__name__}{''.join(shown[:_SHOWN_ATTRIBUTES])} from a test>"
+    return f"<{kind.__name__}{''.join(shown[:_SHOWN_ATTRIBUTES])}{FROM_A_TEST}"
 
 
 def _keyed(term: Term, key: str) -> Term:

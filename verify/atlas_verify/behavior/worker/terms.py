@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import Any, NamedTuple
 
+FROM_A_TEST = " from a test>"
+"""How the label of a held object ends, unless it is a plain value or a function."""
 SCALARS = (type(None), bool, int, float, str, bytes)
 COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
