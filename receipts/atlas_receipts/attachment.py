@@ -47,6 +47,8 @@ def staged_receipt(repo: Repo, index_file: Path | None) -> Found | None:
 def match_commit(repo: Repo, receipt: Receipt, commit: str) -> Match | None:
     """How a receipt fits a commit: as that commit's own change, or as a branch that ends there."""
     base = receipt.base
+    if base == commit and not receipt.files:
+        return None  # It found nothing to check on top of that commit.
     grew_from_base = base and repo.find_commit(base) and repo.is_ancestor(base, commit)
     if grew_from_base and (fit := match(receipt, commit_change(repo, commit, base))):
         return fit

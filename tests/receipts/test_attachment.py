@@ -136,3 +136,9 @@ def test_knowing_the_author_is_no_pass_and_tests_without_an_answer_are_a_caveat(
     receipt = look_up(topic.repo, None).record.receipt
     assert receipt.verdict == "unchecked"
     assert "does not show that the project's tests pass" in receipt.caveats[0]
+
+
+def test_a_receipt_of_nothing_is_not_about_the_commit_beneath_it(topic):
+    topic.commit()
+    signed(topic, base="HEAD")
+    assert fit(topic) is None

@@ -54,13 +54,15 @@ def test_a_suite_that_loads_on_neither_side_is_never_a_pass(repository):
     assert (claim.status, said(claim, Level.ERROR)) == (Status.SKIPPED, [])
 
 
-def test_tests_of_an_installed_copy_are_never_a_pass(repository):
+@pytest.mark.parametrize("is_checkout", [False, True])
+def test_tests_of_an_installed_copy_are_never_a_pass(repository, tmp_path, is_checkout):
     base = {name.replace("shop/", "src/shop/"): text for name, text in SHOP.items()}
     inquiry = inquire(repository, base, {"src/shop/cart.py": CART.replace("sum", "len")})
     (link,) = repository.root.glob(".venv/lib/*/site-packages/project.pth")
-    shutil.copytree(repository.root / "src/shop", link.with_name("shop"))
-    link.with_name("shop").joinpath("cart.py").write_text(CART)
-    link.unlink()
+    copy = tmp_path / "other/src/shop" if is_checkout else link.with_name("shop")
+    shutil.copytree(repository.root / "src/shop", copy)
+    (copy / "cart.py").write_text(CART)
+    link.write_text(str(copy.parent))
     claim = lint_type_build.check(inquiry)
     assert (claim.status, "installed copy of src/shop/cart.py" in claim.reason) == (
         Status.SKIPPED,

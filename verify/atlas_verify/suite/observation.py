@@ -60,7 +60,7 @@ def observe(bench: Workbench, project: Project, command: str, side: Side, plan: 
     return SuiteRun(
         command,
         transcript,
-        _shadowing(entries),
+        _shadowing(entries, root),
         _results(entries, root),
         frozenset(test for entry in entries for test in entry.get("listed", ())),
         _by_file([place for entry in entries for place in entry.get("reached", ())]),
@@ -148,12 +148,14 @@ def _by_file(places: list[tuple[str, int]]) -> Lines:
     return {path: frozenset(found) for path, found in lines.items()}
 
 
-def _shadowing(entries: list[Entry]) -> str | None:
+def _shadowing(entries: list[Entry], root: Path) -> str | None:
     loaded = {entry.get("loaded") for entry in entries}
     for entry in entries:
-        if "-packages/" in entry.get("by", "") and entry["shadowed"] not in loaded:
-            return (
-                f"the tests import an installed copy of {entry['shadowed']}, {entry['by']}: "
-                "install the project as editable"
-            )
+        if "by" not in entry or entry["shadowed"] in loaded:
+            continue
+        path, by = entry["shadowed"], entry["by"]
+        is_other_checkout = by.endswith(f"/{path}") and not by.startswith(f"{root}/")
+        if "-packages/" in by or is_other_checkout:
+            fix = "install this worktree as editable"
+            return f"the tests import an installed copy of {path}, {by}: {fix}"
     return None
