@@ -25,6 +25,8 @@ demo: .venv/installed
 	@test -n "$(PYTHON)" || { echo "Atlas needs Python 3.11 or later on PATH." >&2; exit 1; }
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@# pip compiles what it copies, and an editable install copies nothing.
+	@$(BIN)/python -m compileall -q atlasd miners receipts store verify
 	@touch $@
 
 .venv/installed-extras: .venv/installed

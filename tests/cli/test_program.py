@@ -31,9 +31,8 @@ def in_terminal(repository, *args, typed=b"", env=None):
     ours, theirs = pty.openpty()
     os.write(ours, typed)
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
-    subprocess.run(
-        [ATLAS, *args], cwd=repository.root, env={**os.environ, **(env or {})}, **streams
-    )
+    env = {**os.environ, **(env or {})}
+    subprocess.run([ATLAS, *args], cwd=repository.root, env=env, timeout=60, **streams)
     return os.read(ours, 65536).decode()
 
 
@@ -84,7 +83,8 @@ def test_colour_is_for_terminals_and_no_color_turns_it_off(repository):
 
 
 def test_in_a_terminal_a_question_is_asked_and_no_means_no(repository):
-    assert "Left git's hooks alone" in in_terminal(repository, "init", typed=b"n\n")
+    assert "Left git's hooks alone" in in_terminal(repository, "init", typed=b"n\n\n")
+    assert not repository.config["receipts"]["automatic"]
     assert "hook is installed" in in_terminal(repository, "init", typed=b"\n")
 
 

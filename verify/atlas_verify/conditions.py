@@ -30,6 +30,7 @@ def conditions(repo: Repo, config: Config) -> list[object]:
         config["sandbox"],
         Grants.of(config, repo.root).environment(offline=False),
         [(name, stamp(name)) for name in _unknown_to_git(repo)],
+        _unwatched(repo),
     ]
 
 
@@ -73,3 +74,17 @@ def _unknown_to_git(repo: Repo) -> Iterator[str]:
     for path in sorted({path.rstrip("/") for path in ignored + nested}):
         if LITTER.isdisjoint(path.split("/")):
             yield from entries(f"{repo.root}/{path}")
+
+
+def _unwatched(repo: Repo) -> list[tuple[str, str]]:
+    """Tracked files that can change while the tree's id does not.
+
+    Git does not look at one that is `assume-unchanged` or `skip-worktree`, nor behind a link.
+    """
+    rows = (row.split("\t", 1) for row in git.fields(repo.git("ls-files", "-z", "-v", "--stage")))
+    return [
+        (path, stamp(f"{repo.root}/{path}"))
+        for facts, path in rows
+        if not facts.startswith("H 100")  # An ordinary entry, with the mode of a plain file.
+        and os.path.isfile(f"{repo.root}/{path}")
+    ]

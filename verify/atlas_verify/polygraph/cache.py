@@ -14,7 +14,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from atlas_store import git, objects
+from atlas_store import objects
 from atlas_store.change import working_tree_id
 from atlas_store.config import Config
 from atlas_store.repo import Repo
@@ -35,7 +35,7 @@ class Cache:
         self._repo = repo
         self._tree = tree or working_tree_id(repo)
         engine = [stamp(name) for name in entries(str(_ENGINE))]
-        self._context = [self._tree, engine, conditions(repo, config), _unwatched(repo)]
+        self._context = [self._tree, engine, conditions(repo, config)]
 
     def recall(self, job: Assignment) -> Findings:
         """What is known of an assignment's mutants."""
@@ -93,20 +93,6 @@ class Cache:
         python = job.python and (str(job.python), stamp(str(job.python)))
         project = (job.project.path, job.project.language, dict(job.project.commands))
         return json.dumps([self._context, project, python, job.timeout_factor], sort_keys=True)
-
-
-def _unwatched(repo: Repo) -> list[tuple[str, str]]:
-    """Tracked files that can change while the tree's id does not.
-
-    Git does not look at one that is `assume-unchanged` or `skip-worktree`, nor behind a link.
-    """
-    rows = (row.split("\t", 1) for row in git.fields(repo.git("ls-files", "-z", "-v", "--stage")))
-    return [
-        (path, stamp(f"{repo.root}/{path}"))
-        for facts, path in rows
-        if not facts.startswith("H 100")  # An ordinary entry, with the mode of a plain file.
-        and os.path.isfile(f"{repo.root}/{path}")
-    ]
 
 
 def _name(mutant: Mutant) -> str:
