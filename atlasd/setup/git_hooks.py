@@ -72,7 +72,8 @@ def remove_hooks(repo: Repo) -> list[Path]:
 def _inspect(repo: Repo, folder: Path, name: str) -> Hook:
     path = folder / name
     text = hook_script.read_hook(path)
-    line = f"if command -v atlas >/dev/null; then atlas hook {name} || [ $? != {BLOCKED} ]; fi || exit 1"
+    call = f"atlas hook {name} || [ $? != {BLOCKED} ]"
+    line = f"if command -v atlas >/dev/null; then {call}; fi || exit 1"
     if "call_lefthook" in text:
         files = [file for pattern in _LEFTHOOK_FILES for file in repo.root.glob(pattern)]
         lines = f"{name}:\n  commands:\n    atlas:\n      run: {line}"
