@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from atlas_miners.index import query
 from atlas_miners.search import Found, search
@@ -34,7 +35,8 @@ class FoundCommits:
 def find(repo: Repo, config: Config, text: str, limit: int, progress: Progress = silent) -> Found:
     """Bring the index up to date, and search it."""
     text, embedder = checked(text), bind_embedder(config, patient=False)
-    return query(repo, config, lambda index: search(index, text, limit, embedder), progress)
+    ask = partial(search, text=text, limit=limit, embedder=embedder)
+    return query(repo, config, ask, progress, eager=not embedder.knows_meaning)
 
 
 def find_commits(repo: Repo, text: str, limit: int, progress: Progress = silent) -> FoundCommits:

@@ -1,9 +1,9 @@
 """What each file whose stamp has changed holds now."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from atlas_miners.index.content import LeftOutError, digest_of, read_source, reader_of
@@ -40,11 +40,16 @@ class Comparison:
 
 
 def compare(
-    repo: Repo, settings: Settings, db: Database, earlier: Comparison | None = None
+    repo: Repo,
+    settings: Settings,
+    db: Database,
+    earlier: Comparison | None = None,
+    meanwhile: Callable[[int], None] | None = None,
 ) -> Comparison:
     """Find the files whose stamps do not vouch for their rows.
 
     An `earlier` comparison of the same call still holds if no other process has written since.
+    `meanwhile` is given the worktree's id once only a new file could still differ.
     """
     worktree, generation = db.row(
         "SELECT id, generation FROM worktrees WHERE name = ? AND extractor = ?",
@@ -54,7 +59,8 @@ def compare(
         return earlier
     rows = db.rows("SELECT path, stamp FROM files WHERE worktree_id = ?", (worktree,))
     known: dict[str, int | None] = dict(rows)
-    found = survey(repo, settings, known)
+    early = partial(meanwhile, worktree) if meanwhile and worktree else None
+    found = survey(repo, settings, known, early)
     stamps = found.stamps
     suspects = [path for path, stamp in stamps.items() if stamp is None or known.get(path) != stamp]
     deleted = known.keys() - stamps.keys()

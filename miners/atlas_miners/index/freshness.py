@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,15 +64,28 @@ def sync(repo: Repo, config: Config, progress: Progress = silent) -> SyncReport:
     return query(repo, config, _report, progress)
 
 
-def query(repo: Repo, config: Config, ask: Callable[[Index], T], progress: Progress = silent) -> T:
+def query(
+    repo: Repo,
+    config: Config,
+    ask: Callable[[Index], T],
+    progress: Progress = silent,
+    *,
+    eager: bool = False,
+) -> T:
     """Bring the index up to date and let `ask` read it, in one snapshot.
 
-    If the index proves damaged it is rebuilt, and `ask` is called again.
+    If the index proves damaged it is rebuilt, and `ask` is called again. An `eager` one, which must
+    be quick and only read, is called while git looks for new files, and again if there are any.
     """
 
     def attempt() -> T:
-        with _fresh(repo, Settings.of(config), progress) as index:
-            return ask(index)
+        early: list[tuple[Database, T]] = []
+
+        def ask_early(db: Database, worktree: int) -> None:
+            early.append((db, ask(Index(repo, db, worktree, 0, ()))))
+
+        with _fresh(repo, Settings.of(config), progress, ask_early if eager else None) as index:
+            return early[0][1] if early and early[0][0] is index.db else ask(index)
 
     return rebuilding_if_damaged(repo, attempt)
 
@@ -94,11 +108,16 @@ def prune(repo: Repo) -> int:
 
 
 @contextmanager
-def _fresh(repo: Repo, settings: Settings, progress: Progress) -> Iterator[Index]:
+def _fresh(
+    repo: Repo,
+    settings: Settings,
+    progress: Progress,
+    meanwhile: Callable[[Database, int], None] | None,
+) -> Iterator[Index]:
     earlier = None
     if db := read_index(repo):
         with db, db.snapshot():
-            compared = compare(repo, settings, db)
+            compared = compare(repo, settings, db, None, meanwhile and partial(meanwhile, db))
             if compared.worktree and _only_restamped(repo, settings, db, compared):
                 _mark(repo)
                 yield Index(repo, db, compared.worktree, 0, compared.found.unnamable)

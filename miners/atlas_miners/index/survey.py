@@ -6,7 +6,7 @@ The truth is what git lists, checked by `stat` and, where that has changed, by c
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from atlas_miners.index.version import extractor_version
@@ -56,11 +56,22 @@ class Survey:
     """Paths that are not UTF-8, which SQLite cannot hold as text."""
 
 
-def survey(repo: Repo, settings: Settings, expected: Iterable[str]) -> Survey:
-    """List and stamp every file. The `expected` ones are stamped while git is still listing."""
+def survey(
+    repo: Repo,
+    settings: Settings,
+    expected: Mapping[str, int | None],
+    meanwhile: Callable[[], None] | None = None,
+) -> Survey:
+    """List and stamp every file.
+
+    The `expected` ones are stamped while git is still listing. If they are as expected, the rest of
+    that time goes to `meanwhile`.
+    """
     listing = _Listing(repo, settings.exclude)
     listing.start()
     early = _stamps(repo, settings, expected)
+    if meanwhile and early == expected:
+        meanwhile()
     listed, excluded = listing.result()
     unnamable = [path for path in listed if not path.isascii() and not _is_utf8(path)]
     listed.difference_update(unnamable)

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -213,3 +215,10 @@ def test_a_repository_with_nothing_in_it_has_no_results(repository):
 def test_a_word_is_found_inside_text_that_has_no_spaces(repository):
     repository.write({"a.txt": "先计算购物车的折扣\n", "b.txt": "其他内容\n"})
     assert [each.path for each in results(repository, "购物车")] == ["a.txt"]
+
+
+def test_an_answer_made_while_git_looked_for_new_files_is_dropped_if_there_is_one(shop):
+    time.sleep(0.1)  # So that the first search can trust every stamp.
+    assert paths(shop, "warehouse") == []
+    shop.write({"shop/stock.py": "def warehouse():\n    pass\n"})
+    assert paths(shop, "warehouse") == ["shop/stock.py"]
