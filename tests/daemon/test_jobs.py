@@ -128,4 +128,5 @@ def test_work_ends_with_a_killed_daemon_and_is_shown_as_interrupted(repository, 
     *runs, word = held_up
     os.kill(client.status(repository.repo).pid, signal.SIGKILL)
     eventually(lambda: not children_running(word))
-    assert [find_run(repository.repo, run).state for run in runs] == [State.INTERRUPTED] * 2
+    # A dying process lets go of its locks one by one.
+    eventually(lambda: {find_run(repository.repo, r).state for r in runs} == {State.INTERRUPTED})

@@ -25,7 +25,7 @@ def test_the_command_records_a_write_and_says_nothing(repository):
 
 
 def test_a_failed_command_and_a_call_with_no_id_are_recorded(repository):
-    event = Agent(repository).event("Bash", command="generate; false")
+    event = Agent(repository).event("Bash", command="generate new.py; false")
     del event["tool_use_id"]
     Agent.send(event)
     repository.write({"new.py": NEW})
