@@ -182,3 +182,9 @@ def test_a_damaged_ledger_never_blocks_a_commit_and_doctor_hears_of_it(repositor
     repository.write({".git/atlas/ledger.db": b"junk" * 2000})
     repository.commit(PROJECT)
     assert "ledger.db is damaged" in check(repository, "hook log")["detail"]
+
+
+def test_the_first_search_after_init_finds_a_misspelt_name(repository):
+    repository.write({"cart.py": "def shipping_discount(order):\n    return 0\n"})
+    repository.atlas("init", "--no-hooks")
+    assert repository.atlas("search", "shiping_discont", "--json").json["results"]

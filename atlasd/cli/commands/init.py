@@ -15,8 +15,9 @@ from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlas_verify.projects import Project, detect_projects, interpreter, load_projects
 from atlasd.cli.options import confirm, examples, yes_option
-from atlasd.cli.output import Styled, Text, say, table
+from atlasd.cli.output import Styled, Text, say, table, warn
 from atlasd.cli.progress import showing_progress
+from atlasd.models.embedding import embed_pending
 from atlasd.setup.git_hooks import Hook, Wiring, inspect_hooks, install_hooks
 from atlasd.setup.project_config import write_project_config
 
@@ -58,6 +59,8 @@ def command(yes: bool, no_hooks: bool, auto_receipts: bool | None) -> None:
     config = load_config(repo)
     with showing_progress() as progress:
         report = sync(repo, config, progress)
+        for warning in embed_pending(repo, config, progress):
+            warn(warning)
 
     indexed = f"{counted(report.files, 'file')} and {counted(report.symbols, 'symbol')} indexed"
     say(Styled("READY", "good"), f"  {indexed}")
