@@ -62,7 +62,10 @@ class Family:
         return path
 
     def find(self, path: str, spelled: str) -> Value:
-        """The module that has this spelling, as seen from the outlook `path`."""
+        """The module that has this spelling, as seen from the outlook `path`.
+
+        Each family overrides either this or `module`.
+        """
         raise NotImplementedError
 
     def homes(self, owner: Place, key: str) -> Sequence[str]:
