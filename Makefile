@@ -30,7 +30,7 @@ demo: .venv/installed
 	@touch $@
 
 .venv/installed-extras: .venv/installed
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev,dask,onnx]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,bedrock,dask,google,onnx]'
 	@touch $@
 
 # The tests of `--engine mutmut` install it from here, and so need no package index.
