@@ -98,6 +98,12 @@ def test_a_missing_program_is_a_failed_run(repository, settings):
     assert "no-such" in done.output
 
 
+def test_a_runtimes_advice_on_debugging_is_not_blamed_on_the_sandbox(repository, monkeypatch):
+    monkeypatch.setenv("RUST_BACKTRACE", "1")
+    panic = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace"
+    assert sandbox(repository, "{}").explain(panic) is None
+
+
 @both_ways
 def test_secrets_stay_out_of_the_environment_unless_granted(repository, monkeypatch, settings):
     monkeypatch.setenv("SHOP_TOKEN", "dummy")

@@ -27,14 +27,16 @@ _MISSING = re.compile(r"no such file|not found|ENOENT|cannot find|does not exist
 _PATH = re.compile(r"""(?<=['"])/[^'"\n]+(?=['"])|(?<![\w./])/[^\s'":,()]+""")
 # A bare word such as DEBUG is more likely the level of a log line.
 _VARIABLE = re.compile(r"""\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|(?<=['"$])[A-Z][A-Z0-9]+\b""")
+# A runtime recommends these after any failure, whatever its cause.
+_DEBUG_ADVICE = {"RUST_BACKTRACE", "RUST_LIB_BACKTRACE", "PYTHONTRACEMALLOC", "GOTRACEBACK"}
 
 
 def find_denials(
     output: str, grants: Grants, environment: Mapping[str, str], view: View | None
 ) -> Iterator[str]:
     """Each thing withheld that the output speaks of, with the setting that grants it."""
-    withheld = set(_VARIABLE.findall(output)) & (os.environ.keys() - environment.keys())
-    if withheld:
+    named = set(_VARIABLE.findall(output)) - _DEBUG_ADVICE
+    if withheld := named & (os.environ.keys() - environment.keys()):
         yield f"it is not given {', '.join(sorted(withheld))} (grant with `sandbox.variables`)"
     if _MEMORY.search(output):
         yield f"each process has {grants.memory_mb} MB of memory (raise `sandbox.memory_mb`)"
