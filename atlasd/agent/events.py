@@ -1,0 +1,161 @@
+"""What a run tells whoever watches it. `atlas run --json` prints each event as a line."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, ClassVar
+
+FORMAT = 1
+"""The version of the events. New types and new fields do not raise it."""
+
+
+class Status(StrEnum):
+    """How a run ended."""
+
+    DONE = "done"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    """It stopped at something that only the user can lift: a cap, a permission, an interrupt."""
+
+
+class Stop(StrEnum):
+    """Why a run ended."""
+
+    ANSWERED = "answered"
+    VERIFICATION = "verification"
+    REPETITION = "repetition"
+    ERROR = "error"
+    CAP = "cap"
+    PERMISSION = "permission"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def status(self) -> Status:
+        """The status of a run that ends for this reason."""
+        if self is Stop.ANSWERED:
+            return Status.DONE
+        is_for_user = self in (Stop.CAP, Stop.PERMISSION, Stop.INTERRUPTED)
+        return Status.BLOCKED if is_for_user else Status.FAILED
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in a session."""
+
+    type: ClassVar[str]
+    session: str
+
+    def to_json(self) -> dict[str, Any]:
+        """The event as `--json` prints it."""
+        return {"type": self.type, **asdict(self)}
+
+
+Sink = Callable[[Event], None]
+"""Takes the events of a run, in order and one at a time."""
+
+
+@dataclass(frozen=True)
+class Started(Event):
+    """A run has begun."""
+
+    type = "start"
+    model: str
+    mode: str
+    tools: tuple[str, ...]
+    parent: str | None = None
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class Text(Event):
+    """A piece of the model's reply, as it arrives."""
+
+    type = "text"
+    text: str
+
+
+@dataclass(frozen=True)
+class Replied(Event):
+    """The model has finished a reply. Its `text` stands, whatever a cut stream sent before."""
+
+    type = "reply"
+    step: int
+    text: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In US dollars, or None if the model's price is unknown."""
+    seconds: float
+    context_used: float
+    """The share of the model's context window that the conversation takes."""
+
+
+@dataclass(frozen=True)
+class ToolCalled(Event):
+    """A tool is about to run."""
+
+    type = "tool_call"
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolAnswered(Event):
+    """A tool has run, or was refused."""
+
+    type = "tool_result"
+    id: str
+    name: str
+    text: str
+    failed: bool
+    changed: tuple[str, ...]
+    diff: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Notice(Event):
+    """Something that Atlas did or met on the way."""
+
+    type = "notice"
+    kind: str
+    """Such as `warning`, `steered`, `repetition`, `compacted`, `verifying` or `escalated`."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Verified(Event):
+    """The change has been checked."""
+
+    type = "verification"
+    verdict: str
+    """`passed`, `failed` or `unchecked`."""
+    proved: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    unproved: tuple[str, ...] = ()
+    """Each is a line: a claim's name with its reason."""
+    receipt: str | None = None
+    """The receipt's id."""
+
+
+@dataclass(frozen=True)
+class Result(Event):
+    """The last event of every run."""
+
+    type = "result"
+    status: Status
+    stop: Stop
+    reason: str
+    """Why it ended, and what the user can do about it. Empty if there is nothing to say."""
+    answer: str = ""
+    """The model's last words. They are its own claim, and `verification` is what was checked."""
+    changed: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()
+    """The calls that lacked permission."""
+    verification: Verified | None = None
+    steps: int = 0
+    tokens: int = 0
+    cost: float | None = None
+    seconds: float = 0.0
