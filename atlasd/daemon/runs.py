@@ -17,7 +17,7 @@ from atlas_store.errors import UsageError
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
-from atlasd.daemon.children import run_child
+from atlasd.children import run_child
 
 OUTPUT_KEPT_DAYS = 30
 _DETAIL_CHARACTERS = 200

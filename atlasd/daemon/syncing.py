@@ -11,7 +11,7 @@ from typing import Self
 
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-from atlasd.daemon.children import run_child
+from atlasd.children import run_child
 from atlasd.daemon.settings import DaemonSettings
 from atlasd.daemon.watcher import Watcher
 

@@ -1,4 +1,4 @@
-"""Running an `atlas` command in a child of low priority that cannot outlive its parent."""
+"""Running an `atlas` command in a child that cannot outlive its parent."""
 
 import fcntl
 import os
@@ -24,8 +24,12 @@ def run_child(
     stderr: IO[bytes],
     should_stop: Callable[[], bool],
     env: Mapping[str, str] | None = None,
+    niceness: int = _NICENESS,
 ) -> int | None:
-    """Run `atlas ARGS`, and return its exit code, or None if `should_stop` ended it."""
+    """Run `atlas ARGS`, and return its exit code, or None if `should_stop` ended it.
+
+    The child has a low priority, unless someone waits for it and passes a `niceness` of 0.
+    """
     lifeline, held_end = os.pipe()
     try:
         with subprocess.Popen(
@@ -39,7 +43,7 @@ def run_child(
             start_new_session=True,
         ) as child:
             try:
-                _tie(child.pid, lifeline)
+                _tie(child.pid, lifeline, niceness)
                 return _wait(child, should_stop)
             finally:
                 _end(child)
@@ -48,12 +52,12 @@ def run_child(
         os.close(held_end)
 
 
-def _tie(pid: int, lifeline: int) -> None:
+def _tie(pid: int, lifeline: int, niceness: int) -> None:
     """However this process dies, its end of the pipe closes and the child gets SIGIO."""
     with suppress(ProcessLookupError, PermissionError):
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, pid)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-        os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
+        os.setpriority(os.PRIO_PROCESS, pid, niceness)
 
 
 def _wait(child: subprocess.Popen[bytes], should_stop: Callable[[], bool]) -> int | None:
