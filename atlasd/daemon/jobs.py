@@ -69,7 +69,7 @@ def _scars(repo: Repo, config: Config, progress: Progress) -> str:
 
 
 def _trust(repo: Repo, config: Config, progress: Progress) -> str:
-    from atlas_receipts.trust import evaluate_trust
+    from atlas_receipts.trust.ladder import evaluate_trust
 
     ladder = evaluate_trust(repo, config, progress=progress)
     return f"{counted(len(ladder.scopes), 'scope')} evaluated"

@@ -6,7 +6,7 @@ from functools import partial
 
 from atlas_receipts.attachment import receipt_of
 from atlas_receipts.careful.notes import still_unproved
-from atlas_receipts.trust import evaluate_trust
+from atlas_receipts.trust.ladder import evaluate_trust
 from atlas_store.change import working_change
 from atlas_store.config import load_config
 from atlas_store.ledger import has_ledger, open_ledger

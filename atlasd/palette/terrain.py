@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from atlas_miners.scars.landmine import Landmine
 from atlas_miners.sentinel import Subject
 from atlas_receipts.careful.caution import Caution, at_stake, caution_for
-from atlas_receipts.trust import Tier, evaluate_trust
-from atlas_receipts.trust.policy import Policy
+from atlas_receipts.trust.ladder import evaluate_trust
+from atlas_receipts.trust.rules import Policy, Tier
 from atlas_store.change import Change
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError

@@ -2,7 +2,9 @@
 
 import click
 
-from atlas_receipts.trust import Ladder, Scope, Tier, evaluate_trust
+from atlas_receipts.trust.ladder import Ladder, evaluate_trust
+from atlas_receipts.trust.policy import Scope
+from atlas_receipts.trust.rules import Tier
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option, moment_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from atlas_miners.scars.landmine import ALARMING, Landmine
 from atlas_receipts.careful.caution import Caution
-from atlas_receipts.trust import Tier
+from atlas_receipts.trust.rules import Tier
 from atlasd import careful_text
 from atlasd.cli.output import Styled, say
 from atlasd.scars_text import headline, signs

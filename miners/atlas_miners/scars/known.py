@@ -52,11 +52,16 @@ def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]
 
 def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | None:
     """Those that a patch touches, as of the last mining. None if there has been none."""
+    document = last_mined(repo)
+    return None if document is None else touching_in(repo, document, patch)
+
+
+def last_mined(repo: Repo) -> dict[str, Any] | None:
+    """What `remember` kept, if anything."""
     try:
-        document = json.loads(_readable(repo).read_bytes())
+        return dict(json.loads(_readable(repo).read_bytes()))
     except (FileNotFoundError, ValueError):
         return None
-    return touching_in(repo, document, patch)
 
 
 def touching_in(

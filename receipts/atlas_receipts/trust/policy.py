@@ -3,35 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
+from atlas_receipts.trust.rules import DAY, Policy, Tier
 from atlas_store.words import counted
-
-DAY = 86400
-
-
-class Tier(StrEnum):
-    """The rungs that a record can put a scope on."""
-
-    T1 = "T1"
-    T2 = "T2"
-
-
-@dataclass(frozen=True)
-class Policy:
-    """The `trust` section of `policies.yaml`, whose schema describes each field."""
-
-    scope_depth: int
-    min_changes: int
-    min_clean_percent: int
-    rework_days: int
-    demotion_days: int
-    revert_free_days: int
-    branch: str | None = None
-
-    def scope_of(self, path: str) -> str:
-        """The folder whose record a file counts toward. Files at the root have `./`."""
-        return ("/".join(path.split("/")[:-1][: self.scope_depth]) or ".") + "/"
 
 
 @dataclass(frozen=True)

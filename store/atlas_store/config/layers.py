@@ -165,7 +165,7 @@ def _settings(content: bytes, path: Path, document: str) -> dict[str, Any]:
 
 
 def _loosens(rule: str | None, value: Any, beneath: Any) -> bool:
-    if rule is None or value == beneath:
+    if rule is None or value == beneath or (rule == "raised" and beneath is None):
         return False
     if rule == "always" or value is None or beneath is None:
         return True

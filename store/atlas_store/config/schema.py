@@ -2,6 +2,7 @@
 
 A schema's `x-approval` keyword covers its whole subtree. It says when a value from the repository
 needs the user's approval: `always`, or when it is `lower` or `higher` than the value beneath it.
+`raised` is `higher` for a limit, which loosens nothing where there was none.
 """
 
 from functools import cache
