@@ -49,7 +49,7 @@ def _handle_shell(event: Event, folder: Path) -> None:
     if (repo := _repo_around(folder)) is None:
         return
     if event["hook_event_name"] == _BEFORE:
-        before_shell(repo, _call(event))
+        before_shell(repo, _call(event), command, Path(os.path.realpath(folder)))
     else:
         after_shell(repo, _call(event), command, Path(os.path.realpath(folder)))
 

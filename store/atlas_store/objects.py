@@ -31,6 +31,14 @@ def save(repo: Repo, kind: str, key: str, value: bytes) -> None:
     write_atomically(_path(repo, kind, key), value)
 
 
+def discard(repo: Repo, kind: str) -> int:
+    """Remove every value of one kind, and count them."""
+    paths = list((repo.state_dir / "objects" / kind).glob("*"))
+    for path in paths:
+        path.unlink(missing_ok=True)
+    return len(paths)
+
+
 def prune(repo: Repo, max_bytes: int = MAX_BYTES) -> int:
     """Remove what is too old, then what was used longest ago until the rest fits. Count them."""
     found = []

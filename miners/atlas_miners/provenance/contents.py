@@ -11,6 +11,11 @@ from atlas_store.repo import Repo
 MAX_FILE_BYTES = 2_000_000
 
 
+def is_attributable(content: bytes) -> bool:
+    """Whether it is text, and not too large."""
+    return len(content) <= MAX_FILE_BYTES and b"\0" not in content
+
+
 def read_file(path: Path) -> bytes | None:
     """A file's content, empty if it is missing. None if it is a link, binary or too large."""
     try:
@@ -60,4 +65,4 @@ def _cat(repo: Repo, option: str, names: list[str]) -> bytes:
 
 
 def _if_text(content: bytes) -> bytes | None:
-    return None if b"\0" in content else content
+    return content if is_attributable(content) else None

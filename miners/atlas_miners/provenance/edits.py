@@ -35,6 +35,8 @@ class Call:
     author: Author
     tool: str
     id: str
+    reasoning: str | None = None
+    """What the model said or thought just before it. An excerpt is kept, redacted."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class Edit:
     head: str | None
     hunks: bytes
     removed: bytes
+    call: str
+    signer: str
+    """The id of the key under which it was shared. It is empty for one that was recorded here."""
 
     def written_marks(self) -> set[Mark]:
         """The lines that it wrote, but for blank ones."""
@@ -71,24 +76,30 @@ class Edit:
 
 
 def append_edits(
-    ledger: Database, call: Call, head: str | None, rewrites: Iterable[Rewrite]
-) -> None:
-    """Record what a call did. Recording it again adds nothing."""
-    rows = [row for rewrite in rewrites if (row := _row(call, head, rewrite))]
+    ledger: Database,
+    call: Call,
+    head: str | None,
+    rewrites: Iterable[Rewrite],
+    at: float | None = None,
+) -> dict[str, str]:
+    """Record what a call did, once, and return each edit's id by its path."""
+    at = time.time() if at is None else at
+    rows = {each.path: row for each in rewrites if (row := _row(call, head, each, at))}
     with ledger.transaction():
         ledger.execute_many(
             "INSERT OR IGNORE INTO edits (id, recorded_at, agent, session, model, fingerprint, "
             "tool, call, path, head, format, hunks, removed, sketch, longest) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            rows,
+            rows.values(),
         )
+    return {path: str(row[0]) for path, row in rows.items()}
 
 
 def edits_of(ledger: Database, path: str, since: float = 0) -> list[Edit]:
     """The edits that were made under this path."""
     rows = ledger.rows(
-        "SELECT id, recorded_at, agent, session, model, fingerprint, head, hunks, removed "
-        "FROM edits WHERE path = ? AND recorded_at >= ? AND format = ?",
+        "SELECT id, recorded_at, agent, session, model, fingerprint, head, hunks, removed, call, "
+        "signer FROM edits WHERE path = ? AND recorded_at >= ? AND format = ?",
         (os.fsencode(path), since, FORMAT),
     )
     return [Edit(row[0], row[1], Author(*row[2:6]), path, *row[6:]) for row in rows]
@@ -121,7 +132,7 @@ def first_head(ledger: Database) -> str | None:
     return head
 
 
-def _row(call: Call, head: str | None, rewrite: Rewrite) -> tuple[object, ...] | None:
+def _row(call: Call, head: str | None, rewrite: Rewrite, at: float) -> tuple[object, ...] | None:
     removed = sorted(lost_marks(rewrite.before, rewrite.after))
     if not rewrite.written and not removed:
         return None
@@ -132,7 +143,7 @@ def _row(call: Call, head: str | None, rewrite: Rewrite) -> tuple[object, ...] |
     key = json.dumps([author.agent, author.session, call.id, rewrite.path]).encode() + hunks
     return (
         hashlib.sha256(key).hexdigest()[:_ID_DIGITS],
-        time.time(),
+        at,
         *(author.agent, author.session, author.model, author.fingerprint),
         *(call.tool, call.id, path, head, FORMAT, hunks, pack(removed)),
         # A mark starts with its hash, so the lowest marks are a fair sample.

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from atlas_miners.provenance.contents import read_committed, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks, shared_start
-from atlas_miners.provenance.edits import Call, Rewrite, append_edits
+from atlas_miners.provenance.edits import Call, Rewrite
+from atlas_miners.provenance.exemplars import keep_text
 from atlas_miners.provenance.marks import Mark, marks_of, sole_places, split_lines
 from atlas_miners.provenance.pending import keep_note, take_note
+from atlas_miners.provenance.recording import recordable, write_down
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
 
@@ -34,12 +36,15 @@ def before_file_tool(repo: Repo, call: Call, path: str, asked: Sequence[Replacem
     content = read_file(repo.root / path)
     if content is None or (proposal := _propose(content, asked)) is None:
         return
+    if not recordable(repo, [path]):
+        return
     head, committed = read_committed(repo, path)
     before = marks_of(content)
     note = {
         "path": path,
         "head": head,
         "before": before,
+        "text": keep_text(repo, call.author, path, content),
         "undone": list(lost_marks(marks_of(committed), before)),
         "proposed": marks_of(proposal.content),
         "offered": marks_of(b"\n".join(each.new for each in asked)),
@@ -54,7 +59,7 @@ def after_file_tool(repo: Repo, call: Call) -> None:
         return
     path, before = note["path"], note["before"]
     content = read_file(repo.root / path)
-    if content is None or (after := marks_of(content)) == before or _is_ignored(repo, path):
+    if content is None or (after := marks_of(content)) == before:
         return
     own = {*note["proposed"], *note["offered"]}
     if after != note["proposed"]:
@@ -64,8 +69,9 @@ def after_file_tool(repo: Repo, call: Call) -> None:
     own.difference_update(note["undone"])
     added = _added_between(before, after, *note["left_alone"])
     written = {index for index in added if after[index] in own}
+    texts = {path: (note["text"], keep_text(repo, call.author, path, content))}
     with open_ledger(repo) as ledger:
-        append_edits(ledger, call, note["head"], [Rewrite(path, before, after, written)])
+        write_down(ledger, call, note["head"], [Rewrite(path, before, after, written)], texts)
 
 
 def _propose(content: bytes, asked: Sequence[Replacement]) -> _Proposal | None:
@@ -92,7 +98,3 @@ def _added_between(before: list[Mark], after: list[Mark], above: int, below: int
         above = below = 0
     was, now = (lines[above : len(lines) - below] for lines in (before, after))
     return {above + index for index in added_lines(was, now)}
-
-
-def _is_ignored(repo: Repo, path: str) -> bool:
-    return not repo.git("ls-files", "--cached", "--others", "--exclude-standard", "--", path)

@@ -15,9 +15,11 @@ from atlas_miners.provenance import git_state
 from atlas_miners.provenance.command_text import CommandText
 from atlas_miners.provenance.contents import read_blobs, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks
-from atlas_miners.provenance.edits import Author, Call, Rewrite, append_edits, edits_of
+from atlas_miners.provenance.edits import Author, Call, Rewrite, edits_of
+from atlas_miners.provenance.exemplars import keep_text
 from atlas_miners.provenance.marks import Mark, length, marks_of, pack, unpack
 from atlas_miners.provenance.pending import keep_note, take_note
+from atlas_miners.provenance.recording import write_down
 from atlas_miners.provenance.reformatting import outlines_of, reformatted
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
@@ -52,16 +54,22 @@ class _Before(NamedTuple):
     dirty: dict[str, str | None]
     stamps: dict[str, list[int]]
     texts: dict[str, Any]
+    kept: dict[str, str]
+    """The hashes of the uncommitted files that the command names, for their exemplars."""
 
 
-def before_shell(repo: Repo, call: Call) -> None:
+def before_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     """Note what git could not say afterwards: the files that differ from the commit."""
     started, status = time.time(), git_state.read_status(repo)
     stamps = {path: git_state.stamp(repo.root / path) for path in status.dirty}
     texts = _note_texts(repo, stamps, started)
     index, reflog = git_state.stamp(repo.git_dir / "index"), git_state.reflog_size(repo)
     stashes = git_state.stashes(repo)
-    before = _Before(started, status.head, index, reflog, stashes, status.dirty, stamps, texts)
+    named = filter(CommandText(command, folder).may_write, texts) if texts else ()
+    kept = {p: keep_text(repo, call.author, p, read_file(repo.root / p) or b"") for p in named}
+    before = _Before(
+        started, status.head, index, reflog, stashes, status.dirty, stamps, texts, kept
+    )
     keep_note(repo, call, before._asdict())
 
 
@@ -102,7 +110,24 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
         for rewrite in rewrites:
             meanwhile = edits_of(ledger, rewrite.path, since=before.time)
             own.append(_without(rewrite, {m for edit in meanwhile for m in edit.written_marks()}))
-        append_edits(ledger, call, before.head, own)
+        changed = {rewrite.path: contents[rewrite.path] for rewrite in own}
+        write_down(ledger, call, before.head, own, _keep_texts(repo, call, before, changed))
+
+
+def _keep_texts(
+    repo: Repo, call: Call, before: _Before, contents: Mapping[str, bytes]
+) -> dict[str, tuple[str, str]]:
+    """The hashes of each file's text before and after, where the first is known."""
+    clean = {path: f"{before.head}:{path}" for path in contents.keys() - before.dirty.keys()}
+    blobs = read_blobs(repo, clean.values()) if before.head else {}
+    was = before.kept | {
+        path: keep_text(repo, call.author, path, blobs.get(name) or b"")
+        for path, name in clean.items()
+    }
+    return {
+        path: (was[path], keep_text(repo, call.author, path, contents[path]))
+        for path in contents.keys() & was.keys()
+    }
 
 
 def _note_texts(repo: Repo, stamps: Mapping[str, list[int]], now: float) -> dict[str, Any]:
