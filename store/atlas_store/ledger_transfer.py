@@ -9,7 +9,8 @@ from atlas_store.ledger import migrate, migrations, open_ledger, version
 from atlas_store.repo import Repo
 
 # A job's run is about one clone: its process, its log, and whether that clone's index is due.
-_LOCAL_TABLES = {"job_runs"}
+# So is a checkpoint, whose bytes are in that clone's objects.
+_LOCAL_TABLES = {"checkpoints", "job_runs"}
 _NOT_AN_EXPORT = "Name a file that `atlas ledger export` wrote, or one of the ledger's backups."
 
 
