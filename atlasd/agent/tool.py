@@ -20,6 +20,8 @@ class Call:
     model: str | None = None
     fingerprint: str | None = None
     """Of the model that made this call. A fallback or an escalation changes it within a run."""
+    reasoning: str | None = None
+    """What the model said or thought just before the call."""
     cancel: threading.Event = field(default_factory=threading.Event)
     """Set when the user interrupts or the time is up. A tool that may take long watches it."""
 
