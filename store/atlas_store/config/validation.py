@@ -82,10 +82,17 @@ def plain(tree: Any, source: Path | str) -> Any:
 
 
 def checked_settings(content: bytes, path: Path, document: str) -> dict[str, Any]:
-    """The settings in a file, if its schema accepts them all."""
+    """The settings in a config file, if its schema accepts them all."""
+    values = checked_values(content, path, schema_of(document))
+    values.pop("version", None)
+    return values
+
+
+def checked_values(content: bytes, path: Path, schema: Schema) -> dict[str, Any]:
+    """The mapping in some YAML, if a schema accepts it."""
     tree = parse(content, path)
     values: dict[str, Any] = {} if tree is None else plain(tree, path)
-    errors = Draft202012Validator(schema_of(document)).iter_errors(values)
+    errors = Draft202012Validator(schema).iter_errors(values)
     problems = sorted(
         (_line(tree, key), format_key(key) or "the file", cause, fix)
         for error in errors
@@ -96,7 +103,6 @@ def checked_settings(content: bytes, path: Path, document: str) -> dict[str, Any
             "\n".join(f"{path}:{line}: {key} {cause}." for line, key, cause, _ in problems),
             "\n".join(dict.fromkeys(fix for *_, fix in problems)),
         )
-    values.pop("version", None)
     return values
 
 
