@@ -1,11 +1,12 @@
 """Landmines in words. The git hook shows them too, so nothing heavy is imported."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from atlas_miners.scars.landmine import Kind, Landmine
-from atlas_store.words import counted
+from atlas_store.words import a_few, counted
 
 _SUBJECT_CHARACTERS = 100
+_WARNED_OF = 3
 _NOUNS = {
     ("fix", "fixes"): (Kind.FIX, Kind.QUICK_FIX),
     ("hotfix", "hotfixes"): (Kind.HOTFIX,),
@@ -55,3 +56,16 @@ def story(landmine: Landmine, scars_shown: int) -> Iterator[str]:
             for each in landmine.experts
         )
         yield f"    Ask {', '.join(known)}"
+
+
+def warning(landmines: Sequence[Landmine]) -> str:
+    """What a model is told of landmines: the riskiest few, each with its latest scars."""
+    lines = []
+    for landmine in landmines[:_WARNED_OF]:
+        lines.append(f"  {headline(landmine)}")
+        scars = [each for each in landmine.evidence if each.kind != Kind.BLAMED][:_WARNED_OF]
+        lines += (f"    {e.commit[:10]}  {e.subject[:_SUBJECT_CHARACTERS]}" for e in scars)
+    if more := landmines[_WARNED_OF:]:
+        lines.append(f"  and {a_few([each.symbol for each in more])}")
+    advice = "Keep what those commits fixed (`git show COMMIT`), and cover your change with a test."
+    return "\n".join([*lines, advice])

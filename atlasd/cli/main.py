@@ -35,6 +35,9 @@ COMMANDS = {
     "Know who wrote what": {
         "why": "Say who wrote a line",
         "trust": "Show what agents have earned on each path",
+    },
+    "Work with other agents": {
+        "mcp": "Offer Atlas's queries to an agent as MCP tools",
         "hook": "Record an event from an agent or from git",
     },
     "Run in the background": {

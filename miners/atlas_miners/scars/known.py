@@ -69,7 +69,7 @@ def touching_in(
 ) -> list[Landmine]:
     """Those that a patch touches, of what `as_document` gave."""
     paths = {file.old_path for file in patch}
-    landmines = [_landmine(each) for each in document["landmines"] if each["path"] in paths]
+    landmines = [landmine_from(each) for each in document["landmines"] if each["path"] in paths]
     return touching(repo, landmines, document["blobs"], patch)
 
 
@@ -82,15 +82,16 @@ def touching(
         if file.hunks and (own := [each for each in landmines if each.path == file.old_path]):
             drift = _between(repo, blobs[own[0].path], file.old_blob)
             if drift is not None:
-                found += _touched([*filter(None, (_moved(each, drift) for each in own))], file)
+                found += touched_by([*filter(None, (followed(each, drift) for each in own))], file)
     return sorted(found, key=lambda each: -each.score)
 
 
-def _touched(landmines: Sequence[Landmine], file: FilePatch) -> Iterator[Landmine]:
+def touched_by(landmines: Sequence[Landmine], file: FilePatch) -> Iterator[Landmine]:
+    """Those of a file's landmines, at its old lines, whose code its hunks change."""
     hunks = [hunk for hunk in file.hunks if changes_code(hunk) or _regroups(hunk, file.path)]
     for landmine in landmines:
         if any(_reaches(hunk, landmine) for hunk in hunks):
-            moved = _moved(landmine, file.hunks)
+            moved = followed(landmine, file.hunks)
             yield replace(moved, path=file.path) if moved else landmine
 
 
@@ -128,7 +129,7 @@ def _reaches(hunk: Hunk, landmine: Landmine) -> bool:
     return landmine.start_line <= hunk.old_start < landmine.end_line
 
 
-def _moved(landmine: Landmine, hunks: Sequence[Hunk]) -> Landmine | None:
+def followed(landmine: Landmine, hunks: Sequence[Hunk]) -> Landmine | None:
     """Its lines after some hunks, unless they take all of it away."""
     start, end = landmine.start_line, landmine.end_line
     for hunk in hunks:
@@ -154,7 +155,8 @@ def _between(repo: Repo, mined: str, present: str) -> list[Hunk] | None:
     return [hunk for file in patches.parse_patch(diff) for hunk in file.hunks]
 
 
-def _landmine(stored: dict[str, Any]) -> Landmine:
+def landmine_from(stored: dict[str, Any]) -> Landmine:
+    """One entry of what `as_document` gave."""
     stored["evidence"] = tuple(Scar(**each) for each in stored["evidence"])
     stored["experts"] = tuple(Expert(**each) for each in stored["experts"])
     return Landmine(**stored)

@@ -1,0 +1,1 @@
+"""Atlas as an MCP server."""
