@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from atlas_store import git
+from atlas_store.operation import operation_in_progress
 from atlas_store.repo import Repo
-from atlasd.palette.operation import operation_in_progress
 
 _CHANGES = {"A": "new", "D": "deleted", "R": "renamed", "C": "new", "T": "retyped"}
 _FIELDS_BEFORE_PATH = {"1": 8, "2": 9, "u": 10, "?": 1}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from atlas_store.errors import UsageError
+from atlas_store.operation import how_to_finish, operation_in_progress
 from atlas_store.repo import Repo
-from atlasd.palette.operation import how_to_finish, operation_in_progress
 
 
 class Kind(StrEnum):

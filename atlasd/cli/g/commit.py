@@ -11,6 +11,7 @@ import click
 from atlas_miners.sentinel import Subject
 from atlas_store.config import Config
 from atlas_store.errors import Exit, UsageError
+from atlas_store.operation import operation_in_progress
 from atlas_store.repo import Repo
 from atlasd import careful_text
 from atlasd.cli.g.review_text import review_json, show_review
@@ -20,7 +21,6 @@ from atlasd.cli.progress import showing_progress
 from atlasd.cli.receipt_text import show_receipt
 from atlasd.palette.commit import commit, prove
 from atlasd.palette.draft import drafted
-from atlasd.palette.operation import operation_in_progress
 from atlasd.palette.review import Review, review
 from atlasd.palette.slips import Kind
 

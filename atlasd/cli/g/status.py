@@ -6,6 +6,7 @@ from functools import partial
 import click
 
 from atlas_store.change import working_change
+from atlas_store.operation import how_to_finish
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.g.showing import against_upstream, line_counts, one_line
@@ -14,7 +15,6 @@ from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.cli.progress import showing_progress
 from atlasd.palette.diff import read_diff
-from atlasd.palette.operation import how_to_finish
 from atlasd.palette.status import FileState, State, Status, read_status
 from atlasd.palette.terrain import Terrain, survey
 
