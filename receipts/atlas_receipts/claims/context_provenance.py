@@ -2,9 +2,11 @@
 
 from dataclasses import asdict
 
-from atlas_miners.provenance import contributions
+from atlas_miners.provenance import Author, contributions
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_store.database import Database
+from atlas_store.ledger import open_ledger
 from atlas_store.words import counted
 
 _NAME = "context_provenance"
@@ -25,12 +27,21 @@ def check(inquiry: Inquiry) -> Claim:
         )
         for each in found
     )
-    facts = {
-        # An outside agent's hooks do not tell what context it was given.
-        "authors": [
-            {**asdict(each.author), "lines": each.lines, "context": None} for each in found
-        ],
-        "unknown_lines": changed - recorded,
-    }
+    with open_ledger(inquiry.repo) as ledger:
+        authors = [
+            {**asdict(each.author), "lines": each.lines, "context": _contexts(ledger, each.author)}
+            for each in found
+        ]
+    facts = {"authors": authors, "unknown_lines": changed - recorded}
     reason = f"an agent is recorded for {recorded} of {changed} changed lines"
     return Claim(_NAME, Status.PASS, reason, findings, facts)
+
+
+def _contexts(ledger: Database, author: Author) -> list[str] | None:
+    """The hashes of the manifests given in that session. An outside agent's hooks tell of none."""
+    rows = ledger.rows(
+        "SELECT context FROM turns WHERE agent = ? AND session = ? AND context IS NOT NULL "
+        "GROUP BY context ORDER BY min(started_at)",
+        (author.agent, author.session),
+    )
+    return [context for (context,) in rows] or None

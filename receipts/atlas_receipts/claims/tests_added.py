@@ -54,6 +54,7 @@ def check(inquiry: Inquiry) -> Claim:
     ]
     facts = {
         "counts": {standing.value: counts[standing] for standing in Standing},
+        "weakened": len(weakened),  # They are the first of the findings.
         "tests": [
             {
                 "name": p.name,
