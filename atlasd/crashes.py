@@ -4,6 +4,7 @@ import time
 import traceback
 from pathlib import Path
 
+from atlas_store.errors import AtlasError
 from atlas_store.files import atlas_home, home_folder, write_atomically
 from atlasd import __version__
 
@@ -23,3 +24,13 @@ def record_crash(error: BaseException) -> Path | None:
     except OSError:
         return None
     return crash_log()
+
+
+def as_bug(error: Exception) -> AtlasError:
+    """Record an unexpected exception, and word it for the user."""
+    log = record_crash(error)
+    where = f"The details are in {log}. " if log else ""
+    return AtlasError(
+        f"Atlas met a bug of its own: {type(error).__name__}: {error}",
+        f"{where}Please report it, with the file that `atlas doctor --bundle` writes.",
+    )

@@ -38,7 +38,9 @@ def guarded(command: Callable[[], int]) -> int:
     except OSError as error:
         return _report(from_os_error(error))
     except Exception as error:
-        return _report(_as_bug(error))
+        from atlasd.crashes import as_bug
+
+        return _report(as_bug(error))
     return code
 
 
@@ -56,14 +58,3 @@ def _stop_writing() -> int:
     """Point stdout at nothing, or Python would complain when it flushes at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     return _CLOSED_PIPE
-
-
-def _as_bug(error: Exception) -> AtlasError:
-    from atlasd.crashes import record_crash
-
-    log = record_crash(error)
-    where = f"The details are in {log}. " if log else ""
-    return AtlasError(
-        f"Atlas met a bug of its own: {type(error).__name__}: {error}",
-        f"{where}Please report it, with the file that `atlas doctor --bundle` writes.",
-    )

@@ -33,10 +33,10 @@ class Styled(NamedTuple):
 Text = str | Styled
 
 
-def say(*parts: Text, err: bool = False) -> None:
-    """Print one line, made of `parts` with nothing between them."""
+def say(*parts: Text, err: bool = False, ends_line: bool = True) -> None:
+    """Print one line, or a piece of one, made of `parts` with nothing between them."""
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo("".join(map(_render, parts)), err=err, color=False if plain else None)
+    click.echo("".join(map(_render, parts)), nl=ends_line, err=err, color=False if plain else None)
 
 
 def warn(text: str) -> None:
@@ -62,6 +62,11 @@ def print_json(document: object) -> None:
     """Print the one JSON document of a `--json` call. Dataclasses and paths may be in it."""
     indent = 2 if sys.stdout.isatty() else None
     click.echo(json.dumps(document, indent=indent, default=_as_json))
+
+
+def print_json_line(document: object) -> None:
+    """Print one of a stream of JSON documents, each on a line of its own."""
+    click.echo(json.dumps(document, default=_as_json))
 
 
 def _render(part: Text) -> str:
