@@ -38,6 +38,17 @@ class Stop(StrEnum):
         return Status.BLOCKED if is_for_user else Status.FAILED
 
 
+class Verdict(StrEnum):
+    """What verification made of a change."""
+
+    PASSED = "passed"
+    """The tests pass, Polygraph trusts them or has nothing to mutate, and nothing is in doubt."""
+    DOUBTFUL = "doubtful"
+    """It breaks no test, but there is something for a person to judge."""
+    FAILED = "failed"
+    UNCHECKED = "unchecked"
+
+
 @dataclass(frozen=True)
 class Event:
     """Something that happened in a session."""
@@ -61,7 +72,6 @@ class Started(Event):
     type = "start"
     model: str
     mode: str
-    tools: tuple[str, ...]
     parent: str | None = None
     format: int = FORMAT
 
@@ -121,7 +131,7 @@ class Notice(Event):
 
     type = "notice"
     kind: str
-    """Such as `warning`, `steered`, `repetition`, `compacted`, `verifying` or `escalated`."""
+    """Such as `warning`, `steered`, `retry`, `compacted`, `verifying` or `escalated`."""
     text: str
 
 
@@ -130,8 +140,7 @@ class Verified(Event):
     """The change has been checked."""
 
     type = "verification"
-    verdict: str
-    """`passed`, `failed` or `unchecked`."""
+    verdict: Verdict
     proved: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
     unproved: tuple[str, ...] = ()
@@ -155,6 +164,12 @@ class Result(Event):
     refused: tuple[str, ...] = ()
     """The calls that lacked permission."""
     verification: Verified | None = None
+    """None if the files as they now are were not checked."""
+    proposals: tuple[str, ...] = ()
+    """Patch files of the changes that could only be proposed."""
+    commit: str | None = None
+    branch: str | None = None
+    """Where the change was committed, if its tier allowed that."""
     steps: int = 0
     tokens: int = 0
     cost: float | None = None

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from atlasd.models.messages import ToolCall
+
 
 @dataclass(frozen=True)
 class Call:
@@ -57,3 +59,11 @@ class Tool:
 def parameters(*required: str, **properties: Mapping[str, Any]) -> dict[str, Any]:
     """The schema of an object with these properties, of which the named ones are required."""
     return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def arguments_of(wish: ToolCall) -> dict[str, Any]:
+    """A call's arguments for showing. Those that are no JSON object stand under `unparsed`."""
+    try:
+        return wish.parsed()
+    except ValueError:
+        return {"unparsed": wish.arguments}

@@ -13,6 +13,11 @@ COMMANDS = {
         "init": "Set Atlas up in this repository",
         "status": "Show what needs attention",
     },
+    "Hand over a task": {
+        "run": 'Let the agent do a task and verify it; also `atlas "PROMPT"`',
+        "session": "List, read, rewind and delete the agent's sessions",
+        "stats": "Add up the agent's runs and what they cost",
+    },
     "Find your way": {
         "search": "Find code by name or by what it does",
         "outline": "List what a file defines",
@@ -38,6 +43,7 @@ COMMANDS = {
     },
     "Work with other agents": {
         "mcp": "Offer Atlas's queries to an agent as MCP tools",
+        "share": "Exchange signed attribution and receipts with your team",
         "hook": "Record an event from an agent or from git",
     },
     "Run in the background": {
@@ -74,7 +80,10 @@ class _Atlas(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _NAMES and not args[0].startswith("-") and not ctx.resilient_parsing:
-            raise click.exceptions.NoSuchCommand(args[0], possibilities=_NAMES, ctx=ctx)
+            # One unknown word is a mistyped command, and must never cost money.
+            if len(args[0].split()) < 2:
+                raise click.exceptions.NoSuchCommand(args[0], possibilities=_NAMES, ctx=ctx)
+            args = ["run", *args]
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

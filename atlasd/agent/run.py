@@ -1,0 +1,247 @@
+"""A run of the agent, from a prompt to a result: brief, work, verify, repair, land."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from atlas_receipts.trust.rules import Tier
+from atlas_store.change import working_tree_id
+from atlas_store.errors import AtlasError, UsageError
+from atlas_store.repo import Repo
+from atlas_store.words import a_few
+from atlasd.agent.briefing import Briefing, context_for, offered, system_prompt
+from atlasd.agent.context import weak_summariser
+from atlasd.agent.ending import ending_of, refusals, standing_refusal
+from atlasd.agent.events import Result, Started, Stop, Verdict, Verified
+from atlasd.agent.extensions import Extensions, open_extensions
+from atlasd.agent.landing import Landed, land, uncommitted_paths
+from atlasd.agent.loop import Loop, StoppedError
+from atlasd.agent.secrecy import Secrecy
+from atlasd.agent.sessions.session import Session, held, new_session
+from atlasd.agent.sessions.stats import note_run, note_turn
+from atlasd.agent.task import MAX_PROMPT_CHARACTERS, Surroundings, Task
+from atlasd.agent.toolbox import Toolbox
+from atlasd.agent.tools import primitive_tools
+from atlasd.agent.verification import Proof, verify_change
+from atlasd.edits import Workspace
+from atlasd.models.keys import key_variables
+
+_GO_ON = "[Atlas] Go on from where you stopped."
+
+
+def run_agent(repo: Repo, task: Task, given: Surroundings) -> Result:
+    """Do a task in a worktree. Several may run at once, each in a thread.
+
+    A task that cannot begin raises `UsageError`. After that, whatever happens is a result, which
+    is also the last event.
+    """
+    check_task(task, given)
+    given = replace(given, budget=given.budget.child())
+    with held(repo, task.session or new_session(repo, task.parent)) as transcript:
+        secrecy = Secrecy(given.config)
+        prompt = secrecy.without_keys(task.prompt.strip() or transcript.queued or "")
+        if not prompt and not transcript.requests:
+            raise UsageError(f"Session {transcript.id} is empty.", "Give it a prompt.")
+        loop = Loop(Session(transcript, secrecy), given, secrecy, task.role)
+        return _Run(repo, replace(task, prompt=prompt), loop).perform()
+
+
+def check_task(task: Task, given: Surroundings) -> None:
+    """Refuse a task that cannot begin, before a session is made for it."""
+    if not task.prompt.strip() and not task.session:
+        raise UsageError("The prompt is empty.", 'Say what to do: `atlas run "fix the test"`.')
+    if len(task.prompt) > MAX_PROMPT_CHARACTERS:
+        cause = f"The prompt has more than {MAX_PROMPT_CHARACTERS:,} characters, the limit."
+        raise UsageError(cause, "Put the text in a file, and name that file in the prompt.")
+    given.models.info(task.role)
+
+
+class _Run:
+    def __init__(self, repo: Repo, task: Task, loop: Loop) -> None:
+        self.repo, self.task, self.loop = repo, task, loop
+        self.given, self.session = loop.given, loop.session
+        self.settings = self.given.config["agent"]
+        self.started_at = time.time()
+        title = loop.secrecy.hidden(task.prompt or self.session.transcript.title)
+        self.workspace = Workspace(repo, self.given.config, self.given.permission, title)
+        self.unsettled = self.session.transcript.unsettled
+        self.warned: set[str] = set()
+        self.skill: str | None = None
+        self.proof: Proof | None = None
+        self.landed: Landed | None = None
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        """With what an earlier run of the session left unfinished, so that this one verifies it."""
+        return tuple(sorted(self.unsettled.union(self.workspace.changed)))
+
+    def perform(self) -> Result:
+        budget = self.given.budget
+        try:
+            with self._alarm():
+                self._do()
+            stop, reason = Stop.ANSWERED, ""
+        except (Exception, KeyboardInterrupt) as error:
+            stop, reason = ending_of(error, budget)
+        result = Result(
+            self.session.id,
+            stop.status,
+            stop,
+            self.loop.secrecy.hidden(reason),
+            self.loop.answer,
+            self.changed,
+            tuple(self.loop.secrecy.hidden(refusals(self.loop.used))),
+            self.proof.event if self.proof else None,
+            tuple(map(str, self.workspace.proposals)),
+            self.landed.commit if self.landed else None,
+            self.landed.branch if self.landed else None,
+            budget.steps,
+            budget.used.tokens,
+            budget.used.usd,
+            round(budget.seconds, 3),
+        )
+        self.session.note("result", **{k: v for k, v in result.to_json().items() if k != "type"})
+        note_turn(self.repo, self.session.id, self.started_at, used=budget.used, skill=self.skill)
+        failed = [outcome.failed for _, outcome in self.loop.used]
+        note_run(self.repo, result, self.started_at, self.task.parent, failed)
+        self.given.sink(result)
+        return result
+
+    def _do(self) -> None:
+        given, session, prompt = self.given, self.session, self.task.prompt
+        model, cancel = given.models.info(self.task.role).model, given.controls.cancel
+        given.sink(Started(session.id, model, given.permission.mode, self.task.parent))
+        users = uncommitted_paths(self.repo) if self.task.commit else set()
+        summarise = weak_summariser(given.config, given.models, given.budget, session.id, cancel)
+        text, manifest, notes = context_for(
+            self.repo, session, prompt, given, self.loop.room, summarise
+        )
+        for note in notes:
+            self._warn(note)
+        with open_extensions(
+            self.workspace,
+            session=session.id,
+            summarise=summarise,
+            warn=self._warn,
+            cancel=cancel,
+            manifest=manifest,
+        ) as extensions:
+            self._hear_prompt(extensions)
+            session.note("context", text=text, manifest=manifest.hash, step=session.steps + 1)
+            # Before the first edit, since a receipt reads the manifest's hash from provenance.
+            request = self.workspace.title
+            note_turn(self.repo, session.id, self.started_at, request, manifest.hash)
+            system = system_prompt(given.permission.mode, self.task.instructions, extensions.prompt)
+            self._work_until_proved(Briefing(system, text), extensions)
+        if self.proof and self.proof.event.verdict is Verdict.FAILED:
+            raise StoppedError(Stop.VERIFICATION, "The change failed verification.")
+        if refusal := standing_refusal(self.loop.used, given.permission.mode):
+            raise StoppedError(Stop.PERMISSION, refusal)
+        self._name_reviewer()
+        self._land(users)
+
+    def _hear_prompt(self, extensions: Extensions) -> None:
+        if not self.task.prompt:
+            self.session.hear(_GO_ON, by="atlas")
+            return
+        reaction = extensions.on_prompt(self.task.prompt)
+        if reaction.blocked:
+            raise StoppedError(Stop.PERMISSION, f"A hook refused the prompt: {reaction.blocked}")
+        self.session.hear(self.task.prompt, by="user")
+        if reaction.added:
+            self.session.hear(self.loop.secrecy.without_keys(reaction.added), by="atlas")
+
+    def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
+        """Doubts go back for a few rounds. A failure then gets one more, with a stronger model."""
+        attempt = partial(self._attempt, briefing, extensions)
+        attempt()
+        for _ in range(self.settings["repair_rounds"]):
+            if not (self.proof and self.proof.doubts):
+                return
+            self.loop.notice("repairing", "What was found goes back to the model.")
+            if not attempt():
+                break
+        has_failed = self.proof and self.proof.doubts and self.proof.event.verdict is Verdict.FAILED
+        if has_failed and (stronger := self.given.models.stronger(self.loop.role)):
+            self.loop.role = stronger
+            model = self.given.models.info(stronger).model
+            self.loop.notice("escalated", f"Verification failed, so {model} has one try.")
+            attempt()
+
+    def _attempt(self, briefing: Briefing, extensions: Extensions) -> bool:
+        """Work until the model answers, then verify. Returns whether there was anything new."""
+        earlier, self.proof = self.proof, None
+        if earlier:
+            self.session.hear(self.loop.secrecy.without_keys(earlier.feedback), by="atlas")
+        hidden = key_variables(self.given.config)
+        try:
+            with primitive_tools(self.workspace, hidden_variables=hidden) as primitives:
+                tools = [*primitives, *extensions.tools, *self.task.tools]
+                tools = offered(tools, self.task, self.given, self.loop.room, self._warn)
+                self.loop.work(briefing, Toolbox(tools, extensions))
+        finally:
+            self.skill = extensions.skill
+            if earlier and earlier.tree == working_tree_id(self.repo):
+                self.proof = earlier
+        if self.proof:
+            return False
+        self.proof = self._verify()
+        return True
+
+    def _verify(self) -> Proof | None:
+        careful = bool(self.workspace.careful) and self.task.parent is None
+        if not self.changed or not (careful or (self.task.verify and self.settings["verify"])):
+            return None
+        self.loop.notice("verifying", "Running the tests, Polygraph and a receipt on the change.")
+        verify = partial(verify_change, self.repo, self.session.id, self.changed, careful=careful)
+        try:
+            proof = verify(python=self.task.python, progress=self._progress)
+        except AtlasError as error:
+            verdict = Verdict.FAILED if careful else Verdict.UNCHECKED
+            why = f"could not check: {error.cause} {error.fix}"
+            proof = Proof(Verified(self.session.id, verdict, unproved=(why,)))
+        self.given.sink(proof.event)
+        return proof
+
+    def _name_reviewer(self) -> None:
+        landmines = self.workspace.landmines if self.workspace.careful else ()
+        if experts := [expert.name for each in landmines for expert in each.experts[:1]]:
+            places = a_few([f"{each.symbol} in {each.path}" for each in landmines])
+            self.loop.notice("careful", f"It touches {places}. {experts[0]} knows that code best.")
+
+    def _land(self, users: set[str]) -> None:
+        if not (self.task.commit and self.settings["commit"] and self.proof and self.proof.record):
+            return
+        tier = min(self.workspace.tiers.at(path).tier for path in self.changed)
+        if tier < Tier.T2:
+            return
+        describe = partial(self.loop.ask_weak, "commit-subject.v1", purpose="subject", tokens=300)
+        try:
+            self.landed = land(self.repo, self.proof, tier, self.changed, users, describe)
+        except AtlasError as error:
+            self._warn(f"{tier} allows a commit, but none was made. {error.cause} {error.fix}")
+
+    def _warn(self, text: str) -> None:
+        if text not in self.warned:
+            self.warned.add(text)
+            self.loop.notice("warning", text)
+
+    def _progress(self, label: str, done: int, total: int) -> None:
+        # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
+        if self.given.controls.cancel.is_set():
+            raise KeyboardInterrupt
+        self.given.progress(label, done, total)
+
+    @contextmanager
+    def _alarm(self) -> Iterator[None]:
+        """When the time is up, whatever is running is interrupted."""
+        seconds = min(self.given.budget.seconds_left, threading.TIMEOUT_MAX)
+        timer = threading.Timer(seconds, self.given.controls.interrupt)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()

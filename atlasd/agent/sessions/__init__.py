@@ -1,0 +1,1 @@
+"""The conversations of the agent, as they are saved, found, rewound and counted."""

@@ -1,0 +1,80 @@
+"""The figures of runs: noting them in the ledger, and adding them up for `atlas stats`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from atlas_miners.provenance.sessions import Turn, note_turns
+from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.repo import Repo
+from atlasd.agent.events import Result
+from atlasd.agent.sessions.session import AGENT
+from atlasd.models.usage import Usage
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The runs that users asked for. What those handed down is counted within their steps."""
+
+    sessions: int
+    runs: int
+    statuses: Counter[str]
+    verdicts: Counter[str]
+    """Of the runs that changed files. `unverified` stands for those that got none."""
+    steps: int
+    tool_calls: int
+    failed_calls: int
+    seconds: float
+
+
+def note_turn(
+    repo: Repo,
+    session: str,
+    started_at: float,
+    request: str | None = None,
+    context: str | None = None,
+    *,
+    used: Usage | None = None,
+    skill: str | None = None,
+) -> None:
+    """Tell provenance what is known of a run so far."""
+    turn = Turn(AGENT, session, f"{started_at:.6f}", started_at, request)
+    turn = replace(turn, context=context, skill=skill)
+    if used:
+        cached = used.cache_read_tokens
+        turn = replace(turn, input_tokens=used.input_tokens - cached, cached_tokens=cached)
+        turn = replace(turn, output_tokens=used.output_tokens, cost_usd=used.usd)
+    note_turns(repo, [turn])
+
+
+def note_run(
+    repo: Repo, result: Result, started_at: float, parent: str | None, failed: Sequence[bool]
+) -> None:
+    """Append a run that has ended. `failed` has an entry for each of its tool calls."""
+    proof = result.verification
+    row = (
+        *(result.session, started_at, parent, result.status.value, result.stop.value),
+        *((proof.verdict.value, proof.receipt) if proof else (None, None)),
+        *(result.steps, len(failed), sum(failed), len(result.changed), result.seconds),
+    )
+    with open_ledger(repo) as ledger:
+        ledger.execute(f"INSERT OR IGNORE INTO agent_runs VALUES (?{', ?' * (len(row) - 1)})", row)
+
+
+def runs_since(repo: Repo, since: float) -> Runs:
+    """The sum of the runs that began at that time or later."""
+    rows = []
+    if has_ledger(repo):
+        with open_ledger(repo) as ledger:
+            rows = ledger.rows(
+                "SELECT session, status, files, verdict, steps, tool_calls, failed_calls, seconds "
+                "FROM agent_runs WHERE started_at >= ? AND parent IS NULL",
+                (since,),
+            )
+    return Runs(
+        len({row[0] for row in rows}),
+        len(rows),
+        Counter(row[1] for row in rows),
+        Counter(row[3] or "unverified" for row in rows if row[2]),
+        *(sum(row[column] for row in rows) for column in range(4, 8)),
+    )

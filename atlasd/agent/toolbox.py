@@ -1,0 +1,81 @@
+"""The tools of a run, and what happens between a model's call and a tool's function."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from atlas_store.errors import AtlasError, from_os_error
+from atlasd.agent.extensions import Extensions
+from atlasd.agent.tool import Call, Outcome, Tool
+from atlasd.edits import RefusedError
+from atlasd.models.asking import CancelledError
+from atlasd.models.budget import OverBudgetError
+from atlasd.models.messages import ToolCall, ToolSpec
+
+PRIMITIVES = ("read", "write", "edit", "bash")
+_COMPLAINT_CHARACTERS = 300
+
+
+def matching(name: str, patterns: Collection[str]) -> bool:
+    """Whether one of the patterns names a tool, in any case."""
+    return any(fnmatchcase(name.lower(), pattern.strip().lower()) for pattern in patterns)
+
+
+def specs_of(tools: Iterable[Tool]) -> list[ToolSpec]:
+    """The tools as a model is told of them."""
+    return [ToolSpec(tool.name, tool.description, tool.parameters) for tool in tools]
+
+
+class Toolbox:
+    """Whatever is wrong with a call becomes an outcome, from which the model can learn."""
+
+    def __init__(self, tools: Sequence[Tool], hooks: Extensions) -> None:
+        self.tools = {tool.name: tool for tool in tools}
+        self.specs = specs_of(self.tools.values())
+        self._hooks = hooks
+
+    def use(self, wish: ToolCall, call: Call) -> Outcome:
+        """Carry out what the model wished. `call` says who asks, and gets the arguments here."""
+        if (tool := self.tools.get(wish.name)) is None:
+            known = ", ".join(self.tools) or "none"
+            return Outcome(f"There is no tool {wish.name!r}. The tools are: {known}.", failed=True)
+        try:
+            call = replace(call, arguments=_arguments(tool, wish))
+        except ValueError as error:
+            return Outcome(f"Error: {error} Nothing was done.", failed=True)
+        before = self._hooks.before_tool(tool.name, call.arguments)
+        if before.blocked:
+            return Outcome(f"A hook refused this: {before.blocked}", failed=True, refused=True)
+        outcome = _run(tool, call)
+        after = self._hooks.after_tool(tool.name, call.arguments, outcome.text)
+        parts = (outcome.text or "(no output)", before.added, after.blocked, after.added)
+        return replace(outcome, text="\n\n".join(filter(None, parts)))
+
+
+def _arguments(tool: Tool, wish: ToolCall) -> dict[str, Any]:
+    validator = Draft202012Validator(tool.parameters)
+    arguments = wish.parsed()
+    if not validator.is_valid(arguments):
+        # Many models write null for an optional argument that they mean to leave out.
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+    if fault := best_match(validator.iter_errors(arguments)):
+        place = "".join(f"{part}: " for part in fault.path)
+        said = f"{place}{fault.message[-_COMPLAINT_CHARACTERS:]}"
+        names = ", ".join(tool.parameters.get("properties", ())) or "no arguments"
+        raise ValueError(f"{said}. {tool.name} takes {names}.")
+    return arguments
+
+
+def _run(tool: Tool, call: Call) -> Outcome:
+    try:
+        return tool.run(call)
+    except (CancelledError, OverBudgetError):
+        raise
+    except (AtlasError, OSError) as fault:
+        error = from_os_error(fault) if isinstance(fault, OSError) else fault
+        refused = isinstance(error, RefusedError)
+        return Outcome(f"Error: {error.cause} {error.fix}", failed=True, refused=refused)

@@ -1,0 +1,168 @@
+"""A run of the agent as a terminal shows it."""
+
+import json
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from atlas_store.progress import Progress
+from atlas_store.words import a_few, counted
+from atlasd.agent.events import (
+    Event,
+    Notice,
+    Replied,
+    Result,
+    Started,
+    Status,
+    Stop,
+    Text,
+    ToolAnswered,
+    ToolCalled,
+    Verdict,
+    Verified,
+)
+from atlasd.cli.output import Styled, print_json_line, say, warn
+from atlasd.cli.progress import showing_progress
+from atlasd.models.usage import dollars
+from atlasd.text import duration
+
+_SUBJECT_CHARACTERS = 100
+_DIFF_LINES_SHOWN = 40
+_OUTPUT_LINES_SHOWN = 4
+_STYLES = {Status.DONE: "good", Status.FAILED: "bad", Status.BLOCKED: "warn"}
+_HEADLINES = {
+    Verdict.PASSED: Styled("verified", "good"),
+    Verdict.DOUBTFUL: Styled("with doubts for you to judge", "warn"),
+    Verdict.FAILED: Styled("and verification failed", "bad"),
+    Verdict.UNCHECKED: Styled("not proved", "warn"),
+}
+
+
+class Display:
+    """The sink of a run, and its progress: as text, or as a line of JSON for each event."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        self.has_shown_diff = False
+        """Set by an approval, so that the diff is not printed a second time."""
+        self._as_json = as_json
+        self._in_line = False
+        self._meter: Progress | None = None
+        self._meters = ExitStack()
+        self._lock = threading.Lock()
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        """Show how far a long step is, until the next event."""
+        with self._lock:
+            self._meter = self._meter or self._meters.enter_context(showing_progress())
+            self._meter(label, done, total)
+
+    def show(self, event: Event) -> None:
+        """Print an event."""
+        with self._lock:
+            self._meters.close()
+            self._meter = None
+            if self._as_json:
+                print_json_line(event.to_json())
+            elif isinstance(event, Text):
+                say(event.text, ends_line=False)
+                self._in_line = not event.text.endswith("\n")
+            else:
+                if self._in_line:
+                    say()
+                self._in_line = False
+                self._show_line(event)
+
+    def _show_line(self, event: Event) -> None:
+        match event:
+            case Started():
+                say(Styled(f"Session {event.session}, {event.model}, {event.mode} mode", "faint"))
+            case Replied() | ToolCalled():
+                self.has_shown_diff = False
+                if isinstance(event, ToolCalled):
+                    say(Styled(f"> {event.name} ", "strong"), subject_of(event.arguments))
+            case ToolAnswered():
+                _show_outcome(event, with_diff=not self.has_shown_diff)
+            case Notice(kind="warning" | "retry"):
+                warn(event.text)
+            case Notice(kind="steered"):
+                say(Styled(f"* Passed on: {event.text}", "faint"))
+            case Notice():
+                say(Styled(f"* {event.text}", "faint"))
+            case Verified():
+                say(Styled(f"* Verification: {'; '.join([event.verdict, *event.failed])}", "faint"))
+            case Result():
+                show_result(event)
+
+
+def subject_of(arguments: Mapping[str, Any]) -> str:
+    """What a call is about, on one line: its path or command, or else its first argument."""
+    first = next(iter(arguments.values()), "")
+    value = arguments.get("command") or arguments.get("pattern") or arguments.get("path") or first
+    return shortened(value if isinstance(value, str) else json.dumps(value), _SUBJECT_CHARACTERS)
+
+
+def shortened(text: str, characters: int) -> str:
+    """A text on one line of at most so many characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= characters else f"{line[: characters - 3]}..."
+
+
+def show_diff(lines: list[str], *, err: bool = False) -> None:
+    """Print the lines of a patch."""
+    for line in lines:
+        style = {"+": "added", "-": "removed"}.get(line[:1], "faint")
+        say("  ", Styled(line, style), err=err)
+
+
+def show_result(result: Result) -> None:
+    """Print the verdict, what was and was not proved, the cost, and the next step."""
+    say()
+    say(Styled(result.status.upper(), _STYLES[result.status]), "  ", *_headline(result))
+    if result.reason:
+        say(result.reason)
+    rows = [("changed", "faint", [a_few(result.changed, 10)] if result.changed else [])]
+    if proof := result.verification:
+        rows += [("proved", "good", list(proof.proved)), ("failed", "bad", list(proof.failed))]
+        rows += [("not proved", "warn", list(proof.unproved))]
+    rows += [("refused", "warn", list(result.refused))]
+    rows += [("proposed", "warn", [f"git apply {path}" for path in result.proposals])]
+    for label, style, lines in rows:
+        for line in lines:
+            say("  ", Styled(f"{label:<12}", style), line)
+    cost = "cost unknown" if result.cost is None else dollars(result.cost)
+    spent = (counted(result.steps, "step"), counted(result.tokens, "token"), cost)
+    say(Styled(f"{', '.join(spent)}, {duration(result.seconds)}", "faint"))
+    if step := _next_step(result):
+        say(step)
+
+
+def _headline(result: Result) -> list[Styled | str]:
+    if not result.changed:
+        return ["no file changed"]
+    proof = result.verification
+    verdict = _HEADLINES[proof.verdict] if proof else Styled("not verified", "warn")
+    return [f"{counted(len(result.changed), 'file')} changed, ", verdict]
+
+
+def _next_step(result: Result) -> str:
+    if result.commit:
+        return f"Its tier allowed a commit: {result.commit[:10]} on {result.branch}."
+    undo = ", or take it back with `atlas undo`" if result.changed else ""
+    if result.stop is not Stop.ANSWERED:
+        return f"Go on with `atlas run --resume {result.session}`{undo}."
+    return f"Review it with `atlas g diff`{undo}." if result.changed else ""
+
+
+def _show_outcome(event: ToolAnswered, *, with_diff: bool) -> None:
+    if event.failed or event.name == "bash":
+        lines = event.text.rstrip().splitlines()
+        for line in lines[-_OUTPUT_LINES_SHOWN:]:
+            say("  ", Styled(line[: 3 * _SUBJECT_CHARACTERS], "warn" if event.failed else "faint"))
+    if with_diff:
+        lines = [
+            each for each in event.diff.splitlines() if not each.startswith(("diff ", "index "))
+        ]
+        show_diff(lines[:_DIFF_LINES_SHOWN])
+        if len(lines) > _DIFF_LINES_SHOWN:
+            say(Styled(f"  and {counted(len(lines) - _DIFF_LINES_SHOWN, 'more line')}", "faint"))
