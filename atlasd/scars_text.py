@@ -12,6 +12,7 @@ _NOUNS = {
     ("hotfix", "hotfixes"): (Kind.HOTFIX,),
     ("revert", "reverts"): (Kind.REVERT, Kind.AGENT_REVERT),
     ("failed claim", "failed claims"): (Kind.FAILED_CLAIM,),
+    ("rejected diff", "rejected diffs"): (Kind.REJECTED,),
 }
 
 

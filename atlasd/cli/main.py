@@ -15,6 +15,7 @@ COMMANDS = {
     },
     "Hand over a task": {
         "run": 'Let the agent do a task and verify it; also `atlas "PROMPT"`',
+        "undo": "Take back what the agent changed, and keep your own edits",
         "session": "List, read, rewind and delete the agent's sessions",
         "stats": "Add up the agent's runs and what they cost",
     },

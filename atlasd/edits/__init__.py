@@ -1,5 +1,6 @@
 """The one way to change a workspace: permission, tier, checkpoint, atomic write, provenance."""
 
+from atlasd.edits.cause import Cause
 from atlasd.edits.permission import (
     Action,
     Answer,
@@ -11,15 +12,22 @@ from atlasd.edits.permission import (
     RefusedError,
     Request,
 )
+from atlasd.edits.workspace import Consent, Edit, StaleError, Workspace, Written
 
 __all__ = [
     "Action",
     "Answer",
     "Approver",
+    "Cause",
+    "Consent",
     "Decision",
     "DeniedError",
+    "Edit",
     "Mode",
     "Permission",
     "RefusedError",
     "Request",
+    "StaleError",
+    "Workspace",
+    "Written",
 ]

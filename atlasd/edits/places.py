@@ -39,7 +39,7 @@ def readable_path(repo: Repo, typed: str) -> str:
 def writable_path(repo: Repo, typed: str) -> str:
     """The same, for a path that may be changed."""
     path = readable_path(repo, typed)
-    if is_off_limits(repo, path):
+    if is_project_file(path):
         raise RefusedError(
             f"{typed} is in {PROJECT_FOLDER}/, where policy and config are.",
             "Only a person changes those files: say what should change.",
@@ -47,12 +47,17 @@ def writable_path(repo: Repo, typed: str) -> str:
     return path
 
 
-def is_off_limits(repo: Repo, path: str) -> bool:
-    """Whether no mode and no approval lets a real path be written."""
-    return plain_name(path.partition("/")[0]) in _PROJECT_NAMES or _is_private(repo, path)
+def is_project_file(path: str) -> bool:
+    """Whether a real path is in `.atlas/`, which no mode and no approval lets be written."""
+    return _plain_name(path.partition("/")[0]) in _PROJECT_NAMES
 
 
-def plain_name(name: str) -> str:
+def is_memory(path: str) -> bool:
+    """Whether it is an ATLAS.md, which every later run obeys. A person accepts each change."""
+    return _plain_name(path.rpartition("/")[2]) == "atlas.md"
+
+
+def _plain_name(name: str) -> str:
     """A name as the most forgiving file system compares it."""
     return _IGNORED.sub("", _folded(name))
 
@@ -60,7 +65,7 @@ def plain_name(name: str) -> str:
 def _is_private(repo: Repo, path: str) -> bool:
     """A git directory or `$ATLAS_HOME` can lie in the worktree under any name."""
     own = (Path(os.path.realpath(each)) for each in (repo.common_dir, atlas_home()))
-    return any(plain_name(name) in _GIT_NAMES for name in path.split("/")) or any(
+    return any(_plain_name(name) in _GIT_NAMES for name in path.split("/")) or any(
         folder.is_relative_to(repo.root) and (repo.root / path).is_relative_to(folder)
         for folder in own
     )

@@ -82,7 +82,9 @@ def run(
     return output
 
 
-def stream(cwd: Path, *args: str, stdin: bytes = b"", separator: bytes = b"\0") -> Iterator[bytes]:
+def stream(
+    cwd: Path, *args: str, stdin: bytes = b"", separator: bytes = b"\0", ok: Collection[int] = (0,)
+) -> Iterator[bytes]:
     """Yield git's output record by record, for output too long to hold."""
     import tempfile
 
@@ -97,7 +99,7 @@ def stream(cwd: Path, *args: str, stdin: bytes = b"", separator: bytes = b"\0") 
                 yield from records
             if rest:
                 yield rest
-        if process.returncode:
+        if process.returncode not in ok:
             errors.seek(0)
             raise _failure(args, errors.read())
 

@@ -26,9 +26,9 @@ def load(repo: Repo, kind: str, key: str) -> bytes | None:
         return None
 
 
-def save(repo: Repo, kind: str, key: str, value: bytes) -> None:
+def save(repo: Repo, kind: str, key: str, value: bytes, *, mode: int | None = None) -> None:
     """Keep a value. `kind` names its folder, and should carry the version of its format."""
-    write_atomically(_path(repo, kind, key), value)
+    write_atomically(_path(repo, kind, key), value, mode=mode)
 
 
 def discard(repo: Repo, kind: str) -> int:

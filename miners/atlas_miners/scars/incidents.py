@@ -1,8 +1,10 @@
-"""What the ledger holds against commits. A new kind of record is a function in `_READERS`."""
+"""What the ledger holds against code. A new record about commits is a function in `_READERS`."""
 
 import base64
 import json
-from collections.abc import Iterator
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from atlas_miners.provenance.attribution import attribute
 from atlas_miners.provenance.contents import read_blobs
@@ -10,7 +12,8 @@ from atlas_miners.provenance.edits import edits_of
 from atlas_miners.provenance.marks import marks_of
 from atlas_miners.scars.landmine import Kind
 from atlas_miners.scars.mining import Step
-from atlas_miners.scars.past import Chronicle, Incident
+from atlas_miners.scars.past import Chronicle, Event, Incident
+from atlas_miners.scars.sources import Function
 from atlas_store.database import Database
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
@@ -18,6 +21,12 @@ from atlas_store.repo import Repo
 _RECEIPTS = """
 SELECT commit_id, envelope FROM receipt_commits JOIN receipts ON id = receipt_id
 ORDER BY created_at
+"""
+# To turn down one attempt after another is one scar.
+_REJECTIONS = """
+SELECT path, each.value, head, author, max(rejected_at), json_array_length(symbols), text
+FROM rejections JOIN json_each(symbols) AS each LEFT JOIN remarks ON remarks.id = rejections.id
+WHERE rejected_at <= ? AND head IS NOT NULL GROUP BY path, each.value, rejections.session
 """
 
 
@@ -27,6 +36,26 @@ def read_incidents(repo: Repo, chronicle: Chronicle) -> dict[str, Incident]:
         return {}
     with open_ledger(repo) as ledger:
         return dict(each for read in _READERS for each in read(repo, ledger, chronicle))
+
+
+def with_rejections(
+    repo: Repo, pasts: Mapping[Function, list[Event]], until: float
+) -> dict[Function, list[Event]]:
+    """The pasts with the diffs that a person denied. Those are in no commit, so they go by name."""
+    rejected = defaultdict(list)
+    if has_ledger(repo):
+        with open_ledger(repo) as ledger:
+            for path, symbol, head, author, at, breadth, why in ledger.each(_REJECTIONS, (until,)):
+                said = f"Denied: {why}" if why else "Denied with no reason"
+                step = Step(head, (), (author, ""), int(at), said, ())
+                event = Event(step, Kind.REJECTED, 0, breadth, is_birth=False)
+                rejected[os.fsdecode(path), symbol].append(event)
+    return {
+        function: sorted([*more, *past], key=lambda event: -event.step.time)
+        if (more := rejected.get((function.path, function.symbol)))
+        else past
+        for function, past in pasts.items()
+    }
 
 
 def _failed_claims(

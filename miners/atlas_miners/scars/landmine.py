@@ -17,6 +17,8 @@ class Kind(StrEnum):
     """A fix to lines that were only days old."""
     FIX = "fix"
     FAILED_CLAIM = "failed_claim"
+    REJECTED = "rejected"
+    """A person denied an agent's diff to it. The commit is the one that was checked out."""
     BLAMED = "blamed"
     """It wrote lines that a fix or a revert then changed."""
 

@@ -39,6 +39,7 @@ _GRAVITY = {
     Kind.QUICK_FIX: 1.5,
     Kind.FIX: 1.0,
     Kind.FAILED_CLAIM: 0.75,
+    Kind.REJECTED: 0.6,
 }
 _FOCUSED_FUNCTIONS = 3
 """A commit that changes more functions says less about each."""

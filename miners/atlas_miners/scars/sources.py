@@ -112,7 +112,7 @@ class Sources:
         for path, blob in unread:
             content = contents[blob] or b""
             is_indexed = self._working.get(path) == blob and path in self._indexed
-            found = self._indexed_functions(path) if is_indexed else _parse(path, content)
+            found = self._indexed_functions(path) if is_indexed else parse_functions(path, content)
             lines = split_lines(content)
             own = [each for each in found if _can_scar(each, len(lines))]
             self._read[path, blob] = Source(path, blob, lines, own)
@@ -149,7 +149,8 @@ def _can_scar(function: Function, lines: int) -> bool:
     return function.end_line <= lines and not is_inline_test
 
 
-def _parse(path: str, content: bytes) -> Sequence[Function]:
+def parse_functions(path: str, content: bytes) -> Sequence[Function]:
+    """The functions of a source file that the index may not have."""
     from atlas_miners.syntax.extraction import extract
 
     language = language_of(path)

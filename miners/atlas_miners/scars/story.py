@@ -9,7 +9,7 @@ from atlas_miners.forge import Forge, pull_request_in
 from atlas_miners.history import History
 from atlas_miners.history.commits import through_mailmap
 from atlas_miners.scars.features import YEAR, decay
-from atlas_miners.scars.landmine import Expert, Scar
+from atlas_miners.scars.landmine import Expert, Kind, Scar
 from atlas_miners.scars.messages import is_chore
 from atlas_miners.scars.past import MAX_FUNCTIONS, Chronicle, Event
 
@@ -33,7 +33,7 @@ class Storyteller:
     def experts(self, events: Sequence[Event], now: float) -> tuple[Expert, ...]:
         """Those who wrote or mended it, lately above all. A sweep does not count."""
         by_name = defaultdict(list)
-        for event in events:
+        for event in (each for each in events if each.kind is not Kind.REJECTED):
             name, _ = self._people[event.step.author]
             is_work = event.is_birth or event.breadth <= MAX_FUNCTIONS
             if is_work and not _BOT.search(name) and not is_chore(event.step.message):
@@ -46,6 +46,9 @@ class Storyteller:
 
     def _scar(self, event: Event) -> Scar:
         step = event.step
+        if event.kind is Kind.REJECTED:
+            about = (day_of(step.time), step.author[0], step.message)
+            return Scar(step.commit, str(event.kind), *about, link=None)
         merge = self._merged_by.get(step.commit, step)
         number = pull_request_in(step.message) or pull_request_in(merge.message)
         link = self._forge.link(step.commit, number) if self._forge else None

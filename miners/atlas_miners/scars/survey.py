@@ -12,7 +12,7 @@ from atlas_miners.index import Index, query
 from atlas_miners.scars import dismissals, known
 from atlas_miners.scars.edits import edits_of
 from atlas_miners.scars.features import YEAR
-from atlas_miners.scars.incidents import read_incidents
+from atlas_miners.scars.incidents import read_incidents, with_rejections
 from atlas_miners.scars.landmine import ALARMING, Landmine
 from atlas_miners.scars.mining import Step, mine, reached_from
 from atlas_miners.scars.past import Chronicle, pasts
@@ -146,6 +146,7 @@ def _survey(
     repo, chronicle = ground.history.repo, ground.chronicle(steps)
     now, until = (time.time(), math.inf) if as_of is None else (as_of, as_of)
     found = pasts(sources, chronicle, read_incidents(repo, chronicle), uncommitted, until)
+    found = with_rejections(repo, found, until)
     commits = sum(step.time <= until for step in steps)
     dismissed = dismissals.reasons(repo, found)
     is_young = ground.history.length < _COMMITS_FOR_ALARM

@@ -6,7 +6,6 @@ CREATE TABLE checkpoints (
     created_at  REAL NOT NULL,     -- seconds since the epoch
     worktree    TEXT NOT NULL,     -- git's name for it, or '.' for the main one
     turn        TEXT NOT NULL,     -- what one `atlas undo` takes back: a prompt's work, a codemod's
-    title       TEXT NOT NULL,     -- of the turn, with likely secrets masked
     session     TEXT NOT NULL,
     step        INTEGER NOT NULL,  -- of the session
     tool        TEXT NOT NULL,     -- 'undo' for the work of `atlas undo`
@@ -32,6 +31,27 @@ CREATE TABLE rejections (
     session     TEXT NOT NULL,
     author      TEXT NOT NULL,  -- the model, else the agent
     symbols     TEXT NOT NULL,  -- JSON: the qualified names of those functions
-    reason      TEXT NOT NULL,  -- the person's words, with likely secrets masked; may be empty
     PRIMARY KEY (id, path)
 ) STRICT, WITHOUT ROWID;
+
+-- The title of a turn, or the reason for a rejection, with likely secrets masked. It stands apart
+-- because it can be forgotten.
+CREATE TABLE remarks (
+    id      TEXT PRIMARY KEY,  -- of that turn or rejection
+    agent   TEXT NOT NULL,
+    session TEXT NOT NULL,
+    said_at REAL NOT NULL,
+    text    TEXT NOT NULL
+) STRICT;
+
+CREATE TRIGGER forget_remarks AFTER INSERT ON forgotten BEGIN
+    DELETE FROM remarks
+    WHERE session = NEW.session AND agent = NEW.agent AND said_at <= NEW.forgotten_at;
+END;
+
+CREATE TRIGGER refuse_forgotten_remarks BEFORE INSERT ON remarks WHEN EXISTS (
+    SELECT 1 FROM forgotten
+    WHERE session = NEW.session AND agent = NEW.agent AND forgotten_at >= NEW.said_at
+) BEGIN
+    SELECT RAISE(IGNORE);
+END;

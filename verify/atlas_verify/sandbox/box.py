@@ -56,12 +56,14 @@ class Sandbox:
         programs: Sequence[Path] = (),
         readable: Sequence[Path] = (),
         writable: Sequence[Path] = (),
+        frozen: Sequence[Path] = (),
         copy: "ScratchCopy | None" = None,
         discard_writes: bool = False,
     ) -> "Sandbox":
         """A sandbox that shows the worktree, or `copy` in its place, and what `programs` need.
 
         With `discard_writes`, the worktree takes writes and forgets them, if `has_overlays`.
+        `frozen` paths are read-only, also inside a writable folder.
         """
         grants = Grants.of(config, repo.root)
         support = probe() if grants.enabled else _TURNED_OFF
@@ -85,6 +87,7 @@ class Sandbox:
             view.add(Access.LAYER, [repo.root])
         grant(view, grants)
         view.add(Access.WRITE, writable)
+        view.add(Access.READ, frozen)
         protect(view, repo, [*writable, *([copy.folder] if copy else [])])
         view.reveal(readable)
         if not can_mount:

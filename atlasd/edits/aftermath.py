@@ -1,0 +1,144 @@
+"""What a command changed: whose change each file's is, and whether it may stand."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from atlas_miners.provenance.command_text import CommandText
+from atlas_miners.provenance.shell import after_shell
+from atlas_receipts.trust.rules import Tier
+from atlas_store.ledger import open_ledger
+from atlas_store.words import a_few
+from atlasd.edits.care import PlanNeededError, care_for
+from atlasd.edits.cause import Cause, keep_remark
+from atlasd.edits.checkpoints import Checkpoints, LostError
+from atlasd.edits.disk import Swap, exclusively, swap_all
+from atlasd.edits.places import is_memory, is_project_file
+from atlasd.edits.snapshot import Listing, Snapshot
+from atlasd.edits.workspace import Workspace, Written
+
+_STEP = re.compile(r"[;|\n]|(?<!>)&")
+_ONLY_LOOKS = re.compile(
+    r"\s*(?:(?:\S*python[\d.]* -m |\S+ run |\S*/)?(?:cat|cd|diff|echo|grep|head|ls|mypy|printf|pwd"
+    r"|pytest|rg|sleep|tail|true|unittest|wc|git (?:blame|diff|log|show|status)|\w+ test)"
+    r"(?:\s[^$`]*)?)?"
+)
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """What became of a command's changes."""
+
+    written: Written = field(default_factory=Written)
+    put_back: tuple[str, ...] = ()
+    """In words, what was taken back and why."""
+    lost: tuple[str, ...] = ()
+    """Changed paths that `atlas undo` cannot restore."""
+    is_refused: bool = False
+    """Whether it changed a path that only a person may."""
+
+
+def is_restrained(workspace: Workspace, path: str) -> bool:
+    """Whether only a person may change a path."""
+    cap = workspace.tiers.policy.cap_of(path)
+    return bool(cap and cap[0] is Tier.T0) or is_memory(path) or is_project_file(path)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A command, and the state in which it found the worktree."""
+
+    workspace: Workspace
+    command: str
+    cause: Cause
+    snapshot: Snapshot
+    since: int
+    """The last checkpoint before it."""
+    frozen: Mapping[str, int]
+    """The paths that are read-only to it, with the inode of the folder that holds each."""
+    in_background: bool
+
+    @property
+    def frozen_paths(self) -> tuple[str, ...]:
+        """What to mount read-only."""
+        return tuple(self.frozen)
+
+    def settle(self, listing: Listing) -> Aftermath:
+        """Put back what may not stand, and give the rest a checkpoint and provenance."""
+        workspace, repo = self.workspace, self.workspace.repo
+        with exclusively(repo), open_ledger(repo) as ledger:
+            checkpoints = Checkpoints(repo, ledger)
+            swaps, lost = self.snapshot.changes(listing, lambda p: is_restrained(workspace, p))
+            shielded = self._shielded()
+            swaps = [s for s in self._own(swaps, checkpoints) if not _is_under(s.path, shielded)]
+            lost = [path for path in lost if not _is_under(path, shielded)]
+            unsure = self._unsure([*(swap.path for swap in swaps), *lost])
+            is_refused = any(is_restrained(workspace, swap.path) for swap in swaps)
+            swaps, put_back = self._enforce(swaps)
+            if swaps or lost:
+                keep_remark(ledger, workspace.turn, self.cause, workspace.title)
+                checkpoints.add(workspace.turn, self.cause, swaps, lost=lost, unsure=unsure)
+            care = care_for(workspace.tiers, workspace.config, swaps)
+            written = workspace.note(swaps, care, also=lost)
+            after_shell(repo, self.cause.call, self.command, repo.root)
+        return Aftermath(written, put_back, tuple(lost), is_refused)
+
+    def _shielded(self) -> list[str]:
+        """Where any change is a person's. A read-only path can still be moved with its folder."""
+        paths = []
+        for path, inode in self.frozen.items():
+            with suppress(OSError):
+                if os.lstat((self.workspace.repo.root / path).parent).st_ino == inode:
+                    paths.append(path)
+        return paths
+
+    def _own(self, swaps: Sequence[Swap], checkpoints: Checkpoints) -> list[Swap]:
+        """Without what others did through Atlas while the command ran."""
+        meanwhile = {
+            e.path: e.after for e in reversed(checkpoints.entries("number > ?", self.since))
+        }
+        own = []
+        for swap in swaps:
+            if swap.path in meanwhile:
+                with suppress(LostError):
+                    before = meanwhile[swap.path].load(self.workspace.repo)
+                    if before and swap.after and before.mode is None:
+                        before = replace(before, mode=swap.after.mode)
+                    swap = replace(swap, before=before)
+            if swap.before != swap.after:
+                own.append(swap)
+        return own
+
+    def _unsure(self, paths: Sequence[str]) -> set[str]:
+        """The files that a person, as likely as the command, has saved meanwhile."""
+        only_looks = all(map(_ONLY_LOOKS.fullmatch, _STEP.split(self.command)))
+        if not paths or not (only_looks or self.in_background):
+            return set()
+        text = CommandText(self.command, self.workspace.repo.root)
+        return {path for path in paths if not text.may_write(path)}
+
+    def _enforce(self, swaps: list[Swap]) -> tuple[list[Swap], tuple[str, ...]]:
+        """The swaps that stand, and why the others were taken back."""
+        workspace, reasons = self.workspace, []
+        if barred := [swap for swap in swaps if is_restrained(workspace, swap.path)]:
+            reasons.append(
+                f"Only a person may change {a_few([swap.path for swap in barred])}, so that was "
+                f"put back. The diff is saved as {workspace.propose(barred)} for `git apply`."
+            )
+        text = CommandText(self.command, workspace.repo.root)
+        named = [swap for swap in swaps if swap not in barred and text.may_write(swap.path)]
+        care = care_for(workspace.tiers, workspace.config, named)
+        if unplanned := workspace.lacks_plan(self.cause, care):
+            barred += [swap for swap in named if swap.path in unplanned]
+            advice = PlanNeededError(care).fix
+            put_back = f"Careful mode applies, so {a_few(sorted(unplanned))} was put back."
+            reasons.append("\n".join([put_back, *care.notes, advice]))
+        swap_all(workspace.repo.root, [Swap(swap.path, swap.after, swap.before) for swap in barred])
+        taken_back = {swap.path for swap in barred}
+        return [swap for swap in swaps if swap.path not in taken_back], tuple(reasons)
+
+
+def _is_under(path: str, places: Sequence[str]) -> bool:
+    return any(f"{path}/".startswith(f"{place}/") for place in places)

@@ -1,0 +1,200 @@
+"""A worktree, as one turn of work may change it."""
+
+import hashlib
+import stat
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+
+from atlas_miners.provenance.recording import FileEdit, record_edits
+from atlas_miners.scars.landmine import Landmine
+from atlas_receipts.trust.current import current_tiers
+from atlas_receipts.trust.rules import Tier
+from atlas_receipts.trust.tiers import Tiers
+from atlas_store.config import Config
+from atlas_store.errors import AtlasError, UsageError
+from atlas_store.files import write_atomically
+from atlas_store.ledger import open_ledger
+from atlas_store.repo import Repo
+from atlas_store.words import a_few
+from atlasd.edits.care import Care, PlanNeededError, care_for
+from atlasd.edits.cause import Cause, keep_remark, new_id
+from atlasd.edits.checkpoints import Checkpoints
+from atlasd.edits.disk import MAX_FILE_BYTES, Swap, Version, exclusively, version_at
+from atlasd.edits.lines import patch_of
+from atlasd.edits.permission import Action, DeniedError, Mode, Permission, RefusedError, Request
+from atlasd.edits.places import is_memory, readable_path, writable_path
+from atlasd.edits.rejections import record_rejection
+from atlasd.edits.rules import Ruling, rule_on_edit
+
+_TO_EDIT_UNASKED = "Run Atlas in a terminal, or pass `--permission-mode accept-edits`."
+
+
+class Consent(Enum):
+    """Whether a person has a say in an edit."""
+
+    BY_MODE = auto()
+    ASK = auto()
+    """In any mode, at any tier."""
+    GIVEN = auto()
+    """A person has seen and confirmed it, so it is theirs and no tier holds it back."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A file's content as the caller read it, and as it is to be. None is no file."""
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+
+
+@dataclass(frozen=True)
+class Written:
+    """What was changed."""
+
+    paths: tuple[str, ...] = ()
+    diff: str = ""
+    landmines: tuple[Landmine, ...] = ()
+
+
+class StaleError(AtlasError):
+    """A file is no longer as the caller read it."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} has changed since it was read.", "Read it again, then retry.")
+
+
+class Workspace:
+    """One `atlas undo` takes back what was written through one of these. Threads may share it."""
+
+    def __init__(self, repo: Repo, config: Config, permission: Permission, title: str = "") -> None:
+        self.repo, self.config, self.permission, self.title = repo, config, permission, title
+        self.turn = new_id()
+        self.changed: tuple[str, ...] = ()
+        self.careful: tuple[str, ...] = ()
+        """Those of the changed paths that need Polygraph and a receipt."""
+        self.landmines: tuple[Landmine, ...] = ()
+        self.proposals: list[Path] = []
+        """Patches of what could only be proposed."""
+
+    @cached_property
+    def tiers(self) -> Tiers:
+        """As of the first change."""
+        return current_tiers(self.repo, self.config)
+
+    def read(self, path: str) -> bytes | None:
+        """A file's content, or None if there is no such file."""
+        version = version_at(self.repo.root, readable_path(self.repo, path))
+        return version.content if version else None
+
+    def preview(self, edits: Sequence[Edit]) -> str:
+        """The diff of edits, which are checked and not made."""
+        return _shown(self._swaps(edits))
+
+    def write(
+        self, edits: Sequence[Edit], cause: Cause, consent: Consent = Consent.BY_MODE
+    ) -> Written:
+        """Make all of the edits, or raise and make none."""
+        if not (swaps := self._swaps(edits)):
+            return Written()
+        care = care_for(self.tiers, self.config, swaps)
+        if consent is not Consent.GIVEN or self.permission.mode is Mode.PLAN:
+            self._permit(swaps, cause, care, always_ask=consent is Consent.ASK)
+        with exclusively(self.repo), open_ledger(self.repo) as ledger:
+            # A person may have saved a file while the question was open.
+            for swap in swaps:
+                if version_at(self.repo.root, swap.path) != swap.before:
+                    raise StaleError(swap.path)
+            keep_remark(ledger, self.turn, cause, self.title)
+            Checkpoints(self.repo, ledger).apply(self.turn, cause, swaps)
+            written = self.note(swaps, care)
+            record_edits(self.repo, cause.call, [FileEdit(s.path, *s.contents) for s in swaps])
+        return written
+
+    def lacks_plan(self, cause: Cause, care: Care) -> frozenset[str]:
+        """The careful paths for which no plan was given, now or earlier in this turn."""
+        return frozenset() if cause.plan.strip() else care.paths.difference(self.careful)
+
+    def note(self, swaps: Sequence[Swap], care: Care, also: Collection[str] = ()) -> Written:
+        """Count a change that is made as a part of this turn. Hold `exclusively`."""
+        paths = tuple(sorted({*(swap.path for swap in swaps), *also}))
+        self.changed = tuple(sorted({*self.changed, *paths}))
+        self.careful = tuple(sorted(care.paths.union(self.careful)))
+        known = {(each.path, each.symbol): each for each in (*self.landmines, *care.landmines)}
+        self.landmines = tuple(known.values())
+        return Written(paths, _shown(swaps), care.landmines)
+
+    def propose(self, swaps: Sequence[Swap]) -> Path:
+        """Save a change as a patch for a person to apply."""
+        patch = patch_of(swaps)
+        # Among the objects, so that it is pruned with them.
+        name = f"{hashlib.sha256(patch).hexdigest()[:12]}.patch"
+        path = self.repo.state_dir / "objects" / "proposals" / name
+        write_atomically(path, patch, mode=0o600)
+        if path not in self.proposals:
+            self.proposals.append(path)
+        return path
+
+    def _swaps(self, edits: Sequence[Edit]) -> list[Swap]:
+        swaps = {swap.path: swap for swap in map(self._swap, edits)}
+        if len(swaps) < len(edits):
+            raise UsageError("Two of the edits are to the same file.", "Make them one edit.")
+        return [swap for swap in swaps.values() if swap.before != swap.after]
+
+    def _swap(self, edit: Edit) -> Swap:
+        path = writable_path(self.repo, edit.path)
+        before = version_at(self.repo.root, path)
+        if (before.content if before else None) != edit.before:
+            raise StaleError(path)
+        mode = before.mode if before else None
+        # To replace a file takes only the right to its folder.
+        if mode is not None and not mode & stat.S_IWUSR and edit.before != edit.after:
+            raise UsageError(f"{path} is read-only.", "If it is meant to change, `chmod u+w` it.")
+        if len(edit.after or b"") > MAX_FILE_BYTES:
+            cause = f"{path} would pass {MAX_FILE_BYTES:,} bytes, the limit for a file."
+            raise UsageError(cause, "Write less.")
+        return Swap(path, before, None if edit.after is None else Version(edit.after, mode))
+
+    def _permit(self, swaps: Sequence[Swap], cause: Cause, care: Care, *, always_ask: bool) -> None:
+        paths = [swap.path for swap in swaps]
+        lowest = min(map(self.tiers.at, paths), key=lambda grant: grant.tier)
+        ruling = rule_on_edit(self.permission.mode, lowest.tier, is_careful=bool(care.paths))
+        if ruling is Ruling.REFUSE:
+            raise RefusedError("Plan mode changes nothing.", "Describe the change instead.")
+        if ruling is Ruling.PROPOSE:
+            why = f"At {lowest.path} an agent may {Tier.T0.allows} ({lowest.reason})."
+            raise self._only_proposed(swaps, why)
+        if self.lacks_plan(cause, care):
+            raise PlanNeededError(care)
+        if always_ask or any(map(is_memory, paths)):
+            if self.permission.approver is None:
+                raise self._only_proposed(
+                    swaps, f"A person must accept a change to {a_few(paths)}."
+                )
+            self._ask(swaps, cause, care, scope=None)
+        elif ruling is Ruling.ASK:
+            careful = f"every edit to {', '.join(sorted(care.paths))}"
+            self._ask(swaps, cause, care, careful if care.paths else "every edit but a careful one")
+
+    def _ask(self, swaps: Sequence[Swap], cause: Cause, care: Care, scope: str | None) -> None:
+        title = f"Change {a_few([swap.path for swap in swaps])}"
+        notes = (*care.notes, *([f"Plan: {cause.plan}"] if cause.plan else []))
+        try:
+            request = Request(Action.EDIT, title, _shown(swaps), notes, scope)
+            self.permission.require(request, _TO_EDIT_UNASKED)
+        except DeniedError as denial:
+            record_rejection(self.repo, cause, swaps, denial.reason)
+            raise
+
+    def _only_proposed(self, swaps: Sequence[Swap], why: str) -> RefusedError:
+        return RefusedError(
+            f"{why} Nothing was changed; the diff is saved as {self.propose(swaps)}.",
+            "A person can review it and take it with `git apply`.",
+        )
+
+
+def _shown(swaps: Sequence[Swap]) -> str:
+    return patch_of(swaps).decode(errors="replace")
