@@ -51,7 +51,7 @@ class Toolbox:
         if before.blocked:
             return Outcome(f"A hook refused this: {before.blocked}", failed=True, refused=True)
         outcome = _run(tool, call)
-        after = self._hooks.after_tool(tool.name, call.arguments, outcome.text)
+        after = self._hooks.after_tool(tool.name, call.arguments, outcome.text, call)
         parts = (outcome.text or "(no output)", before.added, after.blocked, after.added)
         return replace(outcome, text="\n\n".join(filter(None, parts)))
 

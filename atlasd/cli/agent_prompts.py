@@ -87,10 +87,10 @@ class Keyboard:
 
 
 class Yes:
-    """`--yes`. What cannot be approved for a whole session needs a person every time."""
+    """`--yes`. What comes with a warning, or is never approved for a session, needs a person."""
 
     def approve(self, request: Request) -> Answer:
-        if request.scope is None:
+        if request.notes or request.scope is None:
             raise RefusedError(f"{request.title}: a person must see this.", "Run without --yes.")
         return Answer(Decision.ONCE)
 

@@ -8,6 +8,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -183,6 +184,15 @@ def prune_output(repo: Repo) -> int:
     for path in old:
         shutil.rmtree(path)
     return len(old)
+
+
+def discard_session_output(repo: Repo, session: str) -> None:
+    """Remove what the background runs of an agent's session printed, which repeats its text."""
+    start = f"atlas run --resume {session} "
+    for run in _select(repo, "WHERE instr(name || ' ', ?) = 1", start):
+        for name in ("stdout", "stderr"):
+            with suppress(FileNotFoundError):
+                os.truncate(run_folder(repo, run.id) / name, 0)
 
 
 def _select(repo: Repo, condition: str, *values: object) -> list[Run]:

@@ -13,7 +13,6 @@ from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
 from atlasd.agent.sessions.session import AGENT, held
 from atlasd.agent.sessions.transcript import FILE_NAME, Transcript, as_line
-from atlasd.edits.checkpoints import forget_titles
 from atlasd.edits.undo import Undone, undo_session
 
 _EXCERPT_MARGIN = 50
@@ -98,9 +97,8 @@ def check_step(transcript: Transcript, step: int) -> None:
 
 
 def delete_session(repo: Repo, session: str) -> None:
-    """Remove a transcript. Who wrote which line, and what that cost, stay in the ledger."""
+    """Remove a transcript. What provenance and undo keep of the session stays."""
     with held(repo, session) as transcript:
-        forget_titles(repo, session)
         shutil.rmtree(transcript.path.parent)
 
 

@@ -19,6 +19,7 @@ from atlasd.cli.agent_text import shortened, subject_of
 from atlasd.cli.commands.undo import show_undone
 from atlasd.cli.options import confirm, examples, json_option, yes_option
 from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.daemon.runs import discard_session_output
 from atlasd.models.messages import AssistantMessage, from_json
 from atlasd.text import duration
 
@@ -158,6 +159,7 @@ def _delete(repo: Repo, ids: list[str], *, yes: bool, as_json: bool) -> None:
         _confirm(f"Delete {counted(len(ids), 'session')}?", yes=yes)
     for session in ids:
         store.delete_session(repo, session)
+        discard_session_output(repo, session)
     if as_json:
         print_json({"deleted": ids})
     else:
