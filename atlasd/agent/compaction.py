@@ -10,6 +10,8 @@ FULL = 0.8
 SUMMARY_TOKENS = 1500
 _KEPT = 0.25
 """The share of the room for the latest messages, which stay word for word."""
+_KEPT_OF_LAST_STEP = 0.4
+"""More, since the model has not yet seen those results."""
 _WORTHWHILE = 0.2
 """With less than this share to be summarised, every step would compact again and gain nothing."""
 _CHARACTERS_IN_A_TOKEN = 3
@@ -36,7 +38,7 @@ def messages_to_keep(messages: Sequence[Message], room: int, *, must: bool) -> i
     """
     kept = 0
     for count in range(1, len(messages)):
-        if _tokens(messages[-count:]) > room * _KEPT:
+        if _tokens(messages[-count:]) > room * (_KEPT if kept else _KEPT_OF_LAST_STEP):
             break
         if isinstance(messages[-count], AssistantMessage):
             kept = count

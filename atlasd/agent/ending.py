@@ -56,5 +56,5 @@ def standing_refusal(used: Used, mode: Mode) -> str | None:
         if outcome.changed:
             break
         if outcome.refused and (wish.name in _EDITING or not has_changes):
-            return outcome.text.removeprefix("Error: ")
+            return outcome.text
     return None

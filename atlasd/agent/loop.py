@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from atlasd.agent import compaction
 from atlasd.agent.briefing import Briefing
 from atlasd.agent.events import Notice, Replied, Stop, Text, ToolAnswered, ToolCalled
+from atlasd.agent.extensions import Extensions
 from atlasd.agent.repetition import STOP_AT, WARN_AT, Repetition
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import Session
@@ -55,7 +56,7 @@ class Loop:
         """Take steps until the model answers. Anything else that ends them is raised."""
         self._repetition, nudges = Repetition(), 0
         while True:
-            self._take_steering()
+            self._take_steering(toolbox.hooks)
             self._check_cancel()
             self.given.budget.step()
             reply = self._step(briefing, toolbox)
@@ -71,6 +72,16 @@ class Loop:
                 raise StoppedError(Stop.ERROR, f"{reply.model} gave no whole reply {nudges} times.")
             else:
                 self.session.hear(_CUT_OFF if reply.finish == "length" else _EMPTY, by="atlas")
+
+    def hear_user(self, text: str, hooks: Extensions) -> str | None:
+        """Add what the user says, or return why a hook will not have it."""
+        reaction = hooks.on_prompt(text := self.secrecy.without_keys(text))
+        if reaction.blocked:
+            return f"A hook refused the prompt: {reaction.blocked}"
+        self.session.hear(text, by="user")
+        if reaction.added:
+            self.session.hear(self.secrecy.without_keys(reaction.added), by="atlas")
+        return None
 
     def notice(self, kind: str, text: str) -> None:
         """Tell whoever watches."""
@@ -134,7 +145,7 @@ class Loop:
         if piece.kind == "text":
             self.given.sink(Text(self.session.id, piece.text))
         elif piece.kind != "reasoning":
-            self.notice("retry" if piece.kind == "retry" else "warning", piece.text)
+            self.notice("retry" if piece.kind == "retry" else "model", piece.text)
 
     def _use(self, wish: ToolCall, reply: Reply, toolbox: Toolbox) -> None:
         self._check_cancel()
@@ -171,11 +182,13 @@ class Loop:
         self.notice("compacted", f"Summarised {len(earlier)} earlier messages to make room.")
         return True
 
-    def _take_steering(self) -> None:
+    def _take_steering(self, hooks: Extensions) -> None:
         for text in self.given.controls.take_steering():
-            self.session.hear(self.secrecy.without_keys(text), by="user")
-            self._repetition = Repetition()
-            self.notice("steered", text)
+            if refusal := self.hear_user(text, hooks):
+                self.notice("warning", refusal)
+            else:
+                self._repetition = Repetition()
+                self.notice("steered", text)
 
     def _check_cancel(self) -> None:
         if self.given.controls.cancel.is_set():

@@ -129,30 +129,24 @@ class _Run:
             cancel=cancel,
             manifest=manifest,
         ) as extensions:
-            self._hear_prompt(extensions)
+            if not prompt:
+                session.hear(_GO_ON, by="atlas")
+            elif refusal := self.loop.hear_user(prompt, extensions):
+                raise StoppedError(Stop.PERMISSION, refusal)
             session.note("context", text=text, manifest=manifest.hash, step=session.steps + 1)
             # Before the first edit, since a receipt reads the manifest's hash from provenance.
             request = self.workspace.title
             note_turn(self.repo, session.id, self.started_at, request, manifest.hash)
             system = system_prompt(given.permission.mode, self.task.instructions, extensions.prompt)
             self._work_until_proved(Briefing(system, text), extensions)
+            while given.controls.has_steering:  # It came while the change was being verified.
+                self._work_until_proved(Briefing(system, text), extensions)
         if self.proof and self.proof.event.verdict is Verdict.FAILED:
             raise StoppedError(Stop.VERIFICATION, "The change failed verification.")
         if refusal := standing_refusal(self.loop.used, given.permission.mode):
             raise StoppedError(Stop.PERMISSION, refusal)
         self._name_reviewer()
         self._land(users)
-
-    def _hear_prompt(self, extensions: Extensions) -> None:
-        if not self.task.prompt:
-            self.session.hear(_GO_ON, by="atlas")
-            return
-        reaction = extensions.on_prompt(self.task.prompt)
-        if reaction.blocked:
-            raise StoppedError(Stop.PERMISSION, f"A hook refused the prompt: {reaction.blocked}")
-        self.session.hear(self.task.prompt, by="user")
-        if reaction.added:
-            self.session.hear(self.loop.secrecy.without_keys(reaction.added), by="atlas")
 
     def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
         """Doubts go back for a few rounds. A failure then gets one more, with a stronger model."""
@@ -162,20 +156,20 @@ class _Run:
             if not (self.proof and self.proof.doubts):
                 return
             self.loop.notice("repairing", "What was found goes back to the model.")
-            if not attempt():
+            if not attempt(self.proof.feedback):
                 break
-        has_failed = self.proof and self.proof.doubts and self.proof.event.verdict is Verdict.FAILED
-        if has_failed and (stronger := self.given.models.stronger(self.loop.role)):
+        proof, stronger = self.proof, self.given.models.stronger(self.loop.role)
+        if stronger and proof and proof.doubts and proof.event.verdict is Verdict.FAILED:
             self.loop.role = stronger
             model = self.given.models.info(stronger).model
             self.loop.notice("escalated", f"Verification failed, so {model} has one try.")
-            attempt()
+            attempt(proof.feedback)
 
-    def _attempt(self, briefing: Briefing, extensions: Extensions) -> bool:
+    def _attempt(self, briefing: Briefing, extensions: Extensions, feedback: str = "") -> bool:
         """Work until the model answers, then verify. Returns whether there was anything new."""
         earlier, self.proof = self.proof, None
-        if earlier:
-            self.session.hear(self.loop.secrecy.without_keys(earlier.feedback), by="atlas")
+        if feedback:
+            self.session.hear(self.loop.secrecy.without_keys(feedback), by="atlas")
         hidden = key_variables(self.given.config)
         try:
             with primitive_tools(self.workspace, hidden_variables=hidden) as primitives:

@@ -36,7 +36,7 @@ class Toolbox:
     def __init__(self, tools: Sequence[Tool], hooks: Extensions) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self.specs = specs_of(self.tools.values())
-        self._hooks = hooks
+        self.hooks = hooks
 
     def use(self, wish: ToolCall, call: Call) -> Outcome:
         """Carry out what the model wished. `call` says who asks, and gets the arguments here."""
@@ -47,11 +47,11 @@ class Toolbox:
             call = replace(call, arguments=_arguments(tool, wish))
         except ValueError as error:
             return Outcome(f"Error: {error} Nothing was done.", failed=True)
-        before = self._hooks.before_tool(tool.name, call.arguments)
+        before = self.hooks.before_tool(tool.name, call.arguments)
         if before.blocked:
             return Outcome(f"A hook refused this: {before.blocked}", failed=True, refused=True)
         outcome = _run(tool, call)
-        after = self._hooks.after_tool(tool.name, call.arguments, outcome.text, call)
+        after = self.hooks.after_tool(tool.name, call.arguments, outcome.text, call)
         parts = (outcome.text or "(no output)", before.added, after.blocked, after.added)
         return replace(outcome, text="\n\n".join(filter(None, parts)))
 
@@ -78,4 +78,5 @@ def _run(tool: Tool, call: Call) -> Outcome:
     except (AtlasError, OSError) as fault:
         error = from_os_error(fault) if isinstance(fault, OSError) else fault
         refused = isinstance(error, RefusedError)
-        return Outcome(f"Error: {error.cause} {error.fix}", failed=True, refused=refused)
+        said = f"{'Refused.' if refused else 'Error:'} {error.cause} {error.fix}"
+        return Outcome(said, failed=True, refused=refused)

@@ -105,6 +105,13 @@ def judge(
     failed = [_line(claim) for claim in claims if claim.status is Status.FAIL]
     unproved = [doubt.summary for doubt in warnings]
     unproved += [_line(each) for each in claims if each.status not in (Status.PASS, Status.FAIL)]
+    unproved += [
+        f"{command['purpose']}: `{command['command']}` could not be run"
+        for claim in claims
+        if claim.name == _TESTS and claim.status is Status.PASS
+        for command in claim.facts["commands"]
+        if command["result"] == "not_run"
+    ]
     if foreign:
         unproved.append(f"the receipt also covers your own edits to {a_few(sorted(foreign))}")
     standing = proof_by(repo, record)

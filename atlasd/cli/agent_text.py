@@ -149,7 +149,7 @@ def _next_step(result: Result) -> str:
     if result.commit:
         return f"Its tier allowed a commit: {result.commit[:10]} on {result.branch}."
     undo = ", or take it back with `atlas undo`" if result.changed else ""
-    if result.stop is not Stop.ANSWERED:
+    if result.stop is not Stop.ANSWERED and result.steps:
         return f"Go on with `atlas run --resume {result.session}`{undo}."
     return f"Review it with `atlas g diff`{undo}." if result.changed else ""
 

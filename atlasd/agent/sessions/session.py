@@ -108,5 +108,6 @@ def queue_request(repo: Repo, config: Config, session: str | None, text: str) ->
             cause = f"Session {transcript.id} has a request that waits for its run."
             raise UsageError(cause, f"Let it run, or run it: `atlas run --resume {transcript.id}`.")
         if text.strip():
-            Session(transcript, Secrecy(config)).note("queued", text=text.strip())
+            waiting = Session(transcript, Secrecy(config))
+            waiting.note("queued", text=text.strip(), step=waiting.steps + 1)
         return transcript.id

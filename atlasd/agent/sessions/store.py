@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import AtlasError, UsageError
@@ -56,7 +57,8 @@ def find_session(repo: Repo, name: str) -> Transcript:
 def latest_session(repo: Repo) -> Transcript:
     """The session that the user last worked on in this worktree."""
     for each in transcripts(repo):
-        if each.parent is None and each.records[0]["worktree"] == repo.worktree_name:
+        is_here = each.records[0]["worktree"] == repo.worktree_name
+        if is_here and each.parent is None and each.title:
             return each
     raise UsageError("This worktree has no session yet.", 'Start one with `atlas run "PROMPT"`.')
 
@@ -81,7 +83,7 @@ def rewind_session(repo: Repo, session: str, step: int, *, files: bool = True) -
     with held(repo, session) as transcript:
         check_step(transcript, step)
         undone = undo_session(repo, session, after_step=step) if files else None
-        kept = [each for each in transcript.records if each.get("step", 0) <= step]
+        kept = takewhile(lambda each: each.get("step", 0) <= step, transcript.records)
         write_atomically(transcript.path, b"".join(map(as_line, kept)))
     return undone
 

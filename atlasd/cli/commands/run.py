@@ -12,7 +12,7 @@ from atlas_store.errors import Exit
 from atlas_store.repo import Repo
 from atlasd.cli.background import background_option
 from atlasd.cli.options import config_for, examples, python_option
-from atlasd.cli.output import print_json_line, say
+from atlasd.cli.output import print_json_line, say, warn
 
 if TYPE_CHECKING:
     from atlasd.agent.events import Result
@@ -85,6 +85,12 @@ def command(ctx: click.Context, /, **options: Any) -> None:
     repo = Repo.discover()
     task, given = _task(repo, options), _surroundings(repo, options)
     check_task(task, given)
+    is_alone = options["background"] and not options["yes"]
+    if given.permission.mode == "manual" and (is_alone or not given.permission.approver):
+        warn(
+            "there is nobody to ask, so what needs approval will be refused. "
+            "Pass --permission-mode accept-edits to allow edits."
+        )
     if options["background"]:
         _queue(ctx, repo, task, given)
     else:
