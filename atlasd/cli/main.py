@@ -25,6 +25,7 @@ COMMANDS = {
         "impact": "Show what calls a symbol, and which tests reach it",
         "related": "Show the files that tend to change with a file",
         "map": "Print a ranked map of the repository for an agent",
+        "context": "Print what the agent would be told for a request",
         "graph": "Export the module graph, its cycles and unused symbols",
         "sync": "Bring the index up to date",
     },
@@ -39,11 +40,12 @@ COMMANDS = {
         "keys": "Manage the keys that sign and verify receipts",
     },
     "Know who wrote what": {
-        "why": "Say who wrote a line",
+        "why": "Say who wrote a line, and why",
+        "forget": "Remove the text of a session, and keep its attribution",
         "trust": "Show what agents have earned on each path",
     },
     "Work with other agents": {
-        "mcp": "Offer Atlas's queries to an agent as MCP tools",
+        "mcp": "Offer Atlas's queries as MCP tools, or try other servers",
         "share": "Exchange signed attribution and receipts with your team",
         "hook": "Record an event from an agent or from git",
     },
@@ -53,6 +55,7 @@ COMMANDS = {
     },
     "Look after Atlas": {
         "config": "Show, check or change settings",
+        "skills": "List, read, start or check the agent's skills",
         "approve": "Review what the repository's config would run or loosen",
         "doctor": "Check the set-up and say how to mend it",
         "ledger": "Move the ledger to another clone",

@@ -18,7 +18,7 @@ from atlasd.agent.context.excerpts import list_places, show_places
 from atlasd.agent.context.instructions import find_instructions, share_out
 from atlasd.agent.context.manifest import Manifest
 from atlasd.agent.context.pieces import Kind, Piece, fitting, tokens_of
-from atlasd.agent.context.places import Place, find_places, subject_of
+from atlasd.agent.context.places import Place, find_places
 from atlasd.agent.context.summaries import Subject, Summarise, subject_at, summary_of
 from atlasd.models.embedding import bind_embedder
 
@@ -36,7 +36,7 @@ _SHARES = {
     Kind.STATE: 0.05,
     Kind.MAP: 0.25,
     Kind.SUMMARY: 0.12,
-    Kind.EXCERPT: 0.6,
+    Kind.EXCERPT: 0.55,
     Kind.HIT: 0.06,
     Kind.COUPLED: 0.06,
     Kind.LANDMINE: 0.1,
@@ -92,7 +92,7 @@ def build_context(
         draft.pieces.clear()  # A damaged index is rebuilt, and this is called again.
         places = find_places(index, request, bind_embedder(config, patient=False))
         _add_warnings(draft, repo, config, places, progress)
-        _add_code(draft, index, request, places, summarise)
+        _add_code(draft, index, places, summarise)
 
     try:
         if draft.budget:
@@ -119,14 +119,15 @@ def _add_warnings(
 
 
 def _add_code(
-    draft: _Draft, index: Index, request: str, places: Sequence[Place], summarise: Summarise | None
+    draft: _Draft, index: Index, places: Sequence[Place], summarise: Summarise | None
 ) -> None:
-    excerpts, rest = show_places(index, places, draft.room(Kind.EXCERPT) * 4 // 5)
+    excerpts, rest = show_places(index, places, draft.room(Kind.EXCERPT))
     draft.pieces += excerpts
     draft.add(Kind.HIT, lambda: list_places(rest))
     draft.add(Kind.SUMMARY, lambda: _summaries(index, places, excerpts, summarise))
-    if draft.room(Kind.MAP) >= MIN_TOKENS:
-        drawn = draw_map(index, draft.room(Kind.MAP), subject_of(request))
+    # Centred on the request, it would repeat the matches. Beside them, it only gives bearings.
+    if (room := draft.room(Kind.MAP) // (2 if places else 1)) >= MIN_TOKENS:
+        drawn = draw_map(index, room)
         draft.add(Kind.MAP, lambda: [Piece(Kind.MAP, drawn.text)] if drawn.files else [])
 
 
@@ -138,11 +139,8 @@ def _summaries(
     def piece(subject: Subject) -> Piece | None:
         summary = summary_of(index.repo, subject, summarise)
         name = " ".join(filter(None, (subject.path, subject.symbol)))
-        return (
-            Piece(Kind.SUMMARY, on_one_line(f"{name}: {summary}"), subject.path)
-            if summary
-            else None
-        )
+        text = on_one_line(f"{name}: {summary}")
+        return Piece(Kind.SUMMARY, text, subject.path) if summary else None
 
     if not places:
         return []

@@ -12,6 +12,7 @@ from atlasd.agent.context.places import Place
 
 _FOUND_SHOWN = 4
 """Of a search's hits. Those further down are seldom what is wanted."""
+_LONG_LINES = 80
 _MIN_TOKENS = 120
 _FRAME_TOKENS = 60
 _NAMED_SHARE, _FOUND_SHARE = 0.6, 0.45
@@ -26,7 +27,8 @@ def show_places(
     shown: list[Place] = []
     rest = []
     for place in places:
-        if any(each.holds(place) for each in shown):
+        # A class is found for the sake of its method, which is then the better thing to show.
+        if any(each.holds(place) or (place.holds(each) and not place.is_named) for each in shown):
             continue
         room = int(tokens * (_NAMED_SHARE if place.is_named else _FOUND_SHARE))
         is_wanted = place.is_named or sum(not each.is_named for each in shown) < _FOUND_SHOWN
@@ -44,7 +46,9 @@ def show_places(
 def list_places(places: Sequence[Place]) -> Iterator[Piece]:
     """A line for each."""
     for each in places:
-        yield Piece(Kind.HIT, _label(each), each.path, each.start_line, each.end_line)
+        is_long = each.line and each.end_line - each.start_line > _LONG_LINES
+        text = _label(each) + (f", at line {each.line}" if is_long else "")
+        yield Piece(Kind.HIT, text, each.path, each.start_line, each.end_line)
 
 
 def _label(place: Place) -> str:

@@ -50,7 +50,7 @@ class Place:
         return self.path == other.path and is_within
 
 
-def subject_of(request: str) -> str:
+def _subject_of(request: str) -> str:
     """What to search for. It is empty for a request such as "fix the failing test"."""
     text = request[:MAX_CHARACTERS]
     if _TASK_WORDS.issuperset(meaningful(words_of(text))):
@@ -62,7 +62,7 @@ def find_places(index: Index, request: str, embedder: Embedder | None) -> list[P
     """The most telling first, and each only once."""
     request = request[: 10 * MAX_CHARACTERS]
     found = [*_named_files(index, request), *_named_symbols(index, request)]
-    if subject := subject_of(request):
+    if subject := _subject_of(request):
         hits = search(index, subject, _HITS, embedder).results
         found += [_place(hit) for hit in hits if not is_bookkeeping(hit.path)]
     distinct: dict[tuple[str, int, int], Place] = {}

@@ -4,6 +4,7 @@ A summary is kept under the hash of what it was made from, so it is never stale,
 once however many worktrees and sessions ask.
 """
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,14 +14,19 @@ from atlas_miners.likely_secrets import masked
 from atlas_miners.outline import outline
 from atlas_miners.sources import source_of
 from atlas_store import objects
-from atlas_store.errors import UsageError
+from atlas_store.config import Config
+from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
 from atlasd.agent.context.pieces import first_lines, tokens_of
+from atlasd.models.asking import Models, Request
+from atlasd.models.budget import Budget
+from atlasd.models.messages import UserMessage
 from atlasd.templates import render
 
 Summarise = Callable[[str, str, int], str | None]
 """Given an instruction, a text and the most tokens to write: the answer, or None for none."""
 
+_ROLE = "weak"
 _OBJECTS = "summaries-v1"
 _MATERIAL_TOKENS = 3000
 """The most that the model reads for one summary."""
@@ -58,6 +64,29 @@ class Subject:
         return tokens_of(self.material) > _WORTHWHILE_RATIO * TOKENS[self.level]
 
 
+def weak_summariser(
+    config: Config,
+    models: Models,
+    budget: Budget,
+    session: str | None = None,
+    cancel: threading.Event | None = None,
+) -> Summarise | None:
+    """None unless `weak` has a model of its own: summaries are not worth the editor's price."""
+
+    def summarise(instruction: str, material: str, tokens: int) -> str | None:
+        if gave_up.is_set():
+            return None
+        request = Request([UserMessage(material)], instruction, (), 2 * tokens, "summary", session)
+        try:
+            return models.ask(_ROLE, request, budget=budget, cancel=cancel).message.text
+        except AtlasError:
+            gave_up.set()  # Or each summary would sit through the same retries.
+            return None
+
+    gave_up = threading.Event()
+    return summarise if config["roles"].get(_ROLE) else None
+
+
 def subject_at(index: Index, path: str, symbol: str | None = None) -> Subject:
     """A folder, a file, or a symbol of a file by its bare or qualified name."""
     if symbol is None and (index.repo.root / path).is_dir():
@@ -78,7 +107,7 @@ def summary_of(repo: Repo, subject: Subject, summarise: Summarise | None) -> str
     """The one that was kept, else a new one if there is a model to write it."""
     limit = TOKENS[subject.level]
     words = str(limit * 3 // 5)
-    instruction = render("prompts/summary.template", subject=subject.level, words=words)
+    instruction = render("prompts/summary.v1.txt", subject=subject.level, words=words)
     key = f"{instruction}\0{subject.material}"
     if kept := objects.load(repo, _OBJECTS, key):
         return kept.decode()

@@ -25,7 +25,7 @@ _SUBJECT_CHARACTERS = 80
 def state(repo: Repo, config: Config, paths: Sequence[str]) -> Iterator[Piece]:
     """What an agent's first commands would otherwise ask."""
     projects = load_projects(repo, config)
-    near = [each for each in projects if any(map(each.holds, paths))] or projects
+    near = [each for each in projects if any(map(each.holds, [*paths, "."]))] or projects
     for project in near[:_PROJECTS_SHOWN]:
         if commands := "; ".join(f"{name}: `{text}`" for name, text in project.commands.items()):
             where = "" if project.path == "." else f" in {project.path}/"

@@ -4,12 +4,17 @@ from pathlib import Path
 
 import click
 
+from atlasd.cli.mcp_servers import list_servers, try_servers
 from atlasd.cli.options import examples
 
 
-@click.group(epilog=examples("atlas mcp serve"))
+@click.group(epilog=examples("atlas mcp serve", "atlas mcp test"))
 def command() -> None:
-    """Offer Atlas's queries to other agents over the Model Context Protocol."""
+    """Offer Atlas's queries over MCP, or try the servers that Atlas's agent uses."""
+
+
+command.add_command(list_servers)
+command.add_command(try_servers)
 
 
 @command.command(epilog=examples("atlas mcp serve", "atlas mcp serve --repo ~/code/shop"))

@@ -1,6 +1,7 @@
 """Changing one setting in a config file, keeping its comments and line ends."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,21 @@ def unset_setting(repo: Repo | None, layer: Layer, key: Key) -> Path | None:
         return None
     write_atomically(path.resolve(), _with_setting(content, path, key, None))
     return path
+
+
+def draft_settings(
+    repo: Repo, layer: Layer, changes: Iterable[tuple[Key, Any]]
+) -> dict[Path, bytes]:
+    """What a layer's files would hold after some changes, if all are valid. None unsets a key."""
+    drafts: dict[Path, bytes] = {}
+    for key, value in changes:
+        path = config_path(repo, layer, find_setting(key)[0])
+        content = drafts.get(path, read_bytes(path))
+        if value is not None or keys.get(parse(content, path) or {}, key) is not None:
+            drafts[path] = _with_setting(content, path, key, value)
+    for path, content in drafts.items():
+        checked_settings(content, path, path.stem)
+    return drafts
 
 
 def _with_setting(content: bytes, path: Path, key: Key, value: Any) -> bytes:

@@ -100,8 +100,8 @@ def load_config(repo: Repo | None, base: Base | None = None) -> Config:
     approved = approvals_of(repo) if repo else set()
 
     def needs_approval(document: str, key: Key, value: Any) -> bool:
-        loosens = _loosens(approval_rule(schema_of(document), key), value, keys.get(values, key))
-        return loosens and fingerprint(key, value) not in approved
+        is_looser = loosens(approval_rule(schema_of(document), key), value, keys.get(values, key))
+        return is_looser and fingerprint(key, value) not in approved
 
     for document in DOCUMENTS:
         for key, value in keys.leaves(defaults(schema_of(document))):
@@ -164,7 +164,8 @@ def _settings(content: bytes, path: Path, document: str) -> dict[str, Any]:
     return values
 
 
-def _loosens(rule: str | None, value: Any, beneath: Any) -> bool:
+def loosens(rule: str | None, value: Any, beneath: Any) -> bool:
+    """Whether a value, laid over another, needs approval by an `x-approval` rule."""
     if rule is None or value == beneath or (rule == "raised" and beneath is None):
         return False
     if rule == "always" or value is None or beneath is None:
