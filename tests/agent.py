@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from atlas_miners.provenance.why import explain
-from atlasd.hooks.claude_code import handle
+from atlasd.hooks.agents.handling import handle
 from tests.builder import run
 
 _calls = itertools.count()
@@ -62,7 +62,7 @@ class Agent:
     @staticmethod
     def send(event):
         with mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode()))):
-            handle()
+            handle("claude-code")
 
 
 def function(name):

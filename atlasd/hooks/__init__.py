@@ -7,12 +7,13 @@ goes wrong is written to `hooks.log` in `$ATLAS_HOME`, where `atlas doctor` find
 import importlib
 import sys
 
+AGENTS = ("claude-code", "codex", "cursor", "gemini")
 HOOKS = {
-    "claude-code": "atlasd.hooks.claude_code:handle",
+    **dict.fromkeys(AGENTS, "atlasd.hooks.agents.handling:handle"),
     "pre-commit": "atlasd.hooks.git_events:pre_commit",
     "post-commit": "atlasd.hooks.git_events:post_commit",
 }
-"""Each hook's function, which takes no arguments. It returns true if policy stops the commit."""
+"""Each hook's function. An agent's takes the arguments; git's says if policy stops the commit."""
 BLOCKED = 77
 """The exit code for that. The installed scripts ignore any other, such as that of a crash."""
 
@@ -24,7 +25,7 @@ def run_hook(args: list[str]) -> int:
         return 1
     try:
         module, function = HOOKS[args[0]].split(":")
-        if getattr(importlib.import_module(module), function)():
+        if getattr(importlib.import_module(module), function)(*args if args[0] in AGENTS else ()):
             return BLOCKED
     except Exception as error:
         from atlasd.hooks.failures import note_failure

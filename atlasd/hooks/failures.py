@@ -40,7 +40,7 @@ def last_failure(root: Path, since: float) -> Failure | None:
     return None
 
 
-def note_failure(hook: str, error: Exception) -> None:
+def note_failure(hook: str, error: Exception, outcome: str = "did nothing") -> None:
     """Say in one line on stderr, and in the log, why a hook did nothing."""
     if isinstance(error, OSError):
         error = from_os_error(error)
@@ -48,7 +48,7 @@ def note_failure(hook: str, error: Exception) -> None:
         cause = f"{error.cause} {error.fix}"
     else:
         cause = f"a bug in Atlas ({type(error).__name__}), described in {record_crash(error)}"
-    line = printable(" ".join(f"the {hook} hook did nothing: {cause}".split()))[:_CAUSE_CHARACTERS]
+    line = printable(" ".join(f"the {hook} hook {outcome}: {cause}".split()))[:_CAUSE_CHARACTERS]
     with suppress(OSError):
         print(f"atlas: {line}", file=sys.stderr)
     with suppress(OSError):

@@ -73,15 +73,15 @@ def before_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     keep_note(repo, call, before._asdict())
 
 
-def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
-    """Record the lines that a command, which ran in `folder`, wrote."""
+def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> list[str]:
+    """Record the lines that a command, which ran in `folder`, wrote. Returns their paths."""
     if (note := take_note(repo, call)) is None:
-        return
+        return []
     before = _Before(**note)
     commits = git_state.commits_made(repo, before.reflog_size)
     touched = _touched(repo, before, commits)
     if not touched or len(touched) > MAX_FILES:
-        return
+        return []
     text = CommandText(command, folder)
     named = text.named_files(repo.root)
     was = _texts_before(repo, before, touched | named)
@@ -111,7 +111,8 @@ def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
             meanwhile = edits_of(ledger, rewrite.path, since=before.time)
             own.append(_without(rewrite, {m for edit in meanwhile for m in edit.written_marks()}))
         changed = {rewrite.path: contents[rewrite.path] for rewrite in own}
-        write_down(ledger, call, before.head, own, _keep_texts(repo, call, before, changed))
+        texts = _keep_texts(repo, call, before, changed)
+        return list(write_down(ledger, call, before.head, own, texts))
 
 
 def _keep_texts(
