@@ -18,6 +18,9 @@ def home(tmp_path_factory, monkeypatch) -> Path:
     for name in list(os.environ):
         if name.startswith(("GIT_", "ATLAS_", "XDG_", "CLAUDE")):
             monkeypatch.delenv(name)
+        # With a key, a test would be bound to a real model.
+        elif name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("AWS_", "AZURE_")):
+            monkeypatch.delenv(name)
     # Without bytecode, each of the many subprocesses would compile Atlas again.
     for name in ("VIRTUAL_ENV", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)

@@ -2,11 +2,15 @@
 
 import itertools
 import json
+import threading
 from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from atlasd.models.asking import CancelledError, ModelInfo, NoModelError, Piece, Reply
 from atlasd.models.messages import AssistantMessage, ToolCall, ToolResult
 from atlasd.models.usage import Usage
+from tests import wire_formats
 
 MODEL = "scripted"
 FINGERPRINT = "fp-0123456789ab"
@@ -94,3 +98,119 @@ class FakeModels:
 
     def stronger(self, role):
         return self._escalation.get(role)
+
+
+@dataclass
+class Status:
+    """A step that answers with an HTTP status and a JSON body."""
+
+    code: int
+    message: str = "scripted"
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Stream:
+    """A step whose stream is out of the ordinary."""
+
+    message: AssistantMessage
+    finish: str = "stop"
+    """`length`, `cut` for one that ends early, or `stall` for one that waits there for ever."""
+    tokens: tuple | None = (100, 10, 0)
+    """Those of the prompt, the answer and the cache."""
+
+
+@dataclass
+class Received:
+    path: str
+    headers: dict
+    body: dict
+
+
+class ModelServer(ThreadingHTTPServer):
+    """A model on loopback, in the wire format that the path of a request asks for.
+
+    Only a request that offers tools takes a step. Others, such as probes, get `chat(body)`.
+    """
+
+    daemon_threads = True
+
+    def __init__(self, *steps):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.origin}/v1"
+        self.steps = deque(steps)
+        self.received = []
+        self.chat = lambda body: say("OK.")
+        self.version = "build-1"
+        self.pages = {}
+        """The JSON at other paths."""
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def turns(self):
+        """The requests that offered tools."""
+        return [each for each in self.received if _offers_tools(each.body)]
+
+    def role(self, **settings):
+        """The settings of a role that is bound to this server."""
+        return {"provider": "openai-compatible", "model": MODEL, "base_url": self.url, **settings}
+
+    def bind(self, atlas_home, **settings):
+        """Make this the user's `editor`."""
+        atlas_home.mkdir(exist_ok=True)
+        roles = {"editor": self.role(**settings)}
+        (atlas_home / "models.yaml").write_text(json.dumps({"roles": roles}))
+
+    def step_for(self, body):
+        if not _offers_tools(body):
+            return self.chat(body)
+        step = self.steps.popleft() if self.steps else say("Done.")
+        return step(body) if callable(step) else step
+
+
+def _offers_tools(body):
+    return bool(body.get("tools") or body.get("toolConfig"))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.server.received.append(Received(self.path, headers, body))
+        if self.path in self.server.pages:
+            return self._send(200, json.dumps(self.server.pages[self.path]).encode())
+        wire = wire_formats.of_path(self.path)
+        step = self.server.step_for(body) if wire else Status(404)
+        if isinstance(step, Status):
+            error = json.dumps({"error": {"message": step.message}}).encode()
+            return self._send(step.code, error, step.headers)
+        step = step if isinstance(step, Stream) else Stream(step)
+        content, ending = wire(step, body.get("model", MODEL), self.server.version)
+        events = content if step.finish in ("cut", "stall") else content + ending
+        self._send(200, b"".join(events), {"Content-Type": "text/event-stream"})
+        if step.finish == "stall":
+            self.server.closing.wait()
+        return None
+
+    def do_GET(self):
+        self.do_POST()
+
+    def _send(self, code, payload, headers=None):
+        self.send_response(code)
+        for name, value in {"Content-Type": "application/json", **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def log_message(self, *_):
+        pass

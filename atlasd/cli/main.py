@@ -17,6 +17,7 @@ COMMANDS = {
         "run": 'Let the agent do a task and verify it; also `atlas "PROMPT"`',
         "undo": "Take back what the agent changed, and keep your own edits",
         "session": "List, read, rewind and delete the agent's sessions",
+        "models": "Show and try the models that the agent uses",
         "stats": "Add up the agent's runs and what they cost",
     },
     "Find your way": {
@@ -45,6 +46,7 @@ COMMANDS = {
         "trust": "Show what agents have earned on each path",
     },
     "Work with other agents": {
+        "connect": "Add Atlas to Claude Code, Codex, Cursor or Gemini CLI",
         "mcp": "Offer Atlas's queries as MCP tools, or try other servers",
         "share": "Exchange signed attribution and receipts with your team",
         "hook": "Record an event from an agent or from git",
@@ -60,7 +62,7 @@ COMMANDS = {
         "doctor": "Check the set-up and say how to mend it",
         "ledger": "Move the ledger to another clone",
         "completion": "Print the completion script for your shell",
-        "uninstall": "Take the git hooks out and keep the ledger",
+        "uninstall": "Take the hooks out of git and agents, and keep the ledger",
     },
 }
 """Commands by what a user wants to do. Each has a module in `atlasd.cli.commands`."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-from atlasd.health import machine, repository, state
+from atlasd.health import agents, machine, models, repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
 
 _OF_THE_MACHINE = {
@@ -15,10 +15,12 @@ _OF_A_REPOSITORY = {
     "repository": repository.check_history,
     "config": repository.check_config,
     "projects": repository.check_projects,
+    "models": models.check_models,
     "disk": state.check_disk,
     "ledger": state.check_ledger,
     "index": state.check_index,
     "hooks": state.check_hooks,
+    "agents": agents.check_agents,
     "hook log": state.check_hook_failures,
     "daemon": state.check_daemon,
     "jobs": state.check_jobs,

@@ -11,7 +11,9 @@ from atlasd.models.budget import Budget
 from atlasd.models.messages import AssistantMessage, Message, ToolSpec
 from atlasd.models.usage import Usage
 
-_BYTES_IN_A_TOKEN = 3.5
+BYTES_IN_A_TOKEN = 3.5
+
+Finish = Literal["stop", "length", "refusal"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Request:
     @property
     def estimated_tokens(self) -> int:
         """A guess from its size."""
-        return int(sum(self.sizes()) / _BYTES_IN_A_TOKEN)
+        return int(sum(self.sizes()) / BYTES_IN_A_TOKEN)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Reply:
     model: str
     """The one that answered, which may be a fallback."""
     fingerprint: str | None = None
-    finish: Literal["stop", "length", "refusal"] = "stop"
+    finish: Finish = "stop"
     """After `length`, the answer is unfinished, and a half-written call has been dropped."""
 
 

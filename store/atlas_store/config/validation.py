@@ -134,6 +134,8 @@ def _explain(error: ValidationError) -> Iterator[tuple[Key, str, str]]:
 def _demand(error: ValidationError, schema: Schema) -> str:
     wanted: Any = error.validator_value
     given = json.dumps(error.instance, ensure_ascii=False)[:60]
+    if schema.get("writeOnly"):
+        given = "what is there, which may be a secret"
     match error.validator:
         case "type":
             kinds = [wanted] if isinstance(wanted, str) else wanted
