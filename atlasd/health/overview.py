@@ -14,7 +14,7 @@ from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.daemon.runs import State, recent_runs
-from atlasd.health import repository, state
+from atlasd.health import agents, repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
 from atlasd.hooks.git_events import firing_stamp
 
@@ -32,6 +32,7 @@ def overview(repo: Repo, progress: Progress) -> list[Finding]:
         "disk": partial(state.check_disk, repo),
         "index": partial(state.check_index_age, repo),
         "hooks": partial(_hooks, repo),
+        "agents": partial(agents.check_agents, repo),
         "hook log": partial(state.check_hook_failures, repo),
         "daemon": partial(state.check_daemon, repo),
         "jobs": partial(state.check_jobs, repo),

@@ -11,20 +11,8 @@ from atlasd.hooks import HOOKS, run_hook
 def command(name: str) -> None:
     """Record an event from an agent or from git.
 
-    `claude-code` reads one PreToolUse or PostToolUse event on stdin, and records which lines the
-    agent wrote. `pre-commit` and `post-commit` are what `atlas init` has git call. A hook that
-    fails blocks nothing: `atlas doctor` shows the failure.
-
-    To record Claude Code, put this in .claude/settings.local.json:
-
-    \b
-    {"hooks": {
-      "PreToolUse": [{"matcher": "Write|Edit|MultiEdit|Bash",
-        "hooks": [{"type": "command", "command": "atlas hook claude-code"}]}],
-      "PostToolUse": [{"matcher": "Write|Edit|MultiEdit|Bash",
-        "hooks": [{"type": "command", "command": "atlas hook claude-code"}]}],
-      "PostToolUseFailure": [{"matcher": "Bash",
-        "hooks": [{"type": "command", "command": "atlas hook claude-code"}]}]
-    }}
+    An agent's hook reads one event as JSON on stdin, and `atlas connect` enters it in that agent's
+    settings. `pre-commit` and `post-commit` are what `atlas init` has git call. A hook that fails
+    blocks nothing: `atlas doctor` shows the failure.
     """
     run_hook([name])

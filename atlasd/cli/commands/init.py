@@ -17,6 +17,7 @@ from atlas_verify.projects import Project, detect_projects, interpreter, load_pr
 from atlasd.cli.options import confirm, examples, yes_option
 from atlasd.cli.output import Styled, Text, say, table, warn
 from atlasd.cli.progress import showing_progress
+from atlasd.connect.connections import connections
 from atlasd.models.embedding import embed_pending
 from atlasd.setup.git_hooks import Hook, Wiring, inspect_hooks, install_hooks
 from atlasd.setup.project_config import write_project_config
@@ -75,7 +76,19 @@ def command(yes: bool, no_hooks: bool, auto_receipts: bool | None) -> None:
         say("Agents' commits get receipts while the daemon runs: `atlas daemon start`.")
     say()
     say("Next: `atlas search WORDS` to find code, `atlas polygraph` to try the tests on a change.")
-    say("To record which lines Claude Code writes, see `atlas hook --help`.")
+    _show_agents(repo)
+
+
+def _show_agents(repo: Repo) -> None:
+    found = connections(repo)
+    if connected := [each.agent for each in found if each.connected]:
+        say(f"Connected agents: {', '.join(connected)}.")
+    idle = [each.agent for each in found if each.in_use and not each.connected]
+    if idle or not connected:
+        names = "|".join(idle or [each.agent for each in found])
+        say(
+            f"To warn your coding agent of landmines and record its edits: `atlas connect {names}`."
+        )
 
 
 def _show_projects(repo: Repo, projects: Sequence[Project]) -> None:

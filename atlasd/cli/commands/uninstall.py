@@ -1,12 +1,16 @@
 """`atlas uninstall`."""
 
 import os
+from itertools import product
 
 import click
 
+from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
 from atlasd.cli.options import examples, unneeded_yes_option
-from atlasd.cli.output import say
+from atlasd.cli.output import say, warn
+from atlasd.connect.agents import AGENTS
+from atlasd.connect.planning import plan_removal
 from atlasd.daemon import client
 from atlasd.daemon.service import MANAGERS, unit_for
 from atlasd.setup.git_hooks import Wiring, inspect_hooks, remove_hooks
@@ -16,7 +20,7 @@ from atlasd.setup.hook_script import KEPT_FOLDER
 @click.command(epilog=examples("atlas uninstall"))
 @unneeded_yes_option
 def command() -> None:
-    """Take the git hooks out and stop the daemon.
+    """Take Atlas out of git's hooks and agents' settings, and stop the daemon.
 
     Your own hooks are put back. The ledger, the index and .atlas/ are kept.
     """
@@ -26,6 +30,7 @@ def command() -> None:
         say(f"Took Atlas out of {os.path.relpath(path, repo.root)}.")
     if not removed:
         say("Atlas had installed no hook here.")
+    _disconnect_agents(repo)
     if client.stop(repo):
         say("Stopped the daemon.")
     for hook in inspect_hooks(repo):
@@ -38,3 +43,16 @@ def command() -> None:
             say(f"{unit.path} still starts the daemon. Run `{unit.disable}`, then delete it.")
     if repo.state_dir.exists():
         say(f"The ledger is kept in {repo.state_dir}. `atlas init` picks it up again.")
+
+
+def _disconnect_agents(repo: Repo) -> None:
+    for worktree, agent in product(map(Repo.discover, repo.worktrees()), AGENTS.values()):
+        try:
+            changes = plan_removal(worktree, agent)
+        except UsageError as error:
+            warn(f"{error.cause} Mend it, then run `atlas connect {agent.name} --undo`.")
+            continue
+        for change in changes:
+            change.apply()
+        if changes:
+            say(f"Disconnected {agent.title} in {worktree.root}.")
