@@ -35,6 +35,10 @@ COMMANDS = {
         "sentinel": "Warn if a change undoes a colleague's recent work",
         "g": "Everyday git that knows the landmines, and checks a commit",
     },
+    "Repeat an edit": {
+        "compile": "Turn an edit that was made three times into a codemod",
+        "do": "Run a codemod, or check that nothing matches it",
+    },
     "Prove a change": {
         "polygraph": "Ask whether the tests would notice a bug in the change",
         "receipts": "Check the change and sign what was found",

@@ -24,6 +24,11 @@ class LeftOutError(Exception):
 
 def read_source(root: str, path: str, max_bytes: int) -> bytes:
     """A file's content, without a byte order mark and with plain line ends."""
+    return read_bytes(root, path, max_bytes).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def read_bytes(root: str, path: str, max_bytes: int) -> bytes:
+    """A file's content as it is."""
     full = f"{root}/{path}"
     status = os.lstat(full)
     if stat.S_ISLNK(status.st_mode):
@@ -41,7 +46,7 @@ def read_source(root: str, path: str, max_bytes: int) -> bytes:
         raise LeftOutError("binary")
     if path.endswith(_MINIFIED_SUFFIXES) and _is_minified(content):
         raise LeftOutError("minified")
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return content
 
 
 def reader_of(path: str) -> str:

@@ -68,10 +68,20 @@ class Workbench:
         return self._sandboxes[key]
 
     def run(
-        self, project: Project, command: str, side: Side, env: Mapping[str, str] | None = None
+        self,
+        project: Project,
+        command: str,
+        side: Side,
+        env: Mapping[str, str] | None = None,
+        contents: Mapping[str, bytes] | None = None,
     ) -> Transcript:
-        """Run a shell command in the project's folder, with no trace of the one before."""
+        """Run a shell command in the project's folder, with no trace of the one before.
+
+        The files in `contents` have that content for this run.
+        """
         self._turn_to(side)
+        for path, content in (contents or {}).items():
+            self.copy.write(path, content)
         folder = self.copy.root / project.path
         folder.mkdir(parents=True, exist_ok=True)  # The base may not have the project yet.
         # Two outputs are compared line by line, so the middle of a long one cannot be left out.

@@ -1,0 +1,116 @@
+"""Examples: cutting one out of its file, and replaying it."""
+
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+
+from ast_grep_py import SgNode
+
+from atlas_miners.codemods.codemod import Example, Rule
+from atlas_miners.codemods.edits import Edit
+from atlas_miners.codemods.rewriting import rewrite
+from atlas_miners.codemods.splicing import Splice, removal, splice
+from atlas_miners.codemods.trees import (
+    BLOCKS,
+    errors_in,
+    is_comment,
+    line_end,
+    line_start,
+    parse,
+    span,
+)
+
+
+def example_of(edit: Edit, rules: Sequence[Rule] = ()) -> Example:
+    """An edit in as little of its file as it takes to parse, and for the rules to match it."""
+    node, text = edit.before.raw, edit.revision.before
+    assert node is not None
+    start, end = edit.before.start, edit.before.end + any(rule.drops_semicolon for rule in rules)
+    if not edit.after.tokens:
+        gone = removal(node, text)
+        start, end = gone.start, gone.end
+    keeps_margin = "\n" in edit.after.text or not edit.after.tokens
+    code, at = surroundings(node, text, edit.language.name, rules, keeps_margin=keeps_margin)
+    shift = at - edit.before.start
+    after = code[: max(start + shift, 0)] + edit.after.text + code[end + shift :]
+    return Example(edit.language.name, code, after, edit.place)
+
+
+def surroundings(
+    node: SgNode, text: str, language: str, rules: Sequence[Rule], *, keeps_margin: bool = False
+) -> tuple[str, int]:
+    """The least code around a node in which the rules still match it, and its position there."""
+    for code, at in _cuts(node, text, keeps_margin):
+        root = parse(code, language)
+        starts = [span(match)[0] for rule in rules for match in rule.find(root)]
+        if (at in starts or not rules) and not errors_in(root):
+            return code, at
+    return text, span(node)[0]
+
+
+def _cuts(node: SgNode, text: str, keeps_margin: bool) -> Iterator[tuple[str, int]]:
+    """A node's statement, and then that with the definitions around it."""
+    chain = [node, *node.ancestors()]
+    statement = next((n for n in chain if (p := n.parent()) and p.kind() in BLOCKS), chain[-1])
+    first, last = span(statement)
+    margin = text[line_start(text, first) : first]
+    if not margin.strip() and not (margin and (keeps_margin or "\n" in node.text())):
+        head, tail = (
+            part.replace("\n" + margin, "\n")
+            for part in _pruned(text, first, line_end(text, last - 1), statement, node)
+        )
+        yield head + tail, len(head)
+    head, tail = _pruned(text, 0, len(text), chain[-1], node)
+    yield head + tail, len(head)
+
+
+def replay(rules: Sequence[Rule], example: Example) -> str:
+    """What the rules make of an example. Matches away from its edit are code not yet edited."""
+    before, after = example.before, example.after or ""
+    if not rules:
+        return before
+    root = parse(before, example.language)
+    touching = edited_matches(rules, example, root)
+
+    def result(chosen: Sequence[Splice]) -> str:
+        spans = {span(each.node) for each in chosen}
+        return rewrite(rules, before, lambda each: span(each.node) in spans, root).text
+
+    whole = result(touching)
+    return after if whole != after and any(result([s]) == after for s in touching) else whole
+
+
+def edited_matches(rules: Sequence[Rule], example: Example, root: SgNode) -> list[Splice]:
+    """The matches in an example that touch what it changes."""
+    before, after = example.before, example.after or ""
+    head = len(commonprefix([before, after]))
+    tail = len(before) - len(commonprefix([before[::-1], after[::-1]]))
+    splices = (splice(rule, node, before) for rule in rules for node in rule.find(root))
+    return [s for s in splices if s.start <= max(head, tail) and min(head, tail) <= s.end]
+
+
+def _pruned(text: str, start: int, end: int, top: SgNode, node: SgNode) -> tuple[str, str]:
+    """A stretch without the statements that have nothing to do with a node, cut at the node."""
+    at = span(node)[0]
+    head, tail = "", ""
+    for first, last in [*sorted(_spare_lines(text, top, *span(node))), (end, end)]:
+        first = max(first, start)
+        head += text[start : min(first, at)]
+        tail += text[max(start, at) : first]
+        start = max(start, last)
+    return head.lstrip("\n"), tail.rstrip("\n") + "\n"
+
+
+def _spare_lines(text: str, parent: SgNode, start: int, end: int) -> Iterator[tuple[int, int]]:
+    children = parent.named_children()
+    is_block = parent.kind() in BLOCKS
+    needed = [each for each in children if span(each)[0] < end and start < span(each)[1]]
+    # A block may not be empty.
+    needed = needed or [each for each in children if not is_comment(each.kind())][:1]
+    for child in children:
+        first, last = span(child)
+        line, stop = line_start(text, first), line_end(text, last - 1)
+        has_its_lines = not text[line:first].strip() and text[last:stop].strip() in ("", ";")
+        if is_block and child not in needed and has_its_lines:
+            yield len(text[:line].rstrip("\n")) + 1 if line else 0, stop
+        elif not start <= first < last <= end and "\n" in text[first:last]:
+            yield from _spare_lines(text, child, start, end)
