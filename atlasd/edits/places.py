@@ -18,9 +18,17 @@ _GIT_NAMES = {".git", "git~1"}
 _PROJECT_NAMES = {PROJECT_FOLDER, "atlas~1"}
 
 
+def is_passable(text: str) -> bool:
+    """Whether the operating system can be given it, as a path or an argument."""
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
+
+
 def readable_path(repo: Repo, typed: str) -> str:
     """The real path from the root, with every link followed. The root itself is `.`."""
-    if "\0" in typed or len(typed) > _MAX_PATH_CHARACTERS:
+    if not is_passable(typed) or len(typed) > _MAX_PATH_CHARACTERS:
         raise UsageError(f"{typed[:80]!r} is no path.", "Name a file of the repository.")
     real = Path(os.path.realpath(repo.root / os.path.expanduser(typed)))
     if not real.is_relative_to(repo.root):
@@ -44,12 +52,23 @@ def writable_path(repo: Repo, typed: str) -> str:
             f"{typed} is in {PROJECT_FOLDER}/, where policy and config are.",
             "Only a person changes those files: say what should change.",
         )
+    folders = (repo.root / path).parents[: path.count("/")]
+    if any(is_environment(folder) for folder in folders):
+        raise RefusedError(
+            f"{typed} is in a virtual environment, on which the proof of a change relies.",
+            "Change the project's own code, or say what to install.",
+        )
     return path
 
 
 def is_project_file(path: str) -> bool:
     """Whether a real path is in `.atlas/`, which no mode and no approval lets be written."""
     return _plain_name(path.partition("/")[0]) in _PROJECT_NAMES
+
+
+def is_environment(folder: Path) -> bool:
+    """Whether it is a Python environment. To patch pytest there would show in no diff."""
+    return os.path.exists(folder / "pyvenv.cfg") and os.path.lexists(folder / "bin/python")
 
 
 def is_memory(path: str) -> bool:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -15,12 +15,13 @@ from atlas_miners.provenance.shell import before_shell
 from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
 from atlas_verify.sandbox import Sandbox
-from atlasd.edits.aftermath import Aftermath, Watch, is_restrained
+from atlasd.edits.aftermath import Aftermath, Watch
 from atlasd.edits.cause import Cause
 from atlasd.edits.checkpoints import Checkpoints
 from atlasd.edits.disk import exclusively
 from atlasd.edits.enclosure import enclose, find_bash, frozen_paths, programs_of
 from atlasd.edits.permission import Action, RefusedError, Request
+from atlasd.edits.places import is_passable
 from atlasd.edits.process import Process
 from atlasd.edits.rules import Ruling, rule_on_command
 from atlasd.edits.snapshot import Listing, Snapshot
@@ -50,7 +51,7 @@ class Shell:
         self._unfinished: set[Job] = set()
         self._sandboxes: dict[tuple[str, ...] | None, Sandbox] = {}
         self._snapshot: Snapshot | None = None
-        self._restrained: dict[str, bool] = {}
+        self._is_restrained = cache(workspace.is_restrained)
         self._starting = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -120,7 +121,7 @@ class Shell:
             self._snapshot = Snapshot.take(repo, listing, self._snapshot)
             since = Checkpoints(repo, ledger).latest()
         before_shell(repo, cause.call, command, repo.root)
-        frozen = frozen_paths(repo.root, listing, self._is_restrained) if is_confined else []
+        frozen = frozen_paths(repo, listing, self._is_restrained) if is_confined else []
         folders = {path: os.stat((repo.root / path).parent).st_ino for path in frozen}
         return Watch(self.workspace, command, cause, self._snapshot, since, folders, in_background)
 
@@ -134,11 +135,6 @@ class Shell:
     def _listing(self) -> Listing:
         return Listing.of(self._repo, self._is_restrained)
 
-    def _is_restrained(self, path: str) -> bool:
-        if path not in self._restrained:
-            self._restrained[path] = is_restrained(self.workspace, path)
-        return self._restrained[path]
-
     @cached_property
     def _programs(self) -> list[Path]:
         return programs_of(self._repo, self.workspace.config)
@@ -150,9 +146,9 @@ class Shell:
 
 
 def _check(command: str) -> None:
-    if not command.strip() or "\0" in command:
-        raise UsageError("The command is empty, or holds a NUL.", "Give a shell command.")
-    if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
+    if not command.strip() or not is_passable(command):
+        raise UsageError("The command is empty, or is not text.", "Give a shell command.")
+    if len(os.fsencode(command)) > MAX_COMMAND_BYTES:
         raise UsageError(
             f"The command is longer than {MAX_COMMAND_BYTES:,} bytes, the limit.",
             "Write it to a file, and run that.",

@@ -11,7 +11,7 @@ from pathlib import Path
 from atlas_miners.provenance.recording import FileEdit, record_edits
 from atlas_miners.scars.landmine import Landmine
 from atlas_receipts.trust.current import current_tiers
-from atlas_receipts.trust.rules import Tier
+from atlas_receipts.trust.rules import Policy, Tier
 from atlas_receipts.trust.tiers import Tiers
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError, UsageError
@@ -25,7 +25,7 @@ from atlasd.edits.checkpoints import Checkpoints
 from atlasd.edits.disk import MAX_FILE_BYTES, Swap, Version, exclusively, version_at
 from atlasd.edits.lines import patch_of
 from atlasd.edits.permission import Action, DeniedError, Mode, Permission, RefusedError, Request
-from atlasd.edits.places import is_memory, readable_path, writable_path
+from atlasd.edits.places import is_memory, is_project_file, readable_path, writable_path
 from atlasd.edits.rejections import record_rejection
 from atlasd.edits.rules import Ruling, rule_on_edit
 
@@ -85,6 +85,19 @@ class Workspace:
         """As of the first change."""
         return current_tiers(self.repo, self.config)
 
+    @cached_property
+    def _policy(self) -> Policy:
+        return Policy(**self.config["trust"])
+
+    def is_restrained(self, path: str) -> bool:
+        """Whether only a person may change a real path. This needs no history."""
+        cap = self._policy.cap_of(path)
+        return bool(cap and cap[0] is Tier.T0) or is_memory(path) or is_project_file(path)
+
+    def care_for(self, swaps: Sequence[Swap]) -> Care:
+        """What careful mode holds against a change."""
+        return care_for(self.tiers, self.config, swaps) if swaps else Care()
+
     def read(self, path: str) -> bytes | None:
         """A file's content, or None if there is no such file."""
         version = version_at(self.repo.root, readable_path(self.repo, path))
@@ -100,7 +113,7 @@ class Workspace:
         """Make all of the edits, or raise and make none."""
         if not (swaps := self._swaps(edits)):
             return Written()
-        care = care_for(self.tiers, self.config, swaps)
+        care = self.care_for(swaps)
         if consent is not Consent.GIVEN or self.permission.mode is Mode.PLAN:
             self._permit(swaps, cause, care, always_ask=consent is Consent.ASK)
         with exclusively(self.repo), open_ledger(self.repo) as ledger:

@@ -129,5 +129,5 @@ def _hindrance(job: Job, output: str) -> str:
         return job.sandbox.explain(output) or ""
     if job.watch is None:
         return "In this permission mode the shell cannot change files."
-    guarded_paths = a_few([".git", ".atlas", *job.watch.frozen_paths], _FILES_NAMED)
+    guarded_paths = a_few([".git", *job.watch.frozen_paths], _FILES_NAMED)
     return f"All outside the repository is read-only, and so are {guarded_paths}."

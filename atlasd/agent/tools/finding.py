@@ -13,7 +13,7 @@ from atlas_store.errors import AtlasError, GitError, UsageError
 from atlas_store.repo import Repo
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
 from atlasd.agent.tools.calls import guarded, shortened
-from atlasd.edits.places import readable_path
+from atlasd.edits.places import is_passable, readable_path
 
 MAX_MATCHES = 100
 MAX_PATHS = 200
@@ -72,8 +72,8 @@ def _grep(repo: Repo, call: Call) -> Outcome:
 
 def _matches(repo: Repo, call: Call, dialect: str) -> Iterator[str]:
     asked = call.arguments
-    if "\0" in asked["pattern"]:
-        raise UsageError("The pattern holds a NUL.", "Leave it out.")
+    if not is_passable(asked["pattern"]):
+        raise UsageError("The pattern is not text.", "Give a regular expression.")
     options = ["-nIz", "--untracked", "--no-color", "--no-column", "--no-recurse-submodules"]
     options += ["--ignore-case"] if asked.get("ignore_case") else []
     sought = ("-e", asked["pattern"], "--", readable_path(repo, asked.get("path", ".")))

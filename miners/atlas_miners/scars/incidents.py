@@ -24,9 +24,9 @@ ORDER BY created_at
 """
 # To turn down one attempt after another is one scar.
 _REJECTIONS = """
-SELECT path, each.value, head, author, max(rejected_at), json_array_length(symbols), text
-FROM rejections JOIN json_each(symbols) AS each LEFT JOIN remarks ON remarks.id = rejections.id
-WHERE rejected_at <= ? AND head IS NOT NULL GROUP BY path, each.value, rejections.session
+SELECT r.path, symbol.value, head, author, max(rejected_at), json_array_length(symbols), text
+FROM rejections AS r JOIN json_each(symbols) AS symbol LEFT JOIN remarks ON remarks.id = r.id
+WHERE rejected_at <= ? AND head IS NOT NULL GROUP BY r.path, symbol.value, r.session
 """
 
 
