@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from atlas_store import git
 from atlas_store.repo import Repo
 
 _IN_MESSAGE = re.compile(
@@ -33,18 +35,44 @@ def pull_request_in(message: str) -> int | None:
 
 def pull_request_of(repo: Repo, commit: str, tip: str) -> int | None:
     """The pull request that brought a commit into the history of `tip`."""
-    own = repo.git("rev-list", "-1", "--format=%B", commit, "--").partition(b"\n")[2]
-    if number := pull_request_in(own.decode(errors="replace")):
-        return number
-    later = ("--ancestry-path", "--topo-order", "--reverse", f"{commit}..{tip}", "--")
-    reaching = {commit}
-    for entry in repo.git("log", "-z", "--format=%H %P%n%B", *later).split(b"\0")[:-1]:
-        ids, _, message = entry.decode(errors="replace").partition("\n")
-        merge, first_parent, *_ = ids.split()
-        if first_parent not in reaching and (number := pull_request_in(message)):
-            return number
-        reaching.add(merge)
-    return None
+    return pull_requests_of(repo, [commit], tip).get(commit)
+
+
+def pull_requests_of(repo: Repo, commits: Collection[str], tip: str) -> dict[str, int]:
+    """`pull_request_of` for any number of commits, in one walk. Those with none are left out."""
+    found = _numbers_in_messages(repo, commits)
+    if rest := [commit for commit in commits if commit not in found]:
+        merges = list(_merges_bringing(repo, rest, tip))
+        numbers = _numbers_in_messages(repo, [merge for merge, _ in merges])
+        for merge, brought in merges:
+            if merge in numbers:
+                found = dict.fromkeys(brought, numbers[merge]) | found
+    return found
+
+
+def _numbers_in_messages(repo: Repo, commits: Collection[str]) -> dict[str, int]:
+    if not commits:
+        return {}
+    options = ("--no-walk", "--stdin", "-z", "--format=%H%n%B", "--")
+    listed = git.fields(repo.git("log", *options, stdin="\n".join([*commits, ""]).encode()))
+    entries = (entry.partition("\n") for entry in listed)
+    return {commit: n for commit, _, message in entries if (n := pull_request_in(message))}
+
+
+def _merges_bringing(repo: Repo, commits: list[str], tip: str) -> Iterator[tuple[str, list[str]]]:
+    """Each merge that brought some of the commits into a branch, with those, earliest first."""
+    shared = repo.git("merge-base", "--octopus", *commits, ok=(0, 1)).decode().split()
+    walk = ("--parents", "--topo-order", "--reverse", tip, "--not", *(f"{c}^@" for c in shared))
+    bits = {commit: 1 << rank for rank, commit in enumerate(commits)}
+    reaches: dict[str, int] = {}
+    for row in repo.git("rev-list", *walk, "--").decode().splitlines():
+        commit, *parents = row.split()
+        kept, merged = reaches.get(parents[0], 0) if parents else 0, 0
+        for parent in parents[1:]:
+            merged |= reaches.get(parent, 0)
+        reaches[commit] = kept | merged | bits.get(commit, 0)
+        if brought := merged & ~kept:
+            yield commit, [each for each, bit in bits.items() if bit & brought]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,11 @@
 import pytest
 
+from atlas_miners.provenance.sessions import Turn, note_turns
 from atlas_miners.provenance.why import explain
 from atlas_store.errors import UsageError
+from atlasd.cli.main import run
+from atlasd.cli.why_json import as_json
+from atlasd.why import ask_why
 from tests.agent import Agent, explained, function, functions
 from tests.builder import Repository
 
@@ -15,8 +19,8 @@ def first(repository):
 
 
 def test_json_answers_for_a_range_from_any_folder(repository, first):
-    nobody = dict.fromkeys(["evidence", "agent", "model", "fingerprint", "session"])
-    agent = {"agent": "claude-code", "model": "model-1", "session": "session-1"}
+    nobody = dict.fromkeys(["evidence", "agent", "model", "fingerprint", "session", "record"])
+    agent = {"agent": "claude-code", "model": "model-1", "session": "session-1", "record": 0}
     assert repository.atlas("why", "shop.py:5-6", "--json", cwd="src").json["lines"] == [
         {**nobody, "line": 5, "commit": first, "origin": "unknown"},
         {**nobody, **agent, "line": 6, "commit": None, "origin": "agent", "evidence": "recorded"},
@@ -25,9 +29,10 @@ def test_json_answers_for_a_range_from_any_folder(repository, first):
 
 def test_text_groups_runs_and_gives_history_where_there_is_no_record(repository, first):
     out = repository.atlas("why", "src/shop.py").out
-    assert out.startswith("AGENT  wrote 5 of 15 lines in src/shop.py:1-15\n")
-    assert "  6-9  claude-code, model-1, session session-1\n" in out
-    assert f"  1-4  no agent provenance\n       {first[:10]} by Test" in out
+    assert out.startswith("AGENT  wrote 4 of 12 lines in src/shop.py:1-15 (4 recorded)\n")
+    assert "  6-9  claude-code, model-1\n" in out
+    assert f"  1-4, 11-14  no agent provenance\n    commit    {first[:10]} by Test" in out
+    assert "    session   session-1\n    cost      unknown\n" in out
     assert "not committed yet" in out
     assert "Open the \\x1b[31mshop" in out
 
@@ -78,3 +83,57 @@ def test_a_file_in_a_nested_repository_is_answered_from_there(repository):
     commit = inner.commit()
     line = explained(repository, "vendor/inner/new.py")[0]
     assert (line.commit.id, line.edit.author.model) == (commit, "model-1")
+
+
+def test_a_symbol_is_told_with_its_request_pull_request_and_scars_until_forgotten(
+    repository, first
+):
+    turn = Turn("claude-code", "session-1", "1", 0, "Price\nnew orders", cost_usd=0.25, skill="tax")
+    note_turns(repository.repo, [turn])
+    repository.git("remote", "add", "origin", "git@github.com:shop/shop.git")
+    commit = repository.commit(message="Price new orders (#12)")
+    for n in range(3):
+        text = repository.read("src/shop.py").replace("log_new(", f"log_new({n}, ")
+        repository.commit({"src/shop.py": text}, "Hotfix: fix a crash")
+    out = repository.atlas("why", "shop.py:new", cwd="src").out
+    assert out.startswith("AGENT  wrote 2 of 4 lines in src/shop.py:6-9")
+    assert "request   Price new orders\n    skill     tax\n    cost      $0.25 for" in out
+    assert "#12 https://github.com/shop/shop/pull/12\n" in out
+    assert "src/shop.py:6  new  3 hotfixes" in out
+
+    assert repository.atlas("forget", "sess", "--json").json["excerpts"] == 1
+    answer = as_json(ask_why(repository.repo, "new"))
+    [record] = answer["records"]
+    assert (record["request"], record["forgotten"], record["cost_usd"]) == (None, True, 0.25)
+    assert answer["commits"][commit]["pull_request"] == 12
+    assert answer["lines"][0]["session"] == "session-1"
+
+
+def test_the_whole_tree_is_summed_listed_and_exported(repository, first, monkeypatch, capsys):
+    commit = repository.commit()
+    monkeypatch.chdir(repository.root)
+    for args, expected in [
+        (["--summary", "src"], "AGENT  wrote 4 of 12 lines in src (33.3%)"),
+        (["--model", "model-1"], "src/shop.py:6-9  recorded  session-1"),
+        (["--export", "agent-trace"], f'"revision": "{commit}"'),
+        (["--export", "git-ai", "--dry-run"], "Would write 1 note"),
+        (["--export", "git-ai", "--base", "HEAD"], "Wrote 0 notes"),
+        (["--export", "git-ai"], "Wrote 1 note"),
+    ]:
+        assert run(["why", *args]) == 0
+        assert expected in capsys.readouterr().out
+    for wrong in (["why"], ["why", "--summary", "gone"], ["why", "a", "--dry-run"], ["forget"]):
+        assert run(wrong) == 2
+    assert run(["forget", "--all"]) == 2
+    assert "Pass --yes" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_receipt_is_found_before_the_commit_and_after_it(repository, first):
+    repository.atlas("receipts", "--only", "context_provenance", code=None)
+    before = as_json(ask_why(repository.repo, "src/shop.py:6"))["uncommitted_receipt"]
+    commit = repository.commit()
+    assert (
+        as_json(ask_why(repository.repo, "src/shop.py:6"))["commits"][commit]["receipt"] == before
+    )
+    assert before["verdict"] == "unchecked"

@@ -32,7 +32,7 @@ def _origins(index: Index, graph: Graph, target: str) -> list[Origin]:
     exists = os.path.lexists(target) or os.path.lexists(index.repo.root / target)
     given = None if exists else _LINES.fullmatch(target)
     if not exists and not given and "/" not in target:
-        return _definitions(index, graph, target)
+        return definitions(index, graph, target)
     file = indexed_file(index, index.repo.relative(given[1] if given else target))
     asked = "SELECT language, lines FROM blobs WHERE id = ?"
     [(language, count)] = index.db.rows(asked, (file.blob,))
@@ -50,14 +50,15 @@ def _origins(index: Index, graph: Graph, target: str) -> list[Origin]:
     return [Origin(file, each) for each in graph.owners(file, range(first, min(last, count) + 1))]
 
 
-def _definitions(index: Index, graph: Graph, target: str) -> list[Origin]:
+def definitions(index: Index, graph: Graph, target: str, path: str | None = None) -> list[Origin]:
+    """The one symbol of this name, in the file at `path` if given. Overloads make several."""
     typed = TypedName.parse(target.encode(errors="replace").decode())
     dotted = ".".join([*typed.scopes, typed.name])
     namesakes = [
         each
         for (file,) in index.db.rows(_DEFINERS, (typed.name, index.worktree))
         for each in graph.symbols(graph.files[file])
-        if each.name == typed.name
+        if each.name == typed.name and path in (None, each.file.path)
     ]
     found = (
         [each for each in namesakes if each.qualified == dotted]
@@ -65,9 +66,8 @@ def _definitions(index: Index, graph: Graph, target: str) -> list[Origin]:
         or [each for each in namesakes if typed.may_lie_in(each.file.path, each.qualified)]
     )
     if not found:
-        raise UsageError(
-            f"There is no file or symbol called {target!r}.", "Find it with `atlas search`."
-        )
+        lacks = f"{path} has no symbol" if path else "There is no file or symbol"
+        raise UsageError(f"{lacks} called {target!r}.", "Find it with `atlas search`.")
     if len({(each.file, each.qualified) for each in found}) > 1:
         places = ", ".join(f"{each.file.path}:{each.start_line}" for each in found[:_NAMED])
         raise UsageError(

@@ -2,20 +2,28 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from atlas_miners.provenance.contents import read_blobs, read_file
-from atlas_miners.provenance.edits import Author, Edit, edits_of, paths_of_similar_files
-from atlas_miners.provenance.hunks import Version, find_written
-from atlas_miners.provenance.marks import Mark, marks_of
+from atlas_miners.provenance.edits import (
+    Author,
+    Edit,
+    edits_of,
+    paths_of_similar_files,
+    removals_elsewhere,
+)
+from atlas_miners.provenance.hunks import Version, find_written, marks_in
+from atlas_miners.provenance.marks import Mark, length, marks_of, sole_places
 from atlas_store.database import Database
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
 
 if TYPE_CHECKING:  # The hook imports this package, and has no time for what it does not use.
     from atlas_store.change import Change
+
+_LINES_THAT_MAKE_A_MOVE = 3
 
 
 @dataclass(frozen=True)
@@ -26,10 +34,10 @@ class Contribution:
     lines: int
 
 
-def contributions(repo: Repo, change: "Change") -> list[Contribution]:
+def contributions(repo: Repo, change: "Change", trusted: Container[str] = ()) -> list[Contribution]:
     """Who wrote the changed lines, most lines first.
 
-    A line with no record is in nobody's count.
+    A line with no record, or one that was shared under a key not `trusted`, is in nobody's count.
     """
     counts: Counter[Author] = Counter()
     files = [file for file in change.files if file.lines]
@@ -39,18 +47,26 @@ def contributions(repo: Repo, change: "Change") -> list[Contribution]:
             # Git does not hold the content of uncommitted work.
             if content := blobs[file.blob] or read_file(repo.root / file.path):
                 names = {file.path, file.old_path or file.path}
-                writers = attribute_working_file(repo, ledger, names, content)
-                counts.update(edit.author for at, edit in writers.items() if at + 1 in file.lines)
+                writers = attribute_working_file(repo, ledger, names, content, trusted)
+                counts.update(
+                    edit.author
+                    for at, edit in writers.items()
+                    if at + 1 in file.lines and edit.is_vouched(trusted)
+                )
     return [Contribution(author, lines) for author, lines in counts.most_common()]
 
 
 def attribute_working_file(
-    repo: Repo, ledger: Database, names: Iterable[str], content: bytes
+    repo: Repo, ledger: Database, names: Iterable[str], content: bytes, trusted: Container[str] = ()
 ) -> dict[int, Edit]:
-    """`attribute` for a file of the working tree that has gone by these names."""
+    """The writers of a file that has gone by these names. A stranger's record only fills gaps."""
     marks = marks_of(content)
     edits = edits_of_file(ledger, names, marks, lambda path: os.path.lexists(repo.root / path))
-    return attribute(edits, marks)
+    writers: dict[int, Edit] = {}
+    for is_vouched in (False, True):
+        own = [edit for edit in edits if edit.is_vouched(trusted) == is_vouched]
+        writers |= attribute_text(own, content, moved_in(ledger, own, marks))
+    return writers
 
 
 def edits_of_file(
@@ -65,11 +81,71 @@ def edits_of_file(
     return [edit for path in known | renamed for edit in edits_of(ledger, path)]
 
 
-def attribute(edits: Iterable[Edit], marks: Sequence[Mark]) -> dict[int, Edit]:
-    """The edit that wrote each line, by the line's index. Of two that did, the later counts."""
-    version = Version(marks)
+def moved_in(ledger: Database, edits: Sequence[Edit], marks: Sequence[Mark]) -> list[set[Mark]]:
+    """Blocks that the sessions of these edits took out of other files, where no agent wrote them.
+
+    To cut a person's function from one file and type it into another is not to write it.
+    """
+    sole = sole_places(marks).keys() if edits else set[Mark]()
+    blocks = []
+    for path, removed in removals_elsewhere(ledger, edits):
+        if len(sole & removed) >= _LINES_THAT_MAKE_A_MOVE:
+            theirs = {line for edit in edits_of(ledger, path) for line in edit.written_marks()}
+            blocks.append(removed - (sole & theirs))
+    return blocks
+
+
+def attribute_text(
+    edits: Sequence[Edit], content: bytes, moved: Collection[set[Mark]] = ()
+) -> dict[int, Edit]:
+    """`attribute`, which also sees through a formatter's wrapping and joining of lines."""
+    from atlas_miners.provenance.relayout import former_lines
+
+    if not edits:
+        return {}
+    marks = marks_of(content)
+    writers = attribute(edits, marks, moved)
+    pieces = former_lines(content, marks, marks_in(edit.hunks for edit in edits), writers)
+    if (former := [piece.mark for piece in pieces]) == marks:
+        return writers
+    found = attribute(edits, former, moved)
+    parts: dict[int, list[Edit | None]] = {}
+    for rank, piece in enumerate(pieces):
+        for index in piece.lines:
+            parts.setdefault(index, []).append(found.get(rank))
     return {
         index: edit
-        for edit in sorted(edits, key=lambda edit: (edit.recorded_at, edit.id))
-        for index in find_written(edit.hunks, version)
-    }
+        for index, (edit, *others) in parts.items()
+        if edit and all(other and other.author == edit.author for other in others)
+    } | writers
+
+
+def attribute(
+    edits: Iterable[Edit], marks: Sequence[Mark], moved: Collection[set[Mark]] = ()
+) -> dict[int, Edit]:
+    """The edit that wrote each line, by the line's index. Of two that did, the later counts.
+
+    An edit does not write what it puts back: lines that an earlier one took out, or that were
+    `moved` here. Those stay with the edit that wrote them before, if one did.
+    """
+    version = Version(marks)
+    sole = version.places.keys()
+    taken = {line: block for block in moved for line in sole & block}
+    last_taken: set[Mark] = set()
+    authors: dict[Mark, Edit] = {}
+    writers: dict[int, Edit] = {}
+    for edit in sorted(edits, key=lambda edit: (edit.recorded_at, edit.id)):
+        if own := version.written_by(edit.hunks):
+            # A common line tells nothing by itself, but goes with the block that it was cut in.
+            blocks = [taken[line] for line in own & taken.keys()]
+            foreign = own if own <= last_taken else set[Mark]().union(*blocks)
+            authors.update(dict.fromkeys((own - foreign) & sole, edit))
+            for index in find_written(edit.hunks, version):
+                if not foreign or (length(marks[index]) and marks[index] not in foreign):
+                    writers[index] = edit
+                elif marks[index] in authors:
+                    writers[index] = authors[marks[index]]
+        if edit.removed:
+            last_taken = edit.removed_marks()
+            taken.update(dict.fromkeys(sole & last_taken, last_taken))
+    return writers

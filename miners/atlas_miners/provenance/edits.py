@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from atlas_miners.provenance.diff import lost_marks
@@ -16,6 +16,7 @@ FORMAT = 1
 """The version of marks and hunks. Rows of another version are kept, and not read."""
 _SKETCH_LINES = 12
 _ID_DIGITS = 24
+_MOVE_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Edit:
     call: str
     signer: str
     """The id of the key under which it was shared. It is empty for one that was recorded here."""
+
+    def is_vouched(self, trusted: Container[str]) -> bool:
+        """Whether it was recorded here, or shared under one of these keys."""
+        return not self.signer or self.signer in trusted
 
     def written_marks(self) -> set[Mark]:
         """The lines that it wrote, but for blank ones."""
@@ -118,6 +123,33 @@ def paths_of_similar_files(ledger: Database, marks: Sequence[Mark]) -> set[str]:
         for path, packed in rows
         if 2 * len(present.intersection(sketch := unpack(packed))) >= max(len(sketch), 3)
     }
+
+
+def removals_elsewhere(ledger: Database, edits: Sequence[Edit]) -> Iterator[tuple[str, set[Mark]]]:
+    """What the sessions of these edits, at about the same time, took out of each other file."""
+    paths = {edit.path for edit in edits}
+    times: dict[tuple[str, str], list[float]] = {}
+    for edit in edits:
+        times.setdefault((edit.author.session, edit.signer), []).append(edit.recorded_at)
+    for whose, own in times.items():
+        for path, removed in ledger.rows(
+            "SELECT path, removed FROM edits WHERE session = ? AND signer = ? "
+            "AND recorded_at BETWEEN ? AND ? AND format = ? AND length(removed) > 0",
+            (*whose, min(own) - _MOVE_SECONDS, max(own) + _MOVE_SECONDS, FORMAT),
+        ):
+            if (name := os.fsdecode(path)) not in paths:
+                yield name, set(unpack(removed))
+
+
+def wrote_any(ledger: Database, path: str, marks: Collection[Mark]) -> bool:
+    """Whether one of these lines is the longest that some edit wrote under this path."""
+    return bool(
+        ledger.value(
+            "SELECT 1 FROM edits INDEXED BY edits_by_longest "
+            "WHERE longest IN (SELECT value FROM json_each(?)) AND path = ? AND format = ? LIMIT 1",
+            (json.dumps(list(marks)), os.fsencode(path), FORMAT),
+        )
+    )
 
 
 def count_edits(ledger: Database, until: float) -> int:

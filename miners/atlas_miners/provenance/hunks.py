@@ -6,7 +6,7 @@ common line, such as `}`, is found only between two anchors of such a chain.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -50,12 +50,16 @@ class Version:
     def __init__(self, marks: Sequence[Mark]) -> None:
         self.lines = [_START, *marks, _END]
         self.places = sole_places(self.lines)
-        self.as_written = {
+        self._as_written = {
             line << _FLAG_BITS | flags
             for line in marks
             if length(line)
             for flags in (_WRITTEN, _WRITTEN | _SOLE)
         }
+
+    def written_by(self, packed: bytes) -> set[Mark]:
+        """Its lines, blank ones aside, that these hunks wrote somewhere."""
+        return {number >> _FLAG_BITS for number in self._as_written.intersection(unpack(packed))}
 
 
 def pack_hunks(marks: Sequence[Mark], written: Collection[int]) -> bytes:
@@ -84,10 +88,13 @@ def unpack_hunks(packed: bytes) -> Iterator[list[Line]]:
             yield [Line(n >> _FLAG_BITS, bool(n & _WRITTEN), bool(n & _SOLE)) for n in numbers]
 
 
+def marks_in(packed: Iterable[bytes]) -> set[Mark]:
+    """Every line of these hunks, written or a neighbour."""
+    return {number >> _FLAG_BITS for number in set(unpack(b"".join(packed)))}
+
+
 def find_written(packed: bytes, version: Version) -> Iterator[int]:
     """The indexes of the lines of a version that these hunks wrote."""
-    if version.as_written.isdisjoint(unpack(packed)):
-        return
     for hunk in unpack_hunks(packed):
         written = sum(line.written and line.sole for line in hunk)
         for chain in _chains(hunk, version):

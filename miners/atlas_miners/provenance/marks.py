@@ -31,8 +31,18 @@ def marks_of(content: bytes) -> list[Mark]:
     """The mark of each line of a file."""
     if not (lines := split_lines(content)):
         return []
-    squeezed = _TRAILING_SEPARATOR.sub(b"", b"\n".join(lines).translate(_ONE_QUOTE, _SPACES))
+    squeezed = _TRAILING_SEPARATOR.sub(b"", squeeze(b"\n".join(lines)))
     return [mark(line) for line in squeezed.split(b"\n")]
+
+
+def squeeze(text: bytes) -> bytes:
+    """Text without spaces, and with one kind of quote."""
+    return text.translate(_ONE_QUOTE, _SPACES)
+
+
+def mark_of_squeezed(line: bytes) -> Mark:
+    """What `marks_of` gives for one line that has been squeezed."""
+    return mark(_TRAILING_SEPARATOR.sub(b"", line))
 
 
 def mark(text: bytes) -> Mark:

@@ -14,6 +14,7 @@ from atlas_miners.provenance.marks import Mark, marks_of
 from atlas_miners.provenance.sessions import forgotten_at, keep_reasoning
 from atlas_store import git
 from atlas_store.database import Database
+from atlas_store.errors import GitError
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
 
@@ -98,8 +99,10 @@ def recordable(repo: Repo, paths: Collection[str]) -> set[str]:
     # `check-ignore` takes no pathspec magic, and `./` keeps a leading colon from being any.
     asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)
     options = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-    # It stops with 128 at a path in a submodule or behind a link.
-    ignored = git.fields(repo.git(*options, stdin=asked, ok=(0, 1, 128)))
+    try:
+        ignored = git.fields(repo.git(*options, stdin=asked, ok=(0, 1)))
+    except GitError:  # It stops at a path in a submodule or behind a link, which is none of ours.
+        return {path for path in paths if len(paths) > 1 and recordable(repo, [path])}
     return set(paths) - {path.removeprefix("./") for path in ignored}
 
 

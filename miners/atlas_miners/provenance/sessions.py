@@ -58,14 +58,14 @@ def note_turns(repo: Repo, turns: Iterable[Turn]) -> None:
                 ],
             )
             key = (turn.agent, turn.session, turn.id, turn.started_at)
-            _keep(ledger, "request", key, _excerpt(turn.request, REQUEST_CHARACTERS))
-            _keep(ledger, "reasoning", key, _excerpt(turn.reasoning, REASONING_CHARACTERS))
+            _keep(ledger, "request", key, excerpt(turn.request, REQUEST_CHARACTERS))
+            _keep(ledger, "reasoning", key, excerpt(turn.reasoning, REASONING_CHARACTERS))
 
 
 def keep_reasoning(ledger: Database, call: Call, at: float) -> None:
     """Keep an excerpt of what the model said before a call."""
     key = (call.author.agent, call.author.session, call.id, at)
-    _keep(ledger, "call", key, _excerpt(call.reasoning, REASONING_CHARACTERS))
+    _keep(ledger, "call", key, excerpt(call.reasoning, REASONING_CHARACTERS))
 
 
 def turn_of(ledger: Database, edit: Edit) -> Turn | None:
@@ -103,7 +103,8 @@ def session_folder(repo: Repo, agent: str, session: str) -> Path:
     return repo.state_dir / "session-texts" / session_key(agent, session)
 
 
-def _excerpt(text: str | None, characters: int) -> str | None:
+def excerpt(text: str | None, characters: int) -> str | None:
+    """The start of a text, with likely secrets hidden."""
     if not text or not (text := text.strip()):
         return None
     safe = masked(text[: characters + _MARGIN].encode(errors="replace").decode())

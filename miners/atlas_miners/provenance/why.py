@@ -1,30 +1,32 @@
 """Everything that is known about the lines of a working file."""
 
-import os
-import re
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from atlas_miners.forge import pull_requests_of
 from atlas_miners.provenance.attribution import attribute_working_file
-from atlas_miners.provenance.blame import Commit, blame
-from atlas_miners.provenance.contents import MAX_FILE_BYTES, read_file
-from atlas_miners.provenance.edits import Edit
-from atlas_miners.provenance.marks import split_lines
-from atlas_store.errors import UsageError
+from atlas_miners.provenance.blame import blame
+from atlas_miners.provenance.evidence import Evidence, Explained
+from atlas_miners.provenance.outside import credits_in
+from atlas_miners.provenance.sessions import (
+    REQUEST_CHARACTERS,
+    Turn,
+    excerpt,
+    forgotten_at,
+    turn_of,
+)
+from atlas_miners.provenance.targets import FindSymbol, resolve
+from atlas_store.database import Database
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
 
-_RANGE = re.compile(r"(.+):([0-9]{1,12})(?:-([0-9]{1,12}))?", re.DOTALL)
-_FORMS = "PATH, PATH:LINE or PATH:LINE-LINE"
 
+class Background(NamedTuple):
+    """What is known of the work in which an agent wrote a line."""
 
-@dataclass(frozen=True)
-class Explained:
-    """One line. With no `edit` its writer is unknown, which does not mean a person."""
-
-    number: int
-    text: str
-    commit: Commit | None
-    edit: Edit | None
+    turn: Turn | None
+    is_forgotten: bool
 
 
 @dataclass(frozen=True)
@@ -33,56 +35,47 @@ class Explanation:
 
     path: str
     lines: tuple[Explained, ...]
+    owner: Repo
+    """Whose history and ledger answered: for a file in a submodule, not the repository asked."""
+    backgrounds: Mapping[int, Background]
+    """By the number of each line that an agent wrote."""
+    pull_requests: Mapping[str, int]
+    remarks: Mapping[str, str]
+    """By commit: why it speaks of an agent, and yet does not give it every line."""
 
 
-def explain(repo: Repo, target: str) -> Explanation:
-    """Answer for `PATH`, `PATH:LINE` or `PATH:LINE-LINE`, as the user typed it."""
-    ranged = None if os.path.lexists(target) else _RANGE.fullmatch(target)
-    path, content = _read(repo, ranged[1] if ranged else target)
-    texts = split_lines(content)
-    numbers = range(1, len(texts) + 1)
-    if ranged:
-        numbers = _checked_range(path, int(ranged[2]), int(ranged[3] or ranged[2]), len(texts))
-    # A file in a submodule has that repository's history and ledger.
+def explain(
+    repo: Repo, target: str, find_symbol: FindSymbol | None = None, trusted: Container[str] = ()
+) -> Explanation:
+    """Answer for a target as the user typed it. `trusted` holds the ids of teammates' keys."""
+    path, content, numbers = resolve(repo, target, find_symbol)
     file = repo.root / path
-    owner = Repo.discover(file.parent)
-    history = blame(owner, file.relative_to(owner.root).as_posix(), numbers)
+    owner = repo if file.parent == repo.root else Repo.discover(file.parent)
+    own_path = file.relative_to(owner.root).as_posix()
+    origins = blame(owner, own_path, numbers)
+    commits = {origin.commit.id: origin.commit for origin in origins.values()}
+    names = {own_path, *(origin.path for origin in origins.values())}
     with open_ledger(owner) as ledger:
-        edits = attribute_working_file(owner, ledger, history.names, content)
-    lines = (
-        Explained(
-            n, texts[n - 1].decode(errors="replace"), history.commits.get(n), edits.get(n - 1)
-        )
-        for n in numbers
-    )
-    return Explanation(path, tuple(lines))
+        writers = attribute_working_file(owner, ledger, names, content, trusted)
+        evidence = Evidence(owner, ledger, credits_in(owner, commits))
+        lines = tuple(evidence.explain(content, numbers, writers, origins))
+        backgrounds = _backgrounds(ledger, lines)
+    remarks = {name: text for name, commit in commits.items() if (text := evidence.remark(commit))}
+    requests = pull_requests_of(owner, commits, "HEAD")
+    return Explanation(path, lines, owner, backgrounds, requests, remarks)
 
 
-def _read(repo: Repo, typed: str) -> tuple[str, bytes]:
-    path = repo.relative(typed)
-    if (repo.root / path).is_symlink():
-        path = repo.relative(os.path.realpath(repo.root / path))
-    if (repo.root / path).is_dir():
-        raise UsageError(f"{typed} is a folder.", f"Name a file in it, as {_FORMS}.")
-    if not (repo.root / path).exists():
-        raise UsageError(f"There is no file {typed} in the working tree.", f"Name one as {_FORMS}.")
-    if (content := read_file(repo.root / path)) is None:
-        raise UsageError(
-            f"{path} is binary, unreadable or larger than {MAX_FILE_BYTES:,} bytes.",
-            "Atlas attributes lines of text. `git log` shows who committed this file.",
-        )
-    return path, content
+def _backgrounds(ledger: Database, lines: tuple[Explained, ...]) -> dict[int, Background]:
+    # Lines share the very object of their edit or credit, and it is read once.
+    sources = {id(line.edit or line.credit): line for line in lines if line.author}
+    read = {key: _background(ledger, line) for key, line in sources.items()}
+    return {line.number: read[id(line.edit or line.credit)] for line in lines if line.author}
 
 
-def _checked_range(path: str, first: int, last: int, count: int) -> range:
-    if not 1 <= first <= last:
-        raise UsageError(
-            f"{first}-{last} is no range of lines." if first else "There is no line 0.",
-            "Lines count from 1, and a range names its lower end first.",
-        )
-    if first > count:
-        raise UsageError(
-            f"{path} has no line {first}: it has {count:,}.",
-            "Name a line of the file as it is now.",
-        )
-    return range(first, min(last, count) + 1)
+def _background(ledger: Database, line: Explained) -> Background:
+    if edit := line.edit:
+        forgotten = forgotten_at(ledger, edit.author.agent, edit.author.session) or 0
+        return Background(turn_of(ledger, edit), edit.recorded_at <= forgotten)
+    turn = line.credit.turn if line.credit else None
+    safe = turn and replace(turn, request=excerpt(turn.request, REQUEST_CHARACTERS))
+    return Background(safe, is_forgotten=False)

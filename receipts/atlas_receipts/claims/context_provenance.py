@@ -5,6 +5,7 @@ from dataclasses import asdict
 from atlas_miners.provenance import Author, contributions
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
+from atlas_receipts.sharing.signers import trusted_signers
 from atlas_store.database import Database
 from atlas_store.ledger import open_ledger
 from atlas_store.words import counted
@@ -14,7 +15,7 @@ _NAME = "context_provenance"
 
 def check(inquiry: Inquiry) -> Claim:
     """Pass if some lines have a record. A line without one is unknown, and not a person's."""
-    found = contributions(inquiry.repo, inquiry.change)
+    found = contributions(inquiry.repo, inquiry.change, trusted_signers(inquiry.repo))
     if not found:
         return Claim(_NAME, Status.SKIPPED, "no agent is recorded for any changed line")
     changed = sum(len(file.lines) for file in inquiry.change.files)

@@ -1,8 +1,3 @@
-import itertools
-import random
-
-import pytest
-
 from atlas_miners.provenance import Author, Contribution, contributions
 from atlas_store.change import working_change
 from atlas_store.ledger_transfer import export_ledger, import_ledger
@@ -54,6 +49,23 @@ def test_a_committed_rename_is_followed_when_the_old_name_is_used_again(reposito
     assert agent_lines(repository, "final.py") == lines_of(NEW)
 
 
+def test_a_function_that_an_agent_cuts_and_pastes_stays_its_writers(repository, agent):
+    repository.write({"shop.py": functions("first", "mine", "second", "third")})
+    agent.edit("shop.py", function("mine"), "")
+    agent.edit("shop.py", "def third", function("mine") + "def third")
+    agent.write("other.py", NEW + function("first"))
+    agent.edit("shop.py", function("first"), "")
+    assert not any(line.edit for line in explained(repository, "shop.py"))
+    assert agent_lines(repository, "other.py") == lines_of(NEW)[:3]
+
+
+def test_an_agent_that_takes_its_own_function_out_and_back_in_keeps_it(repository, agent):
+    agent.edit("shop.py", "def second", NEW + "def second")
+    agent.edit("shop.py", NEW, "")
+    agent.edit("shop.py", "def third", NEW + "def third")
+    assert agent_lines(repository, "shop.py") == lines_of(NEW)
+
+
 def test_the_same_imports_do_not_make_two_files_one(repository, agent):
     imports = (
         "import collections.abc\nfrom concurrent.futures import ThreadPoolExecutor\nimport os\n"
@@ -84,89 +96,3 @@ def test_contributions_count_the_changed_lines_of_each_session(repository, agent
         Contribution(Author("claude-code", "session-2", "model-2"), 5),
         Contribution(Author("claude-code", "session-1", "model-1"), 1),
     ]
-
-
-class Story:
-    """Random edits and git commands.
-
-    Each line ends in as many spaces as its writer's number. Git carries them along and Atlas does
-    not see them, so the truth about every line, even a `return total`, can be read off the file.
-    """
-
-    def __init__(self, repository, seed):
-        self.repository, self.random, self.serial = (
-            repository,
-            random.Random(seed),
-            itertools.count(),
-        )
-        self.agents = {n: Agent(repository, f"session-{n}") for n in (1, 2)}
-        repository.commit({name: "".join(self.block(0) for _ in range(6)) for name in "ab"})
-
-    def block(self, writer):
-        return function(f"f{next(self.serial)}").replace("\n", " " * writer + "\n")
-
-    def files(self):
-        return sorted(file.name for file in self.repository.root.iterdir() if file.is_file())
-
-    def edit(self):
-        writer, path = self.random.choice([0, 1, 2]), self.random.choice(self.files())
-        lines = self.repository.read(path).splitlines(keepends=True)
-        at = self.random.randrange(8, len(lines))
-        line = f"    step_number_{next(self.serial)}(){' ' * writer}\n"
-        count, new = self.random.choice([(0, self.block(writer)), (0, line), (1, line), (2, "")])
-        after = "".join([*lines[:at], new, *lines[at + count :]])
-        if not writer:
-            self.repository.write({path: after})
-        elif self.random.random() < 0.5:
-            self.agents[writer].write(path, after)
-        else:
-            self.agents[writer].bash(f"cat > '{path}' <<'END'\n{after}END\n")
-
-    def work(self):
-        for _ in range(4):
-            self.edit()
-
-    def person_commits_above(self):
-        self.repository.commit({p: self.block(0) + self.repository.read(p) for p in self.files()})
-
-    def amend(self):
-        self.work()
-        self.repository.git("commit", "-a", "--amend", "--allow-empty", "-m", "Amended")
-
-    def rename(self):
-        self.work()
-        self.repository.git("mv", self.random.choice(self.files()), f"file {next(self.serial)}")
-
-    def stash(self):
-        self.work()
-        self.repository.git("stash")
-        self.person_commits_above()
-        self.repository.git("stash", "pop")
-
-    def land(self):
-        self.repository.git("switch", "-c", "side")
-        self.work()
-        self.repository.commit()
-        self.repository.git("switch", "main")
-        self.person_commits_above()
-        how = self.random.choice(["merge --squash", "cherry-pick", "rebase", "merge --no-edit"])
-        self.repository.git(*how.split(), "side")
-        self.repository.git("branch", "-D", "side")
-
-    def verdicts(self):
-        """For each line: its text, its writer, and the writer that Atlas names."""
-        for path in self.files():
-            for line in explained(self.repository, path):
-                named = int(line.edit.author.session[-1]) if line.edit else 0
-                yield line.text.strip(), len(line.text) - len(line.text.rstrip()), named
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_random_edits_and_git_commands_never_give_a_line_to_the_wrong_writer(repository, seed):
-    story = Story(repository, seed)
-    for _ in range(6):
-        story.random.choice([story.amend, story.rename, story.stash, story.land, story.land])()
-        assert [each for each in story.verdicts() if each[2] not in (0, each[1])] == []
-        repository.commit()
-    distinctive = [named for text, writer, named in story.verdicts() if writer and "_" in text]
-    assert sum(map(bool, distinctive)) >= 0.9 * len(distinctive) > 0

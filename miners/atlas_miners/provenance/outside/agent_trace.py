@@ -90,28 +90,28 @@ def _records(repo: Repo, revisions: set[str]) -> Iterator[object]:
 
 
 def _is_from_a_hook(record: object) -> bool:
-    """The format's sample hook names the commit that was checked out, not the one with the lines."""
+    """The format's sample hook names the commit that was checked out, not the next one."""
     keys = field(record, dict, "metadata").keys()
     return field(record, str, "version") == "1.0" and bool(keys & {"generation_id", "tool_name"})
 
 
-def _fitting(repo: Repo, commit: Described, credits: list[Credit]) -> list[Credit]:
+def _fitting(repo: Repo, commit: Described, said: list[Credit]) -> list[Credit]:
     """Those of a hook's credits whose files gained, in this commit, no line that they leave out.
 
     Otherwise lines have moved since the hook counted them, or somebody else wrote there too.
     """
-    if not credits:
+    if not said:
         return []
     fit = {
         file.path
         for file in patch_between(repo, commit.parent, commit.id)
         if all(
-            any(credit.covers(file.path, line) for credit in credits)
+            any(credit.covers(file.path, line) for credit in said)
             for hunk in file.hunks
             for line in range(hunk.new_start, hunk.new_start + len(hunk.added))
         )
     }
-    return [credit for credit in credits if fit.issuperset(credit.lines or ())]
+    return [credit for credit in said if fit.issuperset(credit.lines or ())]
 
 
 def _credits(record: object) -> Iterator[Credit]:

@@ -12,6 +12,7 @@ from atlas_miners.provenance.sessions import Turn
 
 EVERY_LINE = (range(1, 1 << 62),)
 _LABEL_CHARACTERS = 250
+_NAMES = {"claude": "claude-code", "gemini-cli": "gemini", "github-copilot": "copilot", "agent": ""}
 
 
 class Grade(StrEnum):
@@ -48,14 +49,19 @@ class Credit:
     """Its text is as the source gave it: neither redacted nor cut."""
     remark: str | None = None
 
+    @property
+    def names_lines(self) -> bool:
+        """Whether it is about certain lines, and not about whole files or the whole commit."""
+        return self.lines is not None and EVERY_LINE not in self.lines.values()
+
     def covers(self, path: str, line: int) -> bool:
         """Whether it speaks of a line, which must be one that the commit added."""
         return self.lines is None or any(line in span for span in self.lines.get(path, ()))
 
 
-def credit_for(credits: Sequence[Credit], path: str, line: int) -> Credit | None:
+def credit_for(said: Sequence[Credit], path: str, line: int) -> Credit | None:
     """The first of a commit's credits that covers a line, unless it gives it to a person."""
-    found = next((credit for credit in credits if credit.covers(path, line)), None)
+    found = next((credit for credit in said if credit.covers(path, line)), None)
     return found if found and found.author else None
 
 
@@ -84,9 +90,8 @@ def field(holder: object, kind: type, *keys: str) -> Any:
 def author_of(agent: str, session: str = "", model: str = "") -> Author:
     """An author, with an agent that Atlas knows under the name that Atlas records."""
     name = "-".join(agent.lower().split())
-    known = {"claude": "claude-code", "gemini-cli": "gemini", "github-copilot": "copilot"}
     name, session, model = (
         text[:_LABEL_CHARACTERS].encode(errors="replace").decode()
-        for text in (known.get(name, name) or "unknown", session, model)
+        for text in (_NAMES.get(name, name) or "unknown", session, model)
     )
     return Author(name, session, None if model.lower() in ("", "unknown") else model)

@@ -103,5 +103,6 @@ def _credits(sessions: list[_Session]) -> Iterator[Credit]:
             yield Credit(Grade.IMPORTED, SOURCE, each.author, own, each.turn)
     for path, authors in writers.items():
         if len(authors) > 1:
-            agents = "+".join(sorted({author.agent for author in authors}))
-            yield Credit(Grade.IMPORTED, SOURCE, Author(agents, ""), {path: EVERY_LINE})
+            agent, *others = {author.agent for author in authors}
+            whoever = author_of("" if others else agent)
+            yield Credit(Grade.IMPORTED, SOURCE, whoever, {path: EVERY_LINE})

@@ -23,15 +23,15 @@ def credits_of(repo: Repo, commits: list[Described]) -> dict[str, list[Credit]]:
     checkpoints = entire.read_checkpoints(repo, commits)
     found = {}
     for commit in commits:
-        credits = git_ai.read_note(commit.note) + traces[commit.id]
+        said = git_ai.read_note(commit.note) + traces[commit.id]
         # Where a source tells an agent's lines from the rest, a vaguer one may not claim the rest.
-        if not any(credit.author for credit in credits):
-            credits += checkpoints.get(commit.id) or [
+        if not any(credit.author for credit in said):
+            said += checkpoints.get(commit.id) or [
                 Credit(Grade.DECLARED, TRAILER, author)
                 for author in declared_by(commit.author, commit.email, commit.message)
             ]
-        if credits:
-            found[commit.id] = credits
+        if said:
+            found[commit.id] = said
     return found
 
 

@@ -48,7 +48,8 @@ def read_note(note: str) -> list[Credit]:
 
 def format_note(commit: str, files: Mapping[str, Mapping[Author, Iterable[int]]]) -> str:
     """The note that gives these lines to their authors. It holds no prompt."""
-    rows, sessions = [], {}
+    rows = []
+    sessions: dict[str, dict[str, object]] = {}
     for path in sorted(files):
         rows.append(f'"{path}"' if re.search(r"\s", path) or path == "---" else path)
         for author, numbers in files[path].items():
