@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from atlas_receipts.careful.caution import Caution
 from atlas_receipts.careful.proof import State
-from atlas_store.words import counted
+from atlas_store.words import a_few, counted
 from atlasd.scars_text import headline, story
 
 _LANDMINES_SHOWN = 5
@@ -19,20 +19,26 @@ _STEPS = {
 
 def summary(caution: Caution) -> str:
     """What is at stake, and how far it is proved."""
-    landmines = counted(len(caution.landmines), "landmine")
+    causes = [counted(len(caution.landmines), "landmine")] if caution.landmines else []
+    if scopes := [window.scope for window in caution.windows]:
+        causes.append(f"{a_few(scopes)}, where an agent's change was reverted")
     joint = ";" if caution.proof.holds else ", and"
-    return f"this change touches {landmines}{joint} {caution.proof.reason}"
+    return f"this change touches {' and '.join(causes)}{joint} {caution.proof.reason}"
 
 
 def details(caution: Caution, scars_shown: int) -> Iterator[str]:
-    """The landmines, with their stories if any scars are to be shown, and the reviewer."""
+    """The landmines, with stories if any scars are to be shown, the windows and the reviewer."""
     for landmine in caution.landmines[:_LANDMINES_SHOWN]:
         yield f"  {headline(landmine)}"
         if scars_shown:
             yield from story(replace(landmine, experts=()), scars_shown)
     if more := caution.landmines[_LANDMINES_SHOWN:]:
         yield f"  and {len(more):,} more, which `atlas scars --diff` lists"
-    yield f"  {reviewer(caution)}"
+    for window in caution.windows[:_LANDMINES_SHOWN]:
+        by = (window.reverted_by or "")[:10]
+        yield f"  {window.scope} needs receipts until {window.until}, after the revert {by}"
+    if caution.landmines:
+        yield f"  {reviewer(caution)}"
 
 
 def reviewer(caution: Caution) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from atlas_miners.scars.known import is_mined, known_landmines
 from atlas_miners.sentinel import Subject, watch
 from atlas_receipts.attachment import staged_receipt
-from atlas_receipts.careful.caution import at_stake, caution_for
+from atlas_receipts.careful.caution import at_stake, caution_for, open_windows
+from atlas_receipts.trust.current import tiers_after_reverts
 from atlas_store.change import staged_change
 from atlas_store.config import Config, load_config
 from atlas_store.repo import Repo
@@ -40,7 +41,8 @@ def _check_proof(subject: Subject, config: Config) -> bool:
         landmines = at_stake(subject, config, touched or ())
     elif subject.parents and config["careful"]["block"]:
         _tell("careful mode could not check, as no landmine is known yet. Run `atlas scars`.")
-    if not (caution := caution_for(subject, landmines)):
+    windows = open_windows(subject, tiers_after_reverts(repo, config))
+    if not (caution := caution_for(subject, landmines, windows=windows)):
         _check_receipt(repo, subject.index_file)
         return False
     _tell(f"careful: {careful_text.summary(caution)}.")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from atlas_miners.scars.landmine import Landmine
 from atlas_miners.sentinel import Finding, Subject, watch
 from atlas_receipts.attachment import receipt_of
-from atlas_receipts.careful.caution import Caution, at_stake, caution_for
+from atlas_receipts.careful.caution import Caution, at_stake, caution_for, open_windows
+from atlas_receipts.trust.current import current_tiers
 from atlas_store.change import Change, staged_change
 from atlas_store.config import Config
 from atlas_store.progress import Progress
@@ -42,7 +43,8 @@ def review(subject: Subject, config: Config, progress: Progress) -> Review:
         return Review(change, [], [], (), None, [], [])
     seen = watch(subject, config["sentinel"]["days"])
     touched = touched_by(repo, config, change, progress)
-    caution = caution_for(subject, at_stake(subject, config, touched.landmines), change)
+    windows = open_windows(subject, current_tiers(repo, config, progress), change)
+    caution = caution_for(subject, at_stake(subject, config, touched.landmines), change, windows)
     found = receipt_of(repo, change)
     return Review(
         change,

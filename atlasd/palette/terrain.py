@@ -1,17 +1,17 @@
 """What Atlas knows of the ground that a change stands on: its landmines and its tiers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from atlas_miners.scars.landmine import Landmine
 from atlas_miners.sentinel import Subject
-from atlas_receipts.careful.caution import Caution, at_stake, caution_for
-from atlas_receipts.trust.ladder import evaluate_trust
-from atlas_receipts.trust.rules import Policy, Tier
+from atlas_receipts.careful.caution import Caution, at_stake, caution_for, open_windows
+from atlas_receipts.trust.current import current_tiers
+from atlas_receipts.trust.rules import Tier
+from atlas_receipts.trust.tiers import Tiers, known_tiers
 from atlas_store.change import Change
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError
-from atlas_store.ledger import has_ledger
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlasd.palette.landmines import touched_by
@@ -24,12 +24,11 @@ class Terrain:
     landmines: tuple[Landmine, ...]
     caution: Caution | None
     caveats: tuple[str, ...]
-    tiers: Mapping[str, Tier]
-    policy: Policy
+    tiers: Tiers
 
     def tier_of(self, path: str) -> Tier:
-        """That of the scope which holds the path."""
-        return self.tiers.get(self.policy.scope_of(path), Tier.T1)
+        """What its scope has earned, under any cap."""
+        return self.tiers.at(path).tier
 
     def landmines_in(self, path: str) -> list[Landmine]:
         """Those of one file, riskiest first."""
@@ -40,17 +39,16 @@ def survey(
     repo: Repo, config: Config, change_of: Callable[[], Change] | None, progress: Progress
 ) -> Terrain:
     """The terrain of a change, if there is one. Where it cannot be known, a caveat says why."""
-    policy = Policy(**config["trust"])
     if change_of is None:
-        return Terrain((), None, (), {}, policy)
-    scopes = evaluate_trust(repo, config, progress=progress).scopes if has_ledger(repo) else ()
-    tiers = {scope.path: scope.tier for scope in scopes}
+        return Terrain((), None, (), known_tiers(repo, config))
+    tiers = current_tiers(repo, config, progress)
     try:
         change = change_of()
         touched = touched_by(repo, config, change, progress)
     except AtlasError as error:
         caveat = f"Landmines were not checked. {error.cause} {error.fix}"
-        return Terrain((), None, (caveat,), tiers, policy)
+        return Terrain((), None, (caveat,), tiers)
     subject = Subject.staged(repo)
-    caution = caution_for(subject, at_stake(subject, config, touched.landmines), change)
-    return Terrain(touched.landmines, caution, touched.caveats, tiers, policy)
+    windows = open_windows(subject, tiers, change)
+    caution = caution_for(subject, at_stake(subject, config, touched.landmines), change, windows)
+    return Terrain(touched.landmines, caution, touched.caveats, tiers)

@@ -9,6 +9,7 @@ from typing import Any
 
 from atlas_receipts.envelope import Envelope
 from atlas_receipts.receipt import Receipt
+from atlas_store.database import Database
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.ledger import has_ledger, open_ledger
@@ -41,14 +42,19 @@ class Record:
 
 def keep(repo: Repo, record: Record) -> None:
     """Append a receipt to the ledger."""
+    with open_ledger(repo) as ledger:
+        insert(ledger, record)
+
+
+def insert(ledger: Database, record: Record) -> bool:
+    """`keep`, in a ledger that is open. Returns whether the receipt was new."""
     receipt = record.receipt
     row = (record.id, receipt.created_at.timestamp(), receipt.base, receipt.patch_hash)
-    with open_ledger(repo) as ledger:
-        ledger.execute(
-            "INSERT OR IGNORE INTO receipts (id, created_at, base, patch_hash, envelope) "
-            "VALUES (?, ?, ?, ?, ?)",
-            (*row, record.envelope.to_bytes()),
-        )
+    statement = (
+        "INSERT OR IGNORE INTO receipts (id, created_at, base, patch_hash, envelope) "
+        "VALUES (?, ?, ?, ?, ?)"
+    )
+    return bool(ledger.execute(statement, (*row, record.envelope.to_bytes())))
 
 
 def write_file(repo: Repo, record: Record) -> Path:
@@ -108,7 +114,9 @@ def commits_of(repo: Repo, record: Record) -> list[str]:
 
 def attached_commits(repo: Repo) -> set[str]:
     """Every commit that has a receipt attached."""
-    return set(_column(repo, "SELECT commit_id FROM receipt_commits"))
+    # A pull can bring a link before its receipt.
+    query = "SELECT commit_id FROM receipt_commits JOIN receipts ON id = receipt_id"
+    return set(_column(repo, query))
 
 
 def patch_hashes(repo: Repo) -> set[str]:

@@ -1,6 +1,7 @@
 from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.keys import SigningKey
-from atlas_receipts.trust import Ladder, Scope, Tier
+from atlas_receipts.trust.rules import Policy
+from atlas_receipts.trust.tiers import Earned, Tiers
 from atlasd.palette import terrain
 from tests.miners.scars.story import cart
 from tests.miners.test_likely_secrets import noise
@@ -70,8 +71,9 @@ def test_a_file_has_the_tier_of_its_scope(repository, g, monkeypatch):
     repository.commit({"src/api/deep/a": "1\n", "b": "1\n"})
     repository.write({"src/api/deep/a": "2\n", "b": "2\n"})
     signed(repository)
-    earned = Ladder("main", None, (Scope("src/api/", Tier.T2, 20, 20, 20, 0, ""),))
-    monkeypatch.setattr(terrain, "evaluate_trust", lambda *_, **__: earned)
+    policy, earned = Policy(**repository.config["trust"]), {"src/api/": Earned("T2", until=1)}
+    tiers = Tiers(repository.repo, policy, 0, earned, mines=[])
+    monkeypatch.setattr(terrain, "current_tiers", lambda *_: tiers)
     for verb in ("status", "diff"):
         assert [file["tier"] for file in g(verb, "--json").json["files"]] == ["T1", "T2"]
 

@@ -2,66 +2,105 @@
 
 import click
 
+from atlas_receipts.trust.explanation import explain as explain_path
+from atlas_receipts.trust.explanation import scopes_under
 from atlas_receipts.trust.ladder import Ladder, evaluate_trust
-from atlas_receipts.trust.policy import Scope
-from atlas_receipts.trust.rules import Tier
+from atlas_receipts.trust.replay import Event
+from atlas_receipts.trust.rules import iso
 from atlas_store.repo import Repo
-from atlas_store.words import counted
 from atlasd.cli.options import config_for, examples, json_option, moment_of
-from atlasd.cli.output import Styled, Text, print_json, say, table, warn
+from atlasd.cli.output import print_json, warn
 from atlasd.cli.progress import showing_progress
+from atlasd.cli.trust_heatmap import show_heatmap
+from atlasd.cli.trust_text import show_explanation, show_log
 
-
-@click.command(epilog=examples("atlas trust", "atlas trust --as-of 2026-03-31 --json"))
-@click.option("--evaluate", is_flag=True, help="Read every commit again, not only the new ones.")
-@click.option(
+_as_of_option = click.option(
     "--as-of", metavar="DATE", help="Judge as at this time, or at the end of this day in UTC."
 )
+
+
+@click.group(
+    invoke_without_command=True,
+    epilog=examples("atlas trust", "atlas trust explain src/api", "atlas trust --as-of 2026-03-31"),
+)
+@click.option("--evaluate", is_flag=True, help="Read every commit again, not only the new ones.")
+@click.option("--all", "everything", is_flag=True, help="Draw every scope, however many.")
+@_as_of_option
 @json_option
-def command(evaluate: bool, as_of: str | None, as_json: bool) -> None:
+@click.pass_context
+def command(
+    ctx: click.Context, evaluate: bool, everything: bool, as_of: str | None, as_json: bool
+) -> None:
     """Show the tier that agents have earned in each folder, and what the next one takes.
 
     Tiers are earned by agent changes that reach the default branch with a passing receipt and
-    stay as they are. Nothing enforces a tier yet.
+    stay as they are.
     """
-    moment = None if as_of is None else moment_of(as_of)
+    if ctx.invoked_subcommand:
+        ctx.default_map = {ctx.invoked_subcommand: {"as_of": as_of, "as_json": as_json}}
+        return
+    ladder = _evaluated(Repo.discover(), as_of, afresh=evaluate)
+    if as_json:
+        print_json({**_heading(ladder), "scopes": ladder.scopes})
+    else:
+        show_heatmap(ladder, everything=everything)
+
+
+@command.command(epilog=examples("atlas trust explain src/api/shop.py"))
+@click.argument("path", type=click.Path())
+@_as_of_option
+@json_option
+@click.pass_context
+def explain(ctx: click.Context, path: str, as_of: str | None, as_json: bool) -> None:
+    """Say what an agent may do in a file or folder, and on what evidence."""
     repo = Repo.discover()
+    name = repo.relative(path)
+    ladder = _evaluated(repo, as_of, afresh=_asked_afresh(ctx))
+    found = explain_path(ladder, name)
+    if as_json:
+        print_json({**_heading(ladder), **vars(found), "events": [*map(_dated, found.events)]})
+    else:
+        show_explanation(found, ladder.tiers.policy)
+
+
+@command.command(epilog=examples("atlas trust log", "atlas trust log src/api --json"))
+@click.argument("path", type=click.Path(), required=False)
+@click.option("--limit", type=click.IntRange(1), help="Show only so many.  [default: all]")
+@_as_of_option
+@json_option
+@click.pass_context
+def log(
+    ctx: click.Context, path: str | None, limit: int | None, as_of: str | None, as_json: bool
+) -> None:
+    """List promotions, demotions, caps and decay, latest first."""
+    repo = Repo.discover()
+    name = repo.relative(path) if path else "."
+    ladder = _evaluated(repo, as_of, afresh=_asked_afresh(ctx))
+    scopes = scopes_under(ladder, name)
+    events = [event for event in reversed(ladder.events) if event.scope in scopes][:limit]
+    if as_json:
+        print_json({**_heading(ladder), "events": [*map(_dated, events)]})
+    else:
+        show_log(events)
+
+
+def _asked_afresh(ctx: click.Context) -> bool:
+    return bool(ctx.parent and ctx.parent.params["evaluate"])
+
+
+def _evaluated(repo: Repo, as_of: str | None, *, afresh: bool) -> Ladder:
+    moment = None if as_of is None else moment_of(as_of)
     config = config_for(repo, "trust")
     with showing_progress() as progress:
-        ladder = evaluate_trust(repo, config, moment, progress, afresh=evaluate)
-    if repo.is_shallow:
-        warn("this clone is shallow, so older changes are missing. Run `git fetch --unshallow`.")
-    if as_json:
-        when = ladder.as_of.isoformat(timespec="seconds")
-        print_json({"branch": ladder.branch, "as_of": when, "scopes": ladder.scopes})
-    else:
-        _show(ladder)
+        ladder = evaluate_trust(repo, config, moment, progress, afresh=afresh)
+    for caveat in ladder.caveats:
+        warn(caveat)
+    return ladder
 
 
-def _show(ladder: Ladder) -> None:
-    where = f"{ladder.branch or 'a branch'} as of {ladder.as_of:%Y-%m-%d}"
-    if not ladder.scopes:
-        say(Styled("T1 everywhere", "strong"), f"  no recorded agent change has reached {where}")
-        say()
-        say("Have your agent call `atlas hook claude-code`, and merge its work with a receipt.")
-        return
-    earned = sum(scope.tier is Tier.T2 for scope in ladder.scopes)
-    say(
-        Styled(f"{earned} of {counted(len(ladder.scopes), 'scope')} at T2", "strong"),
-        f"  on {where}",
-    )
-    say()
-    heading = ("scope", "tier", "changes", "proven", "clean", "reverts", "next")
-    table([[Styled(word, "faint") for word in heading], *map(_row, ladder.scopes)])
-    say()
-    say("Proven changes have a passing receipt; clean ones were also neither edited nor reverted.")
-    say("A tier is advice: nothing enforces it yet.")
-    if any(scope.proven < scope.changes for scope in ladder.scopes):
-        say("Run `atlas receipts` before you commit an agent's change, so that it counts.")
+def _heading(ladder: Ladder) -> dict[str, object]:
+    return {"branch": ladder.branch, "as_of": ladder.as_of.isoformat(timespec="seconds")}
 
 
-def _row(scope: Scope) -> list[Text]:
-    tier = Styled(scope.tier, "good" if scope.tier is Tier.T2 else "strong")
-    counts = (scope.changes, scope.proven, scope.clean, scope.reverts)
-    case = scope.next.removeprefix(f"{scope.path} ").removeprefix("is ")
-    return [scope.path, tier, *(f"{count:,}" for count in counts), case]
+def _dated(event: Event) -> dict[str, object]:
+    return {**vars(event), "at": iso(event.at)}

@@ -11,10 +11,11 @@ from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.g.showing import line_counts, one_line, paged
-from atlasd.cli.g.terrain_text import show_caution, show_caveats, show_landmines, tier_cell
+from atlasd.cli.g.terrain_text import show_caution, show_caveats, show_landmines
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, print_json, say
 from atlasd.cli.progress import showing_progress
+from atlasd.cli.tier_text import tier_cell
 from atlasd.palette.diff import FileDiff, read_diff
 from atlasd.palette.terrain import Terrain, survey
 

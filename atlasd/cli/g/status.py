@@ -10,10 +10,11 @@ from atlas_store.operation import how_to_finish
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.g.showing import against_upstream, line_counts, one_line
-from atlasd.cli.g.terrain_text import landmine_cell, show_caution, show_caveats, tier_cell
+from atlasd.cli.g.terrain_text import landmine_cell, show_caution, show_caveats
 from atlasd.cli.options import config_for, examples, json_option
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.cli.progress import showing_progress
+from atlasd.cli.tier_text import tier_cell
 from atlasd.palette.diff import read_diff
 from atlasd.palette.status import FileState, State, Status, read_status
 from atlasd.palette.terrain import Terrain, survey

@@ -4,17 +4,11 @@ from collections.abc import Iterable
 
 from atlas_miners.scars.landmine import ALARMING, Landmine
 from atlas_receipts.careful.caution import Caution
-from atlas_receipts.trust.rules import Tier
 from atlasd import careful_text
 from atlasd.cli.output import Styled, say
 from atlasd.scars_text import headline, signs
 
 _NAMED = 3
-
-
-def tier_cell(tier: Tier) -> Styled:
-    """The default tier is no news."""
-    return Styled(tier, "faint" if tier is Tier.T1 else "good")
 
 
 def landmine_cell(landmines: list[Landmine]) -> Styled:
@@ -47,7 +41,8 @@ def show_caution(caution: Caution | None, base: str | None = None) -> None:
     if caution:
         say()
         show_verdict(caution)
-        say(careful_text.reviewer(caution))
+        if caution.landmines:
+            say(careful_text.reviewer(caution))
         if not caution.proof.holds:
             say(f"Run `atlas receipts --base {base}`." if base else careful_text.next_step(caution))
 

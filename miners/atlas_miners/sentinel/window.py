@@ -35,7 +35,7 @@ class Shipped(NamedTuple):
     @property
     def is_revert(self) -> bool:
         """Whether its message says that it takes work out."""
-        return _takes_out(self.message)
+        return takes_out(self.message)
 
 
 FileHistories = dict[str, list[tuple[Shipped, FilePatch]]]
@@ -44,6 +44,16 @@ FileHistories = dict[str, list[tuple[Shipped, FilePatch]]]
 def says_revert(message: str) -> bool:
     """Whether a commit's message calls it a revert."""
     return _REVERT.search(message) is not None
+
+
+def says_reapply(message: str) -> bool:
+    """Whether a commit's message says that it brings reverted work back."""
+    return _REAPPLY.match(message) is not None
+
+
+def takes_out(message: str) -> bool:
+    """Whether it calls itself a revert, but not of a revert, which ships the work again."""
+    return says_revert(message) and not says_reapply(message)
 
 
 def since(repo: Repo, tip: str, moment: float) -> list[str]:
@@ -61,7 +71,7 @@ def reverts_before(repo: Repo, recent: Sequence[str], moment: float) -> list[str
     wanted = ("--no-merges", "-i", "--grep=revert", f"--max-age={max(int(moment), 0)}")
     listed = repo.git("log", "-z", "--format=%H %B", *wanted, *edges, "--")
     entries = (entry.partition(" ") for entry in git.fields(listed))
-    return [commit for commit, _, message in entries if _takes_out(message)]
+    return [commit for commit, _, message in entries if takes_out(message)]
 
 
 def patches_by_file(repo: Repo, revisions: Sequence[str], paths: Collection[str]) -> FileHistories:
@@ -83,11 +93,6 @@ def patches_by_file(repo: Repo, revisions: Sequence[str], paths: Collection[str]
         if not names:
             break
     return {path: _once_each(history) for path, history in found.items()}
-
-
-def _takes_out(message: str) -> bool:
-    """The revert of a revert ships the work again."""
-    return says_revert(message) and not _REAPPLY.match(message)
 
 
 def _log(

@@ -8,8 +8,20 @@ from atlas_miners.scars.landmine import Expert, Landmine
 from atlas_miners.sentinel import Subject
 from atlas_receipts import records
 from atlas_receipts.careful.proof import NO_RECEIPT, Proof, proof_of
+from atlas_receipts.trust.rules import iso
+from atlas_receipts.trust.tiers import Tiers
 from atlas_store.change import Change, staged_change
 from atlas_store.config import Config
+
+
+@dataclass(frozen=True)
+class Window:
+    """A scope in which a revert of an agent's change calls for care."""
+
+    scope: str
+    until: str
+    """The date on which it closes."""
+    reverted_by: str | None
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,7 @@ class Caution:
     proof: Proof
     reviewer: Expert | None
     """None if nobody but the author knows that code."""
+    windows: tuple[Window, ...] = ()
 
 
 def at_stake(subject: Subject, config: Config, touched: Iterable[Landmine]) -> list[Landmine]:
@@ -39,16 +52,38 @@ def at_stake(subject: Subject, config: Config, touched: Iterable[Landmine]) -> l
     return found
 
 
+def open_windows(subject: Subject, tiers: Tiers, change: Change | None = None) -> list[Window]:
+    """The careful windows that a change, by default the staged one, reaches into."""
+    windows = {
+        scope: Window(scope, iso(end)[:10], each.reverted_by)
+        for scope, each in sorted(tiers.earned.items())
+        if tiers.now < (end := each.careful_until)
+    }
+    # To take more work out must stay easy.
+    if not windows or subject.is_revert:
+        return []
+    files = (change or staged_change(subject.repo, subject.index_file)).files
+    for other in subject.parents[1:]:
+        own = {file.path for file in subject.patch_from(other)}
+        files = tuple(file for file in files if file.path in own)
+    paths = (path for file in files for path in (file.path, file.old_path) if path)
+    touched = set(map(tiers.policy.scope_of, paths))
+    return [window for scope, window in windows.items() if scope in touched]
+
+
 def caution_for(
-    subject: Subject, landmines: Sequence[Landmine], change: Change | None = None
+    subject: Subject,
+    landmines: Sequence[Landmine],
+    change: Change | None = None,
+    windows: Sequence[Window] = (),
 ) -> Caution | None:
-    """What careful mode says of a change, by default the staged one. None with no landmine."""
-    if not landmines:
+    """What careful mode says of a change, by default the staged one. None if it needs no care."""
+    if not landmines and not windows:
         return None
     repo, proof = subject.repo, NO_RECEIPT
     if records.latest(repo, limit=1):
         proof = proof_of(repo, change or staged_change(repo, subject.index_file))
-    return Caution(tuple(landmines), proof, _reviewer(subject, landmines))
+    return Caution(tuple(landmines), proof, _reviewer(subject, landmines), tuple(windows))
 
 
 def _reviewer(subject: Subject, landmines: Sequence[Landmine]) -> Expert | None:

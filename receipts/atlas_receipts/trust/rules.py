@@ -1,5 +1,6 @@
 """The tiers, and the policy by which paths are grouped, capped and promoted. No I/O."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -100,6 +101,11 @@ class Policy:
         lower = Bar(self.min_changes, self.min_clean_percent, self.revert_free_days)
         upper = (self.t3_min_changes, self.t3_min_clean_percent, self.t3_revert_free_days)
         return Bar(*map(max, lower, upper)) if tier is Tier.T3 else lower
+
+
+def iso(moment: float) -> str:
+    """A time as JSON gives it. Its first ten characters are the date in UTC."""
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment))
 
 
 def covers(pattern: str, path: str) -> bool:

@@ -1,28 +1,30 @@
 """Reading what each first-parent commit did to the lines that agents wrote."""
 
 import json
-import re
 import time
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from atlas_miners.mainline.landings import Landing, Part
 from atlas_miners.provenance.attribution import attribute, edits_of_file
 from atlas_miners.provenance.contents import read_blobs
 from atlas_miners.provenance.diff import added_lines
 from atlas_miners.provenance.edits import Edit, count_edits, edits_of, first_head
+from atlas_miners.provenance.hunks import marks_in
 from atlas_miners.provenance.marks import Mark, length, marks_of, sole_places
+from atlas_miners.provenance.relayout import former_lines
+from atlas_receipts.sharing.signers import trusted_signers
+from atlas_receipts.trust.rules import DAY
 from atlas_store import git, objects
 from atlas_store.database import Database
-from atlas_store.ledger import open_ledger
+from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 
-_CACHE = "trust-scan-v1"
-# A forge's merge of a revert has the revert's subject in its body.
-_SAYS_REVERT = re.compile(r'\A(?i:revert)\b|^Revert "', re.MULTILINE)
-_NAMES_REVERTED = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.MULTILINE)
+_CACHE = "trust-scan-v2"
 
 
 class FileFacts(NamedTuple):
@@ -31,23 +33,13 @@ class FileFacts(NamedTuple):
     path: str
     names: list[str]
     """Every path that the file has had."""
+    agents: list[str]
     added: dict[str, int]
     lost: dict[str, int]
     altered: bool
     """Whether somebody changed what the agent wrote before it was merged."""
     restores: bool
     """Whether all that it adds is what the lost edits had taken out."""
-
-
-class CommitFacts(NamedTuple):
-    """One first-parent commit. Files with no recorded edit are left out."""
-
-    id: str
-    committed_at: int
-    says_revert: bool
-    reverts: list[str]
-    """The commits that its message says it reverts."""
-    files: list[FileFacts]
 
 
 class _Diff(NamedTuple):
@@ -58,61 +50,77 @@ class _Diff(NamedTuple):
     is_new_name: bool
 
 
-def scan(repo: Repo, tip: str, progress: Progress, *, afresh: bool) -> list[CommitFacts]:
-    """The commits up to `tip` that can hold recorded lines, oldest first."""
-    started = time.time()
+def scan(
+    repo: Repo, row: Sequence[Landing], progress: Progress, *, afresh: bool
+) -> dict[str, list[FileFacts]]:
+    """By commit, the files with a recorded edit. One shared under an untrusted key is none."""
+    if not has_ledger(repo):
+        return {}
+    started, signers = time.time(), {"", *trusted_signers(repo)}
     with open_ledger(repo) as ledger:
         if not (edits := count_edits(ledger, started)):
-            return []
-        older = [f"^{head}"] if (head := first_head(ledger)) else []
-        walk = ("--first-parent", "--reverse", "--ignore-missing", tip, *older, "--")
-        commits = repo.git("rev-list", *walk).decode().split()
-        known = {} if afresh else _load(repo, ledger)
-        scanner = _Scanner(repo, ledger, commits)
-        facts: list[CommitFacts] = []
+            return {}
+        commits = _since_first_edit(repo, ledger, [landing.commit for landing in row], signers)
+        key = " ".join(sorted(signers))
+        known = {} if afresh else _load(repo, ledger, key)
+        scanner = _Scanner(repo, ledger, commits, signers)
+        unread = sum(commit.id not in known for commit in commits)
+        facts: dict[str, list[FileFacts]] = {}
+        done = 0
         try:
             for commit in commits:
-                progress("Reading commits", len(facts), len(commits))
-                facts.append(known.get(commit) or scanner.read(commit))
-                scanner.names.update((file.path, file.names) for file in facts[-1].files)
+                if commit.id not in known:
+                    progress("Following agents' lines", done, unread)
+                    known[commit.id] = scanner.read(commit)
+                    done += 1
+                facts[commit.id] = known[commit.id]
+                scanner.names.update((file.path, file.names) for file in facts[commit.id])
         finally:  # What was read before a Ctrl-C is not read again.
-            if any(each.id not in known for each in facts):
-                objects.save(repo, _CACHE, "", json.dumps([started, edits, facts]).encode())
+            if done:
+                objects.save(repo, _CACHE, key, json.dumps([started, edits, facts]).encode())
     return facts
 
 
-def _load(repo: Repo, ledger: Database) -> dict[str, CommitFacts]:
-    """The last scan, unless older edits have come into the ledger since, as an import brings."""
+def _since_first_edit(
+    repo: Repo, ledger: Database, commits: Sequence[Part], signers: Collection[str]
+) -> Sequence[Part]:
+    """Those that can hold a recorded line."""
+    if commits and (head := first_head(ledger, signers)) and repo.find_commit(head):
+        newer = repo.git("rev-list", "--first-parent", commits[-1].id, f"^{head}", "--").split()
+        return commits[max(len(commits) - len(newer), 0) :]
+    # A transcript names no commit, and a teammate's may never have been pushed. Clocks differ.
+    first = bisect_left(commits, True, key=lambda each: count_edits(ledger, each.at + DAY) > 0)
+    return commits[first:]
+
+
+def _load(repo: Repo, ledger: Database, key: str) -> dict[str, list[FileFacts]]:
+    """The last scan, unless older edits have come into the ledger since, as a pull brings."""
     try:
-        started, edits, rows = json.loads(objects.load(repo, _CACHE, "") or b"")
+        started, edits, facts = json.loads(objects.load(repo, _CACHE, key) or b"")
     except ValueError:
         return {}
     if count_edits(ledger, started) != edits:
         return {}
-    facts = map(CommitFacts._make, rows)
-    return {each.id: each._replace(files=[*map(FileFacts._make, each.files)]) for each in facts}
+    return {commit: [*map(FileFacts._make, files)] for commit, files in facts.items()}
 
 
 class _Scanner:
-    def __init__(self, repo: Repo, ledger: Database, commits: Sequence[str]) -> None:
+    def __init__(
+        self, repo: Repo, ledger: Database, commits: Sequence[Part], signers: Collection[str]
+    ) -> None:
         self.names: dict[str, list[str]] = {}
         self._repo = repo
         self._ledger = ledger
-        self._order = {commit: rank for rank, commit in enumerate(commits)}
+        self._signers = signers
+        self._order = {commit.id: rank for rank, commit in enumerate(commits)}
         self._edits: dict[str, list[Edit]] = {}
 
-    def read(self, commit: str) -> CommitFacts:
-        shown = self._repo.git("rev-list", "-1", "--format=%ct %P%n%B", commit, "--")
-        _, header, message = shown.decode(errors="replace").split("\n", 2)
-        committed_at, *parents = header.split()
+    def read(self, commit: Part) -> list[FileFacts]:
         # What the first commit of a shallow clone changed is unknown.
-        is_edge = not parents and self._repo.is_shallow
-        files = [] if is_edge else list(self._read_files(commit, parents[:1]))
-        says_revert = bool(_SAYS_REVERT.search(message))
-        reverts = _NAMES_REVERTED.findall(message)
-        return CommitFacts(commit, int(committed_at), says_revert, reverts, files)
+        is_edge = not commit.parents and self._repo.is_shallow
+        return [] if is_edge else list(self._read_files(commit.id, commit.parents[:1]))
 
-    def _read_files(self, commit: str, parent: list[str]) -> Iterator[FileFacts]:
+    def _read_files(self, commit: str, parent: Sequence[str]) -> Iterator[FileFacts]:
         options = ("-r", "-z", "-M", "--root", "--no-commit-id")
         raw = git.fields(self._repo.git("diff-tree", *options, *parent, commit, "--"))
         diffs = [d for d in _diffs(raw) if d.is_new_name or self._edits_under(self._names_of(d))]
@@ -128,6 +136,9 @@ class _Scanner:
                 # An edit that was made on top of this commit cannot be in it.
                 rank = self._order[commit]
                 edits = [edit for edit in edits if self._order.get(edit.head or "", -1) < rank]
+                known = marks_in(edit.hunks for edit in edits)
+                before = _unwrapped(blobs[diff.old_blob], before, known)
+                after = _unwrapped(blobs[diff.blob], after, known)
                 yield _compare(diff.path, sorted(names), edits, before, after, gained)
 
     def _names_of(self, diff: _Diff) -> set[str]:
@@ -135,7 +146,8 @@ class _Scanner:
 
     def _edits_under(self, names: set[str]) -> list[Edit]:
         for name in names - self._edits.keys():
-            self._edits[name] = edits_of(self._ledger, name)
+            found = edits_of(self._ledger, name)
+            self._edits[name] = [edit for edit in found if edit.signer in self._signers]
         return [edit for name in names for edit in self._edits[name]]
 
     def _holds(self, commit: str, path: str) -> bool:
@@ -150,6 +162,12 @@ def _diffs(fields: Iterable[str]) -> Iterator[_Diff]:
         old_path = next(words)
         path = next(words) if status.startswith("R") else old_path
         yield _Diff(old_path, path, old_blob, blob, status[0] in "AR")
+
+
+def _unwrapped(content: bytes | None, marks: list[Mark], known: set[Mark]) -> list[Mark]:
+    """A file's lines as the edits knew them, so that a formatter's wrapping is no rework."""
+    settled = {index for index, line in enumerate(marks) if line in known}
+    return [piece.mark for piece in former_lines(content or b"", marks, known, settled)]
 
 
 def _compare(
@@ -171,7 +189,8 @@ def _compare(
         missing.difference_update(*(edit.removed_marks() for edit in edits))
     replaced = {line for edit in edits if edit.id in lost for line in edit.removed_marks()}
     restores = replaced.issuperset(after[index] for index in new)
-    return FileFacts(path, names, added, lost, bool(missing), restores)
+    agents = sorted({edit.author.agent for edit in edits if edit.id in added})
+    return FileFacts(path, names, agents, added, lost, bool(missing), restores)
 
 
 def _count_by_edit(

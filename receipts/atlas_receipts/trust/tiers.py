@@ -1,6 +1,6 @@
 """The tier of a path, from the policy, the last evaluation and the known landmines.
 
-An agent's hook asks before each edit, so this starts no git and opens no database.
+An agent's hook asks before each edit, so a lookup starts no git and opens no database.
 """
 
 import json
@@ -11,7 +11,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from atlas_receipts.trust.rules import Policy, Tier
+from atlas_store.branches import Branch, current_branch, default_branch, find_branch
 from atlas_store.config import Config
+from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
@@ -71,9 +73,11 @@ class Tiers:
     earned: Mapping[str, Earned] = field(default_factory=dict)
     tip: str | None = None
     """The commit up to which history was evaluated."""
+    mines: Sequence[Mine] | None = None
+    """Left out, they are those of the last mining."""
 
     def at(self, path: str, *, wary: bool = False) -> Grant:
-        """For a path from the root. `wary` caps a file with any landmine, as for a doubted model."""
+        """For a path from the root. `wary`, for a doubted model, lets any landmine cap its file."""
         scope = self.policy.scope_of(path)
         earned = self.earned.get(scope, Earned(Tier.T1, 0))
         tier = Tier(earned.tier) if self.now < earned.until else Tier.T1
@@ -92,8 +96,8 @@ class Tiers:
         return min(grants, key=lambda grant: grant.tier, default=None)
 
     @cached_property
-    def _mines(self) -> list[Mine] | None:
-        return known_mines(self.repo)
+    def _mines(self) -> Sequence[Mine] | None:
+        return known_mines(self.repo) if self.mines is None else self.mines
 
 
 def known_tiers(repo: Repo, config: Config) -> Tiers:
@@ -103,9 +107,10 @@ def known_tiers(repo: Repo, config: Config) -> Tiers:
         stored = json.loads((repo.state_dir / _FILE).read_bytes())
     except (FileNotFoundError, ValueError):
         return Tiers(repo, policy, now)
-    if stored["policy"] != config["trust"]:
-        return Tiers(repo, policy, now)
     earned = {scope: Earned(*row) for scope, row in stored["earned"].items()}
+    if stored["policy"] != config["trust"]:
+        # A change of policy must not close a careful window.
+        return Tiers(repo, policy, now, {s: e._replace(tier=Tier.T1) for s, e in earned.items()})
     return Tiers(repo, policy, now, earned, stored["tip"])
 
 
@@ -113,6 +118,18 @@ def remember(tiers: Tiers, config: Config) -> None:
     """Keep an evaluation for `known_tiers`."""
     stored = {"policy": config["trust"], "tip": tiers.tip, "earned": tiers.earned}
     write_atomically(tiers.repo.state_dir / _FILE, json.dumps(stored).encode())
+
+
+def trust_branch(repo: Repo, policy: Policy) -> Branch | None:
+    """The branch on which trust is earned. None before the first commit."""
+    if not policy.branch:
+        return default_branch(repo) or current_branch(repo)
+    if found := find_branch(repo, policy.branch):
+        return found
+    raise UsageError(
+        f"trust.branch is {policy.branch!r}, and this clone has no such branch.",
+        "Fetch it, or name another with `atlas config set trust.branch NAME`.",
+    )
 
 
 def known_mines(repo: Repo) -> list[Mine] | None:
@@ -138,7 +155,7 @@ def landmine_caps(
     """The cap that landmines put on a path. Not to know them is a cap too."""
     scope = policy.scope_of(path)
     if mines is None:
-        return [Cap("unchecked", Tier.T1, scope, "its landmines are unknown; run `atlas scars`")]
+        return [Cap("unchecked", Tier.T1, scope, f"the landmines of {scope} are unknown")]
     alarming = [mine for mine in mines if mine.level >= policy.landmine_level]
     if policy.landmines_cap == "scope" and (
         near := [mine for mine in alarming if policy.scope_of(mine.path) == scope]

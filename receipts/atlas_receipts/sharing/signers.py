@@ -1,0 +1,31 @@
+"""Whose shared records count."""
+
+from typing import TYPE_CHECKING
+
+from atlas_store.branches import default_branch
+from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.repo import Repo
+
+if TYPE_CHECKING:
+    from atlas_receipts.keyring import KnownKey
+
+
+def team_keys(repo: Repo) -> list["KnownKey"]:
+    """The user's keys and those on the default branch, revoked or not."""
+    from atlas_receipts.keyring import known_keys
+
+    branch = default_branch(repo)
+    return known_keys(repo, [branch.tip] if branch else [])
+
+
+def trusted_signers(repo: Repo) -> dict[str, str]:
+    """The names, by id, of the keys whose records were pulled and that are trusted today.
+
+    Where nothing was pulled it reads no key, and so spares its caller the import of cryptography.
+    """
+    if not has_ledger(repo):
+        return {}
+    with open_ledger(repo) as ledger:
+        pulled = {key_id for (key_id,) in ledger.rows("SELECT DISTINCT key_id FROM shared_bundles")}
+    keys = reversed(team_keys(repo)) if pulled else ()
+    return {each.key.id: each.name for each in keys if each.key.id in pulled and not each.revoked}

@@ -1,0 +1,31 @@
+"""The ledger's `trust_caps` table: when landmines were seen to cap each scope."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+
+from atlas_receipts.trust.judging import Sighting
+from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.repo import Repo
+
+
+def sightings_until(repo: Repo, moment: float) -> dict[str, list[Sighting]]:
+    """By scope, oldest first."""
+    found: dict[str, list[Sighting]] = defaultdict(list)
+    if has_ledger(repo):
+        query = "SELECT scope, seen_at, reason FROM trust_caps WHERE seen_at <= ? ORDER BY seen_at"
+        with open_ledger(repo) as ledger:
+            for scope, at, reason in ledger.rows(query, (moment,)):
+                found[os.fsdecode(scope)].append(Sighting(at, reason))
+    return found
+
+
+def note_sightings(repo: Repo, sightings: Mapping[str, Sighting]) -> None:
+    """Append these, by scope."""
+    rows = [
+        (os.fsencode(scope), at, reason and reason.encode(errors="replace").decode())
+        for scope, (at, reason) in sightings.items()
+    ]
+    if rows:
+        with open_ledger(repo) as ledger, ledger.transaction():
+            ledger.execute_many("INSERT OR IGNORE INTO trust_caps VALUES (?, ?, ?)", rows)
