@@ -5,15 +5,18 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from atlas_miners.provenance.command_text import CommandText
 from atlas_miners.provenance.shell import after_shell
+from atlas_receipts.trust.rules import Tier
 from atlas_store.ledger import open_ledger
 from atlas_store.words import a_few
 from atlasd.edits.care import PlanNeededError
 from atlasd.edits.cause import Cause, keep_remark
 from atlasd.edits.checkpoints import Checkpoints, LostError
 from atlasd.edits.disk import Swap, exclusively, swap_all
+from atlasd.edits.places import is_memory, is_project_file
 from atlasd.edits.snapshot import Listing, Snapshot
 from atlasd.edits.workspace import Workspace, Written
 
@@ -36,6 +39,12 @@ class Aftermath:
     """Changed paths that `atlas undo` cannot restore."""
     is_refused: bool = False
     """Whether it changed a path that only a person may."""
+
+
+def is_restrained(workspace: Workspace, path: str) -> bool:
+    """Whether only a person may change a real path. This needs no history."""
+    cap = workspace.policy.cap_of(path)
+    return bool(cap and cap[0] is Tier.T0) or is_memory(path) or is_project_file(path)
 
 
 @dataclass(frozen=True)
@@ -62,12 +71,12 @@ class Watch:
         workspace, repo = self.workspace, self.workspace.repo
         with exclusively(repo), open_ledger(repo) as ledger:
             checkpoints = Checkpoints(repo, ledger)
-            swaps, lost = self.snapshot.changes(listing, workspace.is_restrained)
+            swaps, lost = self.snapshot.changes(listing, partial(is_restrained, workspace))
             shielded = self._shielded()
             swaps = [s for s in self._own(swaps, checkpoints) if not _is_under(s.path, shielded)]
             lost = [path for path in lost if not _is_under(path, shielded)]
             unsure = self._unsure([*(swap.path for swap in swaps), *lost])
-            is_refused = any(workspace.is_restrained(swap.path) for swap in swaps)
+            is_refused = any(is_restrained(workspace, swap.path) for swap in swaps)
             swaps, put_back = self._enforce(swaps)
             if swaps or lost:
                 keep_remark(ledger, workspace.turn, self.cause, workspace.title)
@@ -114,7 +123,7 @@ class Watch:
     def _enforce(self, swaps: list[Swap]) -> tuple[list[Swap], tuple[str, ...]]:
         """The swaps that stand, and why the others were taken back."""
         workspace, reasons = self.workspace, []
-        if barred := [swap for swap in swaps if workspace.is_restrained(swap.path)]:
+        if barred := [swap for swap in swaps if is_restrained(workspace, swap.path)]:
             reasons.append(
                 f"Only a person may change {a_few([swap.path for swap in barred])}, so that was "
                 f"put back. The diff is saved as {workspace.propose(barred)} for `git apply`."

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from atlas_miners.likely_secrets import find_secrets
+from atlas_store import git
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
@@ -37,9 +38,9 @@ def programs_of(repo: Repo, config: Config) -> list[Path]:
     return programs
 
 
-def frozen_paths(repo: Repo, listing: Listing, is_restrained: Callable[[str], bool]) -> list[str]:
+def frozen_paths(root: Path, listing: Listing, is_restrained: Callable[[str], bool]) -> list[str]:
     """The fewest files and folders that cover what is restrained, or can run code unseen."""
-    root, paths = repo.root, listing.files | listing.ignored
+    paths = listing.files | listing.ignored
     restrained = set(filter(is_restrained, paths))
     free = {path.rpartition("/")[0] for path in paths - restrained}
     free |= {str(above) for folder in free for above in PurePosixPath(folder).parents}
@@ -49,22 +50,22 @@ def frozen_paths(repo: Repo, listing: Listing, is_restrained: Callable[[str], bo
         whole = (f for f in folders if f not in free and is_restrained(f"{f}/{_ANY_FILE}"))
         return next(whole, path.rstrip("/"))
 
-    found = {*map(widest, restrained), *_unseen_programs(repo, listing)}
+    found = {*map(widest, restrained), *_unseen_programs(root, listing)}
     # A mount follows links, and would show what lies behind one.
     real = (p for p in found if os.path.realpath(root / p) == str(root / p) and (root / p).exists())
     return sorted(real, key=lambda path: (path.count("/"), path))[:_MAX_MOUNTS]
 
 
-def _unseen_programs(repo: Repo, listing: Listing) -> Iterator[str]:
+def _unseen_programs(root: Path, listing: Listing) -> Iterator[str]:
     """What git or the tests will run, and no diff shows."""
     yield from (f"{path.rstrip('/')}/.git" for path in listing.repositories)
     folders = {path[:-1] for path in listing.ignored if path.endswith("/")}
     folders |= {p.rpartition("/")[0] for p in listing.ignored if p.endswith("/pyvenv.cfg")}
-    yield from (folder for folder in folders if is_environment(repo.root / folder))
-    asked = repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    yield from (folder for folder in folders if is_environment(root / folder))
+    asked = git.run(root, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
     hooks = Path(os.fsdecode(asked.removesuffix(b"\n")))
-    if repo.root in hooks.parents and not hooks.is_relative_to(repo.common_dir):
-        yield hooks.relative_to(repo.root).as_posix()
+    if root in hooks.parents and not hooks.is_relative_to(root / ".git"):
+        yield hooks.relative_to(root).as_posix()
 
 
 def enclose(

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +15,7 @@ from atlas_miners.provenance.shell import before_shell
 from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
 from atlas_verify.sandbox import Sandbox
-from atlasd.edits.aftermath import Aftermath, Watch
+from atlasd.edits.aftermath import Aftermath, Watch, is_restrained
 from atlasd.edits.cause import Cause
 from atlasd.edits.checkpoints import Checkpoints
 from atlasd.edits.disk import exclusively
@@ -51,7 +51,7 @@ class Shell:
         self._unfinished: set[Job] = set()
         self._sandboxes: dict[tuple[str, ...] | None, Sandbox] = {}
         self._snapshot: Snapshot | None = None
-        self._is_restrained = cache(workspace.is_restrained)
+        self._is_restrained = cache(partial(is_restrained, workspace))
         self._starting = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -121,7 +121,7 @@ class Shell:
             self._snapshot = Snapshot.take(repo, listing, self._snapshot)
             since = Checkpoints(repo, ledger).latest()
         before_shell(repo, cause.call, command, repo.root)
-        frozen = frozen_paths(repo, listing, self._is_restrained) if is_confined else []
+        frozen = frozen_paths(repo.root, listing, self._is_restrained) if is_confined else []
         folders = {path: os.stat((repo.root / path).parent).st_ino for path in frozen}
         return Watch(self.workspace, command, cause, self._snapshot, since, folders, in_background)
 

@@ -25,7 +25,7 @@ from atlasd.edits.checkpoints import Checkpoints
 from atlasd.edits.disk import MAX_FILE_BYTES, Swap, Version, exclusively, version_at
 from atlasd.edits.lines import patch_of
 from atlasd.edits.permission import Action, DeniedError, Mode, Permission, RefusedError, Request
-from atlasd.edits.places import is_memory, is_project_file, readable_path, writable_path
+from atlasd.edits.places import is_memory, readable_path, writable_path
 from atlasd.edits.rejections import record_rejection
 from atlasd.edits.rules import Ruling, rule_on_edit
 
@@ -86,13 +86,9 @@ class Workspace:
         return current_tiers(self.repo, self.config)
 
     @cached_property
-    def _policy(self) -> Policy:
+    def policy(self) -> Policy:
+        """The ladder's rules."""
         return Policy(**self.config["trust"])
-
-    def is_restrained(self, path: str) -> bool:
-        """Whether only a person may change a real path. This needs no history."""
-        cap = self._policy.cap_of(path)
-        return bool(cap and cap[0] is Tier.T0) or is_memory(path) or is_project_file(path)
 
     def care_for(self, swaps: Sequence[Swap]) -> Care:
         """What careful mode holds against a change."""

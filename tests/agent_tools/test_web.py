@@ -11,12 +11,12 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from atlas_store.errors import AtlasError, UsageError
+from atlas_store.errors import UsageError
 from atlasd.agent.tool import Call
 from atlasd.agent.tools.addresses import Address, is_public, listed
 from atlasd.agent.tools.web import web_tool
 from atlasd.edits import Mode, Permission
-from tests.edits.desk import ONCE, Person, deny
+from tests.edits.desk import ONCE, Person, deny, outcome_of
 
 PAGE = (
     "<title>Birds</title><script>hidden()</script><h2>The   heron</h2><p>Caf\u00e9 &amp; "
@@ -65,7 +65,7 @@ def sites():
 
 def fetch(url, allow=(), block=(), person=None, cancel=None, **more):
     tool = web_tool(Permission(Mode.BYPASS, person), {"web": {"allow": allow, "block": block}})
-    return tool.run(Call({"url": url, **more}, cancel=cancel or threading.Event()))
+    return outcome_of(tool, Call({"url": url, **more}, cancel=cancel or threading.Event()))
 
 
 def test_an_allowed_page_comes_as_text_through_a_redirect(sites):
@@ -96,8 +96,7 @@ def test_https_needs_a_trusted_certificate_for_that_name(sites, tmp_path, monkey
     server.get_request = accept
     monkeypatch.setenv("SSL_CERT_FILE", str(file))
     assert "The heron" in fetch(f"https://localhost:{server.server_port}", allow=["localhost"]).text
-    with pytest.raises(AtlasError, match="certificate"):
-        fetch(f"https://{sites[0].name}", allow=[sites[0].name])
+    assert "certificate" in fetch(f"https://{sites[0].name}", allow=[sites[0].name]).text
 
 
 def test_both_lists_hold_across_a_redirect(sites):
@@ -124,8 +123,7 @@ def test_what_is_endless_long_or_no_text_is_bounded(sites):
     assert "offset 20000" in fetch(f"{site.url}/long", allow=[site.name]).text
     assert fetch(f"{site.url}/long", allow=[site.name], offset=29_999).text.endswith("]\nx")
     for route, said in {"/loop": "redirects", "/bin": "not text", "/stall": "interrupted"}.items():
-        with pytest.raises(AtlasError, match=said):
-            fetch(site.url + route, allow=[site.name], cancel=site.stalled)
+        assert said in fetch(site.url + route, allow=[site.name], cancel=site.stalled).text
 
 
 @pytest.mark.parametrize(

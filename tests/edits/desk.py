@@ -9,7 +9,7 @@ from atlas_store.errors import AtlasError
 from atlas_verify.sandbox import Kind, probe
 from atlasd.agent.tool import Call, Outcome
 from atlasd.agent.tools import primitive_tools
-from atlasd.edits import Answer, Cause, Decision, Edit, Mode, Permission, Workspace
+from atlasd.edits import Answer, Cause, Decision, Edit, Mode, Permission, RefusedError, Workspace
 
 needs_bubblewrap = pytest.mark.skipif(probe().kind is not Kind.BUBBLEWRAP, reason=probe().reason)
 ONCE, SESSION = Answer(Decision.ONCE), Answer(Decision.SESSION)
@@ -49,6 +49,14 @@ def put(workspace, files, cause=CAUSE, **options):
     return workspace.write(edits, cause, **options)
 
 
+def outcome_of(tool, call):
+    try:
+        return tool.run(call)
+    except AtlasError as error:
+        refused = isinstance(error, RefusedError)
+        return Outcome(f"{error.cause} {error.fix}", failed=True, refused=refused)
+
+
 @contextmanager
 def tools_of(workspace, hidden_variables=()):
     """A function that calls a tool by its name, as the loop does."""
@@ -58,9 +66,6 @@ def tools_of(workspace, hidden_variables=()):
         def use(name, /, cancel=None, **arguments):
             [tool] = [each for each in tools if each.name == name]
             step, more = next(steps), {"cancel": cancel} if cancel else {}
-            try:
-                return tool.run(Call(arguments, f"c{step}", "s1", step, "model-1", **more))
-            except AtlasError as error:
-                return Outcome(f"{error.cause} {error.fix}", failed=True)
+            return outcome_of(tool, Call(arguments, f"c{step}", "s1", step, "model-1", **more))
 
         yield use

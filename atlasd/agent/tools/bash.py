@@ -10,7 +10,7 @@ from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.words import a_few
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
-from atlasd.agent.tools.calls import PLAN, cause_of, guarded, output_folder
+from atlasd.agent.tools.calls import PLAN, cause_of, output_folder
 from atlasd.edits.aftermath import Aftermath
 from atlasd.edits.cause import new_id
 from atlasd.edits.shell import Job, Shell
@@ -47,7 +47,7 @@ class Commands:
                 parameters(
                     "command", command={"type": "string"}, seconds=_WAIT, background=flag, plan=PLAN
                 ),
-                guarded(self._bash),
+                self._bash,
             ),
             Tool(
                 "job",

@@ -1,12 +1,11 @@
-"""What the tools share: the cause of a change, refusals, and the bounds of an answer."""
+"""What the tools share: the cause of a change, and the bounds of an answer."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from atlas_miners.provenance.sessions import session_folder
 from atlas_store.repo import Repo
-from atlasd.agent.tool import Call, Outcome
-from atlasd.edits import Cause, RefusedError
+from atlasd.agent.tool import Call
+from atlasd.edits import Cause
 from atlasd.edits.cause import new_id
 
 MAX_ANSWER_CHARACTERS = 30_000
@@ -25,18 +24,6 @@ def cause_of(call: Call, tool: str) -> Cause:
         plan=call.arguments.get("plan", ""),
         reasoning=call.reasoning,
     )
-
-
-def guarded(run: Callable[[Call], Outcome]) -> Callable[[Call], Outcome]:
-    """The same function, which tells a lack of permission from any other failure."""
-
-    def answer(call: Call) -> Outcome:
-        try:
-            return run(call)
-        except RefusedError as refusal:
-            return Outcome(f"Refused. {refusal.cause} {refusal.fix}", failed=True, refused=True)
-
-    return answer
 
 
 def output_folder(repo: Repo, call: Call) -> Path:

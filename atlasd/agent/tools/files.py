@@ -12,7 +12,6 @@ from atlasd.agent.tools.calls import (
     MAX_ANSWER_CHARACTERS,
     PLAN,
     cause_of,
-    guarded,
     output_folder,
     shortened,
 )
@@ -58,13 +57,13 @@ class Files:
                 "Show a file with line numbers, from line `offset`, or list a folder. "
                 "Paths start at the repository's root.",
                 read,
-                guarded(self._read),
+                self._read,
             ),
             Tool(
                 "write",
                 "Create a file, or replace all of one. Prefer `edit` for a file that exists.",
                 write,
-                guarded(self._write),
+                self._write,
                 writes=True,
             ),
             Tool(
@@ -72,7 +71,7 @@ class Files:
                 "Replace `old` with `new` in a file. `old` is the file's own text, without line "
                 "numbers, and must match at one place only, unless `all` is set.",
                 edit,
-                guarded(self._edit),
+                self._edit,
                 writes=True,
             ),
         ]

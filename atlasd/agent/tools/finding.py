@@ -12,7 +12,7 @@ from atlas_store import git
 from atlas_store.errors import AtlasError, GitError, UsageError
 from atlas_store.repo import Repo
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
-from atlasd.agent.tools.calls import guarded, shortened
+from atlasd.agent.tools.calls import shortened
 from atlasd.edits.places import is_passable, readable_path
 
 MAX_MATCHES = 100
@@ -31,7 +31,7 @@ def finding_tools(repo: Repo) -> list[Tool]:
             "grep",
             "Find lines by a regular expression, under `path`, in the files that fit `glob`.",
             parameters("pattern", pattern=_PATTERN, path=text, glob=_PATTERN, ignore_case=flag),
-            guarded(partial(_grep, repo)),
+            partial(_grep, repo),
         ),
         Tool(
             "glob",

@@ -16,7 +16,6 @@ from atlas_store.errors import AtlasError, UsageError
 from atlasd import __version__
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
 from atlasd.agent.tools.addresses import Address, is_public, listed
-from atlasd.agent.tools.calls import guarded
 from atlasd.agent.tools.pages import text_of
 from atlasd.edits import Action, Permission, RefusedError, Request
 
@@ -83,7 +82,7 @@ def web_tool(permission: Permission, config: Config) -> Tool:
             url={"type": "string", "maxLength": 2000},
             offset={"type": "integer", "minimum": 0},
         ),
-        guarded(_Web(permission, **config["web"]).fetch),
+        _Web(permission, **config["web"]).fetch,
     )
 
 
