@@ -15,7 +15,7 @@ from atlas_miners.vectors.embedder import Embedder
 
 _PATHS = "SELECT path FROM files WHERE worktree_id = ? AND blob_id IS NOT NULL"
 # `a/b.py`, `a/b.py:12`, `a/b.py#L12`, and a Python traceback's `"a/b.py", line 12`.
-_PATH = re.compile(r'([\w./+-]*\w)(?:(?::|#L|", line )(\d{1,9}))?')
+_PATH = re.compile(r'(?<![\w./+-])([\w./+-]*\w)(?:(?::|#L|", line )(\d{1,9}))?')
 _IDENTIFIER = re.compile(r"`([\w.:]+)(?:\(\))?`|\b(\w+(?:(?:\.|::)\w+)*)(\()?")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:\.|::)\w\w")
 _TASK_WORDS = frozenset(
@@ -27,7 +27,10 @@ _TASK_WORDS = frozenset(
         update what work works write you"""
     )
 )
-"""They say what to do and not where, and would match at random."""
+"""A request of these alone, as "fix the failing test" is, would match at random."""
+_TRACEBACK = "Traceback (most recent call last):"
+_FRAME = re.compile(r'^ *File ".*', re.MULTILINE)
+_SHORT_LINES = 100
 _NAMED_FILES, _IDENTIFIERS, _NAMESAKES, _HITS = 8, 8, 2, 12
 
 
@@ -50,20 +53,18 @@ class Place:
         return self.path == other.path and is_within
 
 
-def _subject_of(request: str) -> str:
-    """What to search for. It is empty for a request such as "fix the failing test"."""
-    text = request[:MAX_CHARACTERS]
-    if _TASK_WORDS.issuperset(meaningful(words_of(text))):
-        return ""
-    return " ".join(w for w in text.split() if w.lower().strip(".,:!?") not in _TASK_WORDS)
-
-
 def find_places(index: Index, request: str, embedder: Embedder | None) -> list[Place]:
     """The most telling first, and each only once."""
-    request = request[: 10 * MAX_CHARACTERS]
-    found = [*_named_files(index, request), *_named_symbols(index, request)]
-    if subject := _subject_of(request):
-        hits = search(index, subject, _HITS, embedder).results
+    mentioned, words = _named_files(index, request[: 10 * MAX_CHARACTERS])
+    at_lines = [each for each in mentioned if not each.is_file]
+    symbols = [*at_lines, *_named_symbols(index, words, at_lines)]
+    # A long file that is named along with a symbol in it only says where that is.
+    located = {each.path for each in symbols}
+    files = [each for each in mentioned if each.is_file]
+    found = [*symbols, *(f for f in files if f.path not in located or f.end_line <= _SHORT_LINES)]
+    if not _TASK_WORDS.issuperset(meaningful(words_of(words))):
+        hits = search(index, words, _HITS, embedder).results
+        hits.sort(key=lambda hit: all(hit.path != each.path for each in files))
         found += [_place(hit) for hit in hits if not is_bookkeeping(hit.path)]
     distinct: dict[tuple[str, int, int], Place] = {}
     for place in found:
@@ -71,19 +72,25 @@ def find_places(index: Index, request: str, embedder: Embedder | None) -> list[P
     return list(distinct.values())
 
 
-def _named_files(index: Index, request: str) -> list[Place]:
-    by_name = defaultdict(list)
+def _named_files(index: Index, request: str) -> tuple[list[Place], str]:
+    """The places that a request names by path, and the rest of its words."""
+    by_name, mentions = defaultdict(list), []
     for (path,) in index.db.rows(_PATHS, (index.worktree,)):
         by_name[path.rpartition("/")[2]].append(path)
-    mentions = [
-        (path, int(line) if line else None)
-        for word, line in _PATH.findall(request)
-        if not word.islower() or not word.isalpha()  # `test` is a word before it is a script.
-        if (path := _resolve(word, by_name.get(word.rpartition("/")[2], [])))
-    ]
-    if "most recent call last" in request:
+
+    def take(match: re.Match[str]) -> str:
+        word, line = match.groups()
+        is_plain = word.islower() and word.isalpha()  # `test` is a word before it is a script.
+        path = None if is_plain else _resolve(word, by_name.get(word.rpartition("/")[2], []))
+        mentions.extend([(path, int(line) if line else None)] if path else [])
+        return "" if path else match[0]
+
+    words = _PATH.sub(take, request)
+    if _TRACEBACK in request:
         mentions.reverse()
-    return [_at(index, *each) for each in islice(dict.fromkeys(mentions), _NAMED_FILES)]
+        words = _FRAME.sub("", words.replace(_TRACEBACK, ""))
+    places = [_at(index, *each) for each in islice(dict.fromkeys(mentions), _NAMED_FILES)]
+    return places, words[:MAX_CHARACTERS]
 
 
 def _resolve(word: str, namesakes: list[str]) -> str | None:
@@ -104,15 +111,18 @@ def _at(index: Index, path: str, line: int | None) -> Place:
     return Place(path, max(line - 10, 1), min(line + 10, file.lines), None, line, is_named=True)
 
 
-def _named_symbols(index: Index, request: str) -> Iterator[Place]:
+def _named_symbols(index: Index, request: str, known: list[Place]) -> Iterator[Place]:
     names = [
         quoted or bare
-        for quoted, bare, call in _IDENTIFIER.findall(request[:MAX_CHARACTERS])
+        for quoted, bare, call in _IDENTIFIER.findall(request)
         if quoted or call or _LOOKS_LIKE_CODE.search(bare)
+        if not any(f".{each.symbol}".endswith(f".{quoted or bare}") for each in known)
     ]
     for name in islice(dict.fromkeys(names), _IDENTIFIERS):
-        hits = search(index, name, _NAMESAKES + 1).results
+        hits = search(index, name, 2 * _NAMESAKES).results
         exact = [hit for hit in hits if hit.why == ["exact name"]]
+        # A field or a declaration of the same name is seldom what is meant.
+        exact = [hit for hit in exact if hit.end_line > hit.start_line] or exact
         # A name that many definitions share says little; the other words must choose among them.
         if len(exact) <= _NAMESAKES:
             yield from (_place(hit, is_named=True) for hit in exact)

@@ -1,6 +1,7 @@
 """What history and the working tree add to the code: state, coupled files and landmines."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 from atlas_miners.escaping import on_one_line
 from atlas_miners.scars.landmine import ALARMING, Landmine
@@ -19,7 +20,7 @@ from atlasd.scars_text import summary
 _CHANGED_SHOWN, _PROJECTS_SHOWN, _RELATIVES, _LANDMINES, _SCARS = 10, 3, 4, 4, 2
 _LIKELY = 0.1
 """The least chance that a file changes with another for it to be worth a line."""
-_SUBJECT_CHARACTERS = 80
+_SUBJECT_CHARACTERS = 100
 
 
 def state(repo: Repo, config: Config, paths: Sequence[str]) -> Iterator[Piece]:
@@ -83,5 +84,5 @@ def _story(landmine: Landmine, scars: int) -> str:
     place = f"{landmine.path}:{landmine.start_line} {landmine.symbol}"
     fixes = [each for each in landmine.evidence if each.kind != ScarKind.BLAMED][:scars]
     lines = [f"{place} (level {landmine.level}): {summary(landmine)}"]
-    lines += [f"  {each.commit[:8]} {each.subject[:_SUBJECT_CHARACTERS]}" for each in fixes]
+    lines += [f"  {each.commit[:8]} {shorten(each.subject, _SUBJECT_CHARACTERS)}" for each in fixes]
     return "\n".join(map(on_one_line, lines))

@@ -37,7 +37,7 @@ def outside_tools(
 ) -> Iterator[list[Tool]]:
     """A server that fails costs a warning and its tools, not the run."""
     with connect(servers, workspace.repo.root) as connections:
-        tools = []
+        tools: list[Tool] = []
         for connection in connections:
             try:
                 tools += _tools_of(workspace, connection, connection.tools(cancel), warn)
