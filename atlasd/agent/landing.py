@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.trust.rules import Tier
+from atlas_receipts.trust.tiers import Tiers, trust_branch
 from atlas_store import git
-from atlas_store.branches import current_branch, default_branch
+from atlas_store.branches import current_branch
 from atlas_store.change import working_tree_id
 from atlas_store.errors import AtlasError
 from atlas_store.operation import operation_in_progress
@@ -29,7 +30,6 @@ class Landed:
 
     commit: str
     branch: str
-    merged: bool
 
 
 def uncommitted_paths(repo: Repo) -> set[str]:
@@ -41,16 +41,18 @@ def uncommitted_paths(repo: Repo) -> set[str]:
 def land(
     repo: Repo,
     proof: Proof,
-    tier: Tier,
+    tiers: Tiers,
     written: Collection[str],
     users: Collection[str],
     describe: Callable[[str], str],
-) -> Landed:
+) -> Landed | None:
     """Commit what the agent has `written`, unless the user had edits there: those in `users`.
 
     On the default branch the commit gets a branch of its own, which T3 then merges.
-    `describe` gives a subject for a diff.
+    `describe` gives a subject for a diff. Below T2 nothing is done.
     """
+    if (tier := min(tiers.at(path).tier for path in written)) < Tier.T2:
+        return None
     assert proof.record is not None
     receipt, here, session = proof.record.receipt, current_branch(repo), proof.event.session
     if shared := sorted(set(written) & set(users)):
@@ -64,7 +66,7 @@ def land(
         raise AtlasError("Files have changed since they were verified.", _BY_HAND)
     subject = (subject or f"Update {a_few(paths)}")[:_SUBJECT_CHARACTERS]
     commit = _commit_object(repo, paths, f"{subject}\n\nAtlas-Session: {session}\n")
-    default = default_branch(repo)
+    default = trust_branch(repo, tiers.policy)
     on_default = default is None or default.name.removeprefix("origin/") == here.name
     is_whole = repo.git("rev-parse", f"{commit}^{{tree}}").decode().strip() == receipt.tree
     is_proved = is_whole and receipt.is_passing and proof.event.verdict is Verdict.PASSED
@@ -75,7 +77,7 @@ def land(
     repo.git(*_NO_HOOKS, "symbolic-ref", "-m", f"atlas: moving to {branch}", "HEAD", reference)
     repo.git(*_NO_HOOKS, "update-index", "--add", "--remove", "--", *paths)
     attach_receipt(repo, commit)
-    return Landed(commit, branch, merged)
+    return Landed(commit, branch)
 
 
 def _commit_object(repo: Repo, paths: Collection[str], message: str) -> str:

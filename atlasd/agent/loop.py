@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from atlasd.agent import compaction
 from atlasd.agent.briefing import Briefing
 from atlasd.agent.events import Notice, Replied, Stop, Text, ToolAnswered, ToolCalled
-from atlasd.agent.extensions import Extensions
+from atlasd.agent.extensions.opening import Extensions
 from atlasd.agent.repetition import STOP_AT, WARN_AT, Repetition
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import Session
@@ -21,7 +21,7 @@ from atlasd.models.asking import (
     Reply,
     Request,
 )
-from atlasd.models.messages import ToolCall, ToolResult, UserMessage
+from atlasd.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from atlasd.templates import render
 
 _MAX_NUDGES = 2
@@ -57,6 +57,8 @@ class Loop:
         self._repetition, nudges = Repetition(), 0
         while True:
             self._take_steering(toolbox.hooks)
+            if isinstance(self.session.messages[-1], AssistantMessage):
+                return  # It has answered, and the user has added nothing.
             self._check_cancel()
             self.given.budget.step()
             reply = self._step(briefing, toolbox)
@@ -64,10 +66,8 @@ class Loop:
                 self._use(wish, reply, toolbox)
             if reply.finish == "refusal":
                 raise StoppedError(Stop.ERROR, f"{reply.model} refused to answer.")
-            if reply.message.calls or self.given.controls.has_steering:
+            if reply.message.calls or (reply.finish == "stop" and self.answer):
                 nudges = 0
-            elif reply.finish == "stop" and reply.message.text.strip():
-                return
             elif (nudges := nudges + 1) > _MAX_NUDGES:
                 raise StoppedError(Stop.ERROR, f"{reply.model} gave no whole reply {nudges} times.")
             else:

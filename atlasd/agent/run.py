@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from atlas_receipts.trust.rules import Tier
 from atlas_store.change import working_tree_id
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
@@ -16,7 +15,7 @@ from atlasd.agent.briefing import Briefing, context_for, offered, system_prompt
 from atlasd.agent.context import weak_summariser
 from atlasd.agent.ending import ending_of, refusals, standing_refusal
 from atlasd.agent.events import Result, Started, Stop, Verdict, Verified
-from atlasd.agent.extensions import Extensions, open_extensions
+from atlasd.agent.extensions.opening import Extensions, open_extensions
 from atlasd.agent.landing import Landed, land, uncommitted_paths
 from atlasd.agent.loop import Loop, StoppedError
 from atlasd.agent.secrecy import Secrecy
@@ -25,8 +24,9 @@ from atlasd.agent.sessions.stats import note_run, note_turn
 from atlasd.agent.task import MAX_PROMPT_CHARACTERS, Surroundings, Task
 from atlasd.agent.toolbox import Toolbox
 from atlasd.agent.tools import primitive_tools
-from atlasd.agent.verification import Proof, verify_change
+from atlasd.agent.verification import Proof, permit_checks, verify_change
 from atlasd.edits import Workspace
+from atlasd.models.asking import CancelledError
 from atlasd.models.keys import key_variables
 
 _GO_ON = "[Atlas] Go on from where you stopped."
@@ -192,7 +192,10 @@ class _Run:
         self.loop.notice("verifying", "Running the tests, Polygraph and a receipt on the change.")
         verify = partial(verify_change, self.repo, self.session.id, self.changed, careful=careful)
         try:
+            permit_checks(self.given.config, self.given.permission)
             proof = verify(python=self.task.python, progress=self._progress)
+        except CancelledError:
+            raise
         except AtlasError as error:
             verdict = Verdict.FAILED if careful else Verdict.UNCHECKED
             why = f"could not check: {error.cause} {error.fix}"
@@ -209,14 +212,12 @@ class _Run:
     def _land(self, users: set[str]) -> None:
         if not (self.task.commit and self.settings["commit"] and self.proof and self.proof.record):
             return
-        tier = min(self.workspace.tiers.at(path).tier for path in self.changed)
-        if tier < Tier.T2:
-            return
+        tiers = self.workspace.tiers
         describe = partial(self.loop.ask_weak, "commit-subject.v1", purpose="subject", tokens=300)
         try:
-            self.landed = land(self.repo, self.proof, tier, self.changed, users, describe)
+            self.landed = land(self.repo, self.proof, tiers, self.changed, users, describe)
         except AtlasError as error:
-            self._warn(f"{tier} allows a commit, but none was made. {error.cause} {error.fix}")
+            self._warn(f"The tier allows a commit, but none was made. {error.cause} {error.fix}")
 
     def _warn(self, text: str) -> None:
         if text not in self.warned:

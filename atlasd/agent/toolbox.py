@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from atlas_store.errors import AtlasError, from_os_error
-from atlasd.agent.extensions import Extensions
+from atlasd.agent.extensions.opening import Extensions
 from atlasd.agent.tool import Call, Outcome, Tool
 from atlasd.edits import RefusedError
 from atlasd.models.asking import CancelledError

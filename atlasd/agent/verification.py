@@ -11,12 +11,14 @@ from atlas_receipts.issuing import CLAIMS, issue_receipt
 from atlas_receipts.records import Record
 from atlas_receipts.signers import take_signer
 from atlas_store.change import working_change
-from atlas_store.config import Base, load_config
+from atlas_store.config import Base, Config, load_config
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
+from atlas_verify.sandbox import probe
 from atlasd import __version__
 from atlasd.agent.events import Verdict, Verified
+from atlasd.edits import Action, Permission, Request
 
 _TESTS = "lint_type_build"
 _BREAKING = (_TESTS, "tests_added")
@@ -70,6 +72,14 @@ class Proof:
             f"[Atlas] Your change was checked.\n\n{found}\n\nDeal with these, or say why one "
             "should stay. Then give your whole closing summary again."
         )
+
+
+def permit_checks(config: Config, permission: Permission) -> None:
+    """Outside a sandbox, to run the tests is to run the agent's code with the user's rights."""
+    if not (config["sandbox"]["enabled"] and probe().kind):
+        notes = ("There is no sandbox: the agent's code would run with your rights.",)
+        request = Request(Action.OTHER, "Verify the change", "Run its tests", notes, "verification")
+        permission.require(request, "Review the change, then run `atlas receipts`.")
 
 
 def verify_change(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from atlas_miners.provenance.sessions import session_folder
+from atlas_miners.provenance.sessions import Turn, note_turns, session_folder
 from atlas_store.config import Config
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
@@ -110,4 +110,7 @@ def queue_request(repo: Repo, config: Config, session: str | None, text: str) ->
         if text.strip():
             waiting = Session(transcript, Secrecy(config))
             waiting.note("queued", text=text.strip(), step=waiting.steps + 1)
+            # `atlas forget` knows a session by its turns.
+            now = time.time()
+            note_turns(repo, [Turn(AGENT, waiting.id, f"{now:.6f}", now, cost_usd=0.0)])
         return transcript.id
