@@ -16,7 +16,7 @@ from atlasd.models.asking import Request
 from atlasd.templates import render
 
 _CONTEXT_SHARE = 1 / 6
-_TOOLS_SHARE = 1 / 3
+_TOOLS_SHARE = 1 / 4
 _CACHED_SECONDS = 600
 """For so long after a step, a new context would cost a provider's cache of the conversation."""
 

@@ -146,13 +146,12 @@ def test_a_long_conversation_is_summarised_by_the_weak_model_and_keeps_the_reque
     assert max(request.estimated_tokens for request in models.requests) < 7000
     assert "Feed the heron." in stage.last_told and "The notes." in stage.last_told
     assert stage.transcript(result).conversation()[:-1] == models.requests[-1].messages
-    assert {spec.name for spec in models.requests[0].tools} == {
-        "read",
-        "write",
-        "edit",
-        "bash",
-        "bulk",
-    }
+
+
+def test_a_small_window_is_offered_only_the_four_primitives(stage):
+    stage.run(models=FakeModels(context_tokens=4000))
+    offered = {spec.name for spec in stage.models.requests[0].tools}
+    assert offered == {"read", "write", "edit", "bash"}
 
 
 def test_an_overflow_is_compacted_once_even_with_no_summary_and_then_given_up(stage):
