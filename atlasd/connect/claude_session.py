@@ -14,10 +14,12 @@ from atlas_miners.provenance.edits import Author, Call
 from atlas_miners.provenance.recording import FileEdit, PastEdit
 from atlas_miners.provenance.sessions import Turn
 from atlas_store.errors import UsageError
+from atlas_store.repo import Repo
+from atlasd.connect.originals import Originals
 from atlasd.hooks.agents import transcripts
 from atlasd.hooks.agents.dialects import CLAUDE_CODE
 from atlasd.hooks.agents.event import MAX_EVENT_BYTES, Event, is_label, label
-from atlasd.hooks.agents.tools import Write, swapped
+from atlasd.hooks.agents.tools import Read, Shell, swapped
 from atlasd.hooks.agents.transcripts import NOT_UNDERSTOOD, Reply, time_of
 from atlasd.hooks.agents.turns import with_usage
 
@@ -38,11 +40,12 @@ def lines_of(file: Path) -> Iterator[Event]:
 class Session:
     """`read` gives its edits. After that, `turns` gives its requests with what they took."""
 
-    def __init__(self, file: Path, roots: Sequence[Path], seen: set[str]) -> None:
+    def __init__(self, repo: Repo, file: Path, roots: Sequence[Path], seen: set[str]) -> None:
         """`seen` has the ids of lines read so far: a forked session repeats those of the first."""
         self._file, self._seen = file, seen
         self._roots = sorted(roots, key=lambda root: -len(root.parts))
         self._id = file.stem
+        self._originals = Originals(repo)
         self._turns: list[Turn] = []
         self._replies: list[Reply] = []
         self._said: dict[str | None, str] = defaultdict(str)
@@ -112,27 +115,24 @@ class Session:
 
     def _edit(self, line: Event, result: Event) -> PastEdit | None:
         call, given = self._calls.pop(result["tool_use_id"])
-        actions = CLAUDE_CODE.tools[call.tool](given, Path(line.get("cwd", "")))
-        if result.get("is_error") or not isinstance(write := actions[0], Write):
+        [action] = CLAUDE_CODE.tools[call.tool](given, Path(line.get("cwd", "")))
+        if result.get("is_error") or isinstance(action, Shell):
             return None
-        file = Path(os.path.realpath(write.file))
-        root = next((each for each in self._roots if file.is_relative_to(each)), None)
-        if root is None or ".git" in file.relative_to(root).parts:
+        if (path := self._path_of(action.file)) is None:
             return None
-        before = _original(line.get("toolUseResult"))
-        after = None if before is None or not write.swaps else swapped(before, write.swaps(before))
-        if before is None or after is None or not time_of(line):
+        if isinstance(action, Read):
+            self._originals.note_read(path, line["toolUseResult"])
+            return None
+        at = time_of(line)
+        before = self._originals.before(path, line.get("toolUseResult"), at) if at else None
+        after = before is not None and action.swaps and swapped(before, action.swaps(before))
+        if before is None or not isinstance(after, bytes):
             self.edits_left_out += 1
             return None
-        path = file.relative_to(root).as_posix()
-        return PastEdit(call, time_of(line), FileEdit(path, before, after))
+        self._originals.note(path, after)
+        return PastEdit(call, at, FileEdit(path, before, after))
 
-
-def _original(outcome: object) -> bytes | None:
-    """The file before an edit, if the edit was all the agent's and the transcript has it."""
-    if not isinstance(outcome, dict) or outcome.get("userModified"):
-        return None
-    for name in ("originalFile", "originalFileContents"):
-        if isinstance(text := outcome.get(name), str):
-            return text.encode(errors="replace").replace(b"\r\n", b"\n")
-    return b"" if outcome.get("type") == "create" else None
+    def _path_of(self, file: Path) -> str | None:
+        real = Path(os.path.realpath(file))
+        inside = [real.relative_to(root) for root in self._roots if real.is_relative_to(root)]
+        return inside[0].as_posix() if inside and ".git" not in inside[0].parts else None

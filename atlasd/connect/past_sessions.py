@@ -52,7 +52,7 @@ def import_transcripts(repo: Repo, files: Sequence[Path], progress: Progress = s
     sessions = turns = edits = tokens = left_out = unreadable = 0
     for done, file in enumerate(files):
         progress("Reading transcripts", done, len(files))
-        session = Session(file, roots, seen)
+        session = Session(repo, file, roots, seen)
         try:
             found = session.read()
             while batch := list(islice(found, _EDITS_AT_ONCE)):

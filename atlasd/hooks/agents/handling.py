@@ -4,7 +4,7 @@ import json
 import sys
 
 from atlasd.hooks.agents.dialects import CURSOR, DIALECTS, Moment
-from atlasd.hooks.agents.event import Event, label, read_event
+from atlasd.hooks.agents.event import Event, label, malformed, read_event
 from atlasd.hooks.agents.occasion import Occasion
 
 POLYGRAPH_FLAG = "--polygraph"
@@ -35,7 +35,8 @@ def _answer(occasion: Occasion, moment: Moment, polygraph: bool) -> Event | None
             return None
         from atlasd.hooks.agents.calls import after_call, before_call
 
-        given = occasion.event.get("tool_input")
+        if not isinstance(given := occasion.event.get("tool_input"), dict | str):
+            raise malformed("tool_input")
         actions = reader(given, occasion.folder)
         return (before_call if moment is Moment.BEFORE else after_call)(occasion, actions)
 
