@@ -3,12 +3,18 @@
 import io
 import os
 import stat
+import tempfile
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher, diff_bytes, unified_diff
+from pathlib import Path
 from typing import NamedTuple
 
+from atlas_miners.patches import first_index, parse_patch
+from atlas_store import git
 from atlasd.edits.disk import Swap, Version
 
+_MAX_PAIRS = 250_000
+"""Of lines, for difflib, which can take minutes on repeated ones. Git is worth starting past it."""
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
 
@@ -28,11 +34,10 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Differ
     """Where two texts differ, in order. The ends are trimmed first, as most edits are small."""
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    runs = _runs(old[head : len(old) - tail], new[head : len(new) - tail])
     return [
         Difference(slice(head + i, head + i_end), slice(head + j, head + j_end))
-        for verb, i, i_end, j, j_end in matcher.get_opcodes()
-        if verb != "equal"
+        for i, i_end, j, j_end in runs
     ]
 
 
@@ -69,6 +74,31 @@ def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
     return next((at for at, (one, other) in pairs if one != other), min(len(old), len(new)))
 
 
+def _runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, int, int]]:
+    if len(old) * len(new) <= _MAX_PAIRS:
+        opcodes = SequenceMatcher(None, old, new).get_opcodes()
+        yield from (opcode[1:] for opcode in opcodes if opcode[0] != "equal")
+        return
+    numbers = {line: b"%d\n" % number for number, line in enumerate({*old, *new})}
+    before, after = (b"".join(numbers[line] for line in side) for side in (old, new))
+    for file in parse_patch(_diff_by_git(before, after, context=0)):
+        for hunk in file.hunks:
+            i, j = (
+                first_index(hunk.old_start, hunk.removed),
+                first_index(hunk.new_start, hunk.added),
+            )
+            yield i, i + len(hunk.removed), j, j + len(hunk.added)
+
+
+def _diff_by_git(before: bytes, after: bytes, context: int) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="atlas-diff-") as folder:
+        Path(folder, "a").write_bytes(before)
+        Path(folder, "b").write_bytes(after)
+        options = ("--no-index", "--text", f"--unified={context}", *git.PLAIN_DIFF)
+        as_it_is = ("-c", "core.autocrlf=false", "-c", f"core.attributesFile={os.devnull}")
+        return git.run(Path(folder), *as_it_is, "diff", *options, "a", "b", ok=(0, 1))
+
+
 def _patch_rows(swap: Swap) -> Iterator[bytes]:
     old, new = _quoted(f"a/{swap.path}"), _quoted(f"b/{swap.path}")
     yield b"diff --git %s %s\n" % (old, new)
@@ -84,6 +114,10 @@ def _patch_rows(swap: Swap) -> Iterator[bytes]:
     before, after = swap.contents
     if b"\0" in before or b"\0" in after:
         yield b"Binary files %s and %s differ\n" % (old, new)
+        return
+    if before != after and before.count(b"\n") * after.count(b"\n") > _MAX_PAIRS:
+        hunks = _diff_by_git(before, after, context=3).partition(b"\n@@")[2]
+        yield b"--- %s\n+++ %s\n@@%s" % (old, new, hunks)
         return
     for row in diff_bytes(unified_diff, lines_of(before), lines_of(after), old, new):
         yield row if row.endswith(b"\n") else row + _NO_NEWLINE

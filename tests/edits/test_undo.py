@@ -106,3 +106,14 @@ def test_changes_to_different_lines_merge(fates):
 
     both = merged(version(), version("first", "gone"), version("second"))
     assert both == version("first", "gone", "second")
+
+
+def test_a_long_file_of_repeated_lines_is_shown_and_undone_as_a_short_one(repository):
+    text = "".join(f"key {number % 150}\r\n" for number in range(6000))
+    repository.commit({"long": text})
+    changed = text.replace("key 77\r\n", "other\r\nmore\r\n").replace("key 9\r\n", "") + "end"
+    written = put(workspace_of(repository), {"long": changed})
+    repository.git("apply", "--check", "--reverse", stdin=written.diff)
+    repository.write({"long": "mine\r\n" + changed})
+    assert undo_latest(repository.repo).kept == ()
+    assert repository.read("long") == "mine\r\n" + text

@@ -93,7 +93,8 @@ class Commands:
         return Outcome(
             "\n".join([output, *(f"[{each}]" for each in notes if each)]),
             failed=bool(code or aftermath.put_back),
-            refused=aftermath.is_refused or bool(not job.watch and _READ_ONLY.search(output)),
+            refused=aftermath.is_refused
+            or bool(code and not job.watch and _READ_ONLY.search(output)),
             changed=aftermath.written.paths,
             diff=aftermath.written.diff,
         )
