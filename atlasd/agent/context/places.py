@@ -12,6 +12,7 @@ from atlas_miners.roles import is_bookkeeping
 from atlas_miners.search import Hit, search
 from atlas_miners.search.query import MAX_CHARACTERS, meaningful, words_of
 from atlas_miners.vectors.embedder import Embedder
+from atlasd.agent.context.instructions import NAMES
 
 _PATHS = "SELECT path FROM files WHERE worktree_id = ? AND blob_id IS NOT NULL"
 # `a/b.py`, `a/b.py:12`, `a/b.py#L12`, and a Python traceback's `"a/b.py", line 12`.
@@ -65,11 +66,16 @@ def find_places(index: Index, request: str, embedder: Embedder | None) -> list[P
     if not _TASK_WORDS.issuperset(meaningful(words_of(words))):
         hits = search(index, words, _HITS, embedder).results
         hits.sort(key=lambda hit: all(hit.path != each.path for each in files))
-        found += [_place(hit) for hit in hits if not is_bookkeeping(hit.path)]
+        found += [_place(hit) for hit in hits if _is_news(hit.path)]
     distinct: dict[tuple[str, int, int], Place] = {}
     for place in found:
         distinct.setdefault((place.path, place.start_line, place.end_line), place)
     return list(distinct.values())
+
+
+def _is_news(path: str) -> bool:
+    """A changelog matches any request, and instructions are given anyway."""
+    return not is_bookkeeping(path) and path.rpartition("/")[2] not in NAMES
 
 
 def _named_files(index: Index, request: str) -> tuple[list[Place], str]:

@@ -43,8 +43,9 @@ def coupled(
     """The files that tend to change with these, each with its first reason."""
     from atlas_miners.coupling import find_related  # It loads numpy.
 
-    told = set(paths)
+    told: set[str] = set()
     for path in paths:
+        told.add(path)
         relatives = find_related(repo, config, path, _RELATIVES, progress).results
         if new := [each for each in relatives if each.score >= _LIKELY and each.path not in told]:
             told.update(each.path for each in new)
@@ -55,7 +56,7 @@ def coupled(
 def landmines(
     repo: Repo, config: Config, places: Sequence[Place], progress: Progress
 ) -> Iterator[Piece]:
-    """Those in the places, and the alarming ones elsewhere in the first place's file."""
+    """Those in the places, and the alarming ones in the first one's file, or else anywhere."""
 
     def is_inside(each: Landmine) -> bool:
         return any(
@@ -65,14 +66,14 @@ def landmines(
             for place in places
         )
 
-    if not places:
-        return
+    # Also without a place: careful mode goes by what the last survey found.
     found = [each for each in survey(repo, config, None, progress).landmines if each.level]
     inside = [each for each in found if is_inside(each)]
     beside = [
         each
         for each in found
-        if each.path == places[0].path and each.level >= ALARMING and each not in inside
+        if each.level >= ALARMING and each not in inside
+        if not places or each.path == places[0].path
     ]
     for each in [*inside, *beside][:_LANDMINES]:
         text = _story(each, _SCARS if each in inside else 0)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from atlas_miners.likely_secrets import masked
 from atlas_store.config import Config, Layer, keys, load_config
 from atlas_store.config.editing import draft_settings, find_setting
 from atlas_store.config.keys import Key, format_key, parse_key
@@ -35,6 +36,8 @@ _MODE = ("agent", "mode")
 _BLOCK_LISTS = (("agent", "disabled_tools"), ("web", "block"))
 _SCOPES = {"clone": Layer.LOCAL, "user": Layer.USER}
 _REACH = {Layer.LOCAL: "in this clone", Layer.USER: "in all your repositories"}
+_PRIVATE = ("variables", "command", "url")
+"""They may hold a secret of no known shape, so the model is not shown their values."""
 _MAX_CHANGES = 20
 
 
@@ -181,10 +184,9 @@ def _describe(config: Config, name: str | None) -> str:
         return "\n".join([*rows, "`show` one of them for its keys and values."])
     key = parse_key(name)
     schema, now = find_setting(key)[1], keys.get(config.values, key)
-    # A variable may be given a secret that has no known shape.
     values = keys.leaves({key[-1]: now}, key[:-1])
-    rows = [f"{format_key(k)} = {_shown(v)}" for k, v in values if k[-1] != "variables"]
-    return "\n".join([*rows, *_meanings(key, schema)])
+    rows = [f"{format_key(k)} = {_shown(v)}" for k, v in values if k[-1] not in _PRIVATE]
+    return masked("\n".join([*rows, *_meanings(key, schema)]))
 
 
 def _meanings(key: Key, schema: Schema) -> Iterator[str]:

@@ -106,7 +106,7 @@ def _use(workspace: Workspace, connection: Connection, tool: str, call: Call) ->
     _permit(workspace.permission, server, tool, call)
     (text, failed), after = watched(workspace, cause_of(agent_name(server, tool), call), ask)
     text = "\n".join([_bounded(text), *after.put_back])
-    return Outcome(text, failed, bool(after.put_back), after.written.paths, after.written.diff)
+    return Outcome(text, failed, after.is_refused, after.written.paths, after.written.diff)
 
 
 def _permit(permission: Permission, server: Server, tool: str, call: Call) -> None:

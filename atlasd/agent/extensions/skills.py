@@ -26,6 +26,7 @@ _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 _NAME_RULE = "Use at most 64 lower-case letters, digits and single hyphens, as in `add-migration`."
 _LINK = re.compile(r"\]\((?![a-z]+:|[#/])([^)#\s]+)")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_DESCRIPTION_CHARACTERS = 1024
 _PLACEHOLDER = "TODO:"
 
 
@@ -140,6 +141,9 @@ def problems_of(folder: Path, origin: Origin, repo: Repo | None) -> list[AtlasEr
     if skill.description.startswith(_PLACEHOLDER):
         cause = f"{skill.path} still has the template's description."
         problems.append(UsageError(cause, "Say what the skill does and when to use it."))
+    if len(skill.description) > _DESCRIPTION_CHARACTERS:
+        cause = f"{skill.path} has a description of over {_DESCRIPTION_CHARACTERS:,} characters."
+        problems.append(UsageError(cause, "Keep what it does and when to use it; move the rest."))
     for target in dict.fromkeys(_LINK.findall(_CODE.sub("", skill.body))):
         if not os.path.exists(folder / target):
             cause = f"{skill.path} links to {target}, which is not there."
