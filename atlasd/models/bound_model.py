@@ -135,7 +135,8 @@ class BoundModel:
 
         def sample() -> probe.Sample:
             answer, _ = self._metered(replace(call, request=request, listen=lambda _: None))
-            return probe.Sample.of(self._version(answer), answer.message.text)
+            said = answer.message.text or answer.message.reasoning
+            return probe.Sample.of(self._version(answer), said)
 
         found = fingerprints.run_probe(self.binding, sample, self._clock(), reported).fingerprint
         if before and before.fingerprint.id != found.id:
@@ -146,7 +147,10 @@ class BoundModel:
         return f"{answer.version} {self.facts.weights}".strip()
 
     def _fingerprint(self, version: str) -> str | None:
-        probed = fingerprints.last_probed(self.binding) if self.binding.probe else None
+        """None where a probe has yet to say."""
+        if not self.binding.probe:
+            return fingerprints.unprobed(self.binding, version)
+        probed = fingerprints.last_probed(self.binding)
         return probed.fingerprint.id if probed and probed.covers(version) else None
 
     def _metered(self, call: Call) -> tuple["Answer", Usage]:
@@ -210,8 +214,9 @@ class BoundModel:
     def _refuse_if_cut(self, size: PromptSize, counted: int) -> None:
         """Ollama drops what does not fit, and says nothing. Its count gives that away."""
         context = self.facts.context_tokens
-        may_be_cut = self.facts.is_ollama and context and size.at_most > context
-        if may_be_cut and context and (counted >= context or 0 < counted < size.at_least):
+        if not (self.facts.is_ollama and context and size.at_most > context):
+            return
+        if counted >= context or 0 < counted < size.at_least:
             raise self._overflow("Ollama cut the prompt to fit")
 
     def _overflow(self, what: str) -> ContextOverflowError:

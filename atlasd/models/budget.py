@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from atlas_store.errors import AtlasError
+from atlas_store.words import counted
 from atlasd.models.usage import Usage, dollars
 
 UNPRICED_TOKENS = 2_000_000
@@ -98,7 +99,7 @@ class Budget:
             self.check_time()
             for each in self._line:
                 if each.steps >= _or_endless(each.caps.steps):
-                    raise OverBudgetError("steps", f"{each.caps.steps} steps")
+                    raise OverBudgetError("steps", counted(each.steps, "step"))
             for each in self._line:
                 each.steps += 1
 

@@ -50,6 +50,7 @@ class Client:
         self.roles = Roles.of(config)
         self._repo, self._mask, self._clock, self._wait = repo, masker(config), clock, wait
         self._in_use: dict[Binding, BoundModel] = {}
+        self._told: set[tuple[Binding, Binding]] = set()
 
     def has(self, role: str) -> bool:
         try:
@@ -75,6 +76,7 @@ class Client:
     ) -> Reply:
         call = Call(role, request, budget, listen or (lambda _: None), cancel or threading.Event())
         route = self._route(role)
+        self._tell_of_stand_in(self.roles.binding(role), route, call)
         errors: list[AttemptError] = []
         for binding in route:
             if errors:
@@ -109,6 +111,12 @@ class Client:
 
         fresh = BoundModel(binding, self._repo, self._mask, self._clock)
         return self._in_use.setdefault(binding, fresh)
+
+    def _tell_of_stand_in(self, own: Binding, route: list[Binding], call: Call) -> None:
+        if route[0] != own and (own, route[0]) not in self._told:
+            self._told.add((own, route[0]))
+            why = "failed a moment ago" if own in route else "lacks its key or its library"
+            call.listen(Piece("notice", f"Asking {route[0].name}, since {own.name} {why}."))
 
     def _route(self, role: str) -> list[Binding]:
         """Those of a role's models that this machine can call, with those that failed last."""

@@ -79,9 +79,11 @@ def run_probe(
     """Sample the model, decide which fingerprint it has, and put that on file."""
     before = last_probed(binding)
     known = before.prints if before else ()
-    samples = [sample() for _ in range(probe.SAMPLES)]
-    if known and probe.looks_changed(known[0].samples, samples):
-        samples += [sample() for _ in range(probe.SAMPLES_TO_CONFIRM - probe.SAMPLES)]
+    samples: list[Sample] = []
+    for wanted in probe.ROUNDS if known else (probe.SAMPLES,):
+        samples += [sample() for _ in range(wanted - len(samples))]
+        if known and not probe.looks_changed(known[0].samples, samples):
+            break
     present = next((each for each in known if not probe.has_changed(each.samples, samples)), None)
     if present is None:
         name = _name(binding, probe.habits(samples))

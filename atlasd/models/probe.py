@@ -21,10 +21,12 @@ QUESTIONS = """Answer each with one word, on six numbered lines, and say nothing
 """They have no right answer, so each model has habits of its own. A change needs a new FORMAT."""
 
 SAMPLES = 5
-SAMPLES_TO_CONFIRM = 15
+"""How many are kept of a model, to know it by."""
+ROUNDS = (2, 5, 15)
+"""How many a later probe has after each round. Only the last can show a change beyond chance."""
 _BY_CHANCE = 0.001
-_SMALLEST_SHIFT = 0.2
-"""On a scale where no shift is 0, and steady answers that all changed are 1."""
+_SMALLEST_SHIFT = 0.15
+"""No shift is 0, and steady answers that all changed are 1. So one of the six is enough."""
 _NUMBERED = re.compile(r"^\W*([1-6])[.):]\s*(.*)", re.M)
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_ANSWER = 80

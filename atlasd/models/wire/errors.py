@@ -57,6 +57,8 @@ def _of_a_status(
         return AttemptError(cause, fix, Fault.UNUSABLE)
     if status == HTTPStatus.NOT_FOUND or status < HTTPStatus.BAD_REQUEST:
         fix = f"The model's name or the address is wrong (most end in /v1). {check}"
+        if binding.provider == "ollama":
+            fix = f"Fetch it with `ollama pull`, or see `atlas models list ollama`. {check}"
         return AttemptError(cause, fix, Fault.UNUSABLE)
     return AttemptError(cause, check, Fault.REJECTED)
 
