@@ -16,6 +16,7 @@ from atlas_receipts.trust.tiers import Earned, trust_branch
 from atlas_store.change import working_change
 from atlas_store.progress import silent
 from tests.agent import Agent, function, functions
+from tests.builder import Repository
 
 SHOP = "src/api/shop.py"
 
@@ -67,3 +68,11 @@ def record_of(repository, on=99, afresh=False):
     own = changes.get("src/api/", ())
     scope = judge("src/api/", own, Earned("T1", 0), (), policy, day(on).timestamp())
     return scope.changes, scope.proven, scope.clean, scope.reverts
+
+
+def add_origin(repository):
+    """An empty bare repository beside this one, as its `origin`."""
+    server = repository.root.with_name("server.git")
+    repository.git("init", "-q", "--bare", "-b", "main", server)
+    repository.git("remote", "add", "origin", server)
+    return Repository(server)

@@ -1,5 +1,6 @@
-"""`atlas trust` for a person: a row for each scope, and a cell for each week."""
+"""`atlas trust` for a person: a row for each scope, and a cell for each stretch of time."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,20 +12,12 @@ from atlas_store.words import a_few, counted
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.tier_text import tier_cell
 
-_WEEKS = 12
+_CELLS = 12
 _SCOPES_SHOWN = 20
 _SHADES = "▂▄▆█"
 _SIGNS = {Outcome.REVERTED: "R", Outcome.EDITED: "e"}
-_HEADING = (
-    "scope",
-    "tier",
-    f"{_WEEKS} weeks",
-    "changes",
-    "proven",
-    "clean",
-    "reverts",
-    "open case",
-)
+_COUNTS = ("changes", "proven", "clean", "reverts")
+_CONNECT = "Run `atlas connect claude-code` (or codex, cursor, gemini) to record your agent's work."
 
 
 def show_heatmap(ladder: Ladder, *, everything: bool) -> None:
@@ -33,43 +26,52 @@ def show_heatmap(ladder: Ladder, *, everything: bool) -> None:
     if not ladder.scopes:
         say(Styled("NOTHING EARNED", "strong"), f"  no agent's change has reached {where}")
         _show_caps(ladder, ())
-        say(
-            "\nRun `atlas connect claude-code` (or codex, cursor, gemini), and merge with receipts."
-        )
+        say(f"\n{_CONNECT}")
         return
     trusted = sum(scope.tier >= Tier.T2 for scope in ladder.scopes)
     verdict = f"{trusted} of {counted(len(ladder.scopes), 'scope')} at T2 or above"
     say(Styled(verdict, "strong"), f"  on {where}\n")
     ranked = sorted(ladder.scopes, key=_weight, reverse=True)
     shown = ranked if everything else ranked[:_SCOPES_SHOWN]
-    table([[Styled(word, "faint") for word in _HEADING], *(_row(ladder, each) for each in shown)])
+    days = _days_in_a_cell(ladder)
+    heading = ("scope", "tier", f"{_CELLS * days // 7} weeks", *_COUNTS, "cap", "open case")
+    table([[Styled(word, "faint") for word in heading], *(_row(ladder, s, days) for s in shown)])
     if more := len(ranked) - len(shown):
         say(f"  and {more:,} more, which --all draws")
     legend = f"{_SHADES} clean changes   ░ changes that earn nothing   e edited   R reverted"
     say(Styled(f"\n  {legend}", "faint"))
     _show_caps(ladder, shown)
     say()
-    _show_next_step(ladder.scopes, shown[0])
+    _show_next_step(ladder, shown[0])
 
 
 def _weight(scope: Scope) -> tuple[bool, Tier, int, int]:
     return bool(scope.careful_until), scope.earned, scope.proven, scope.changes
 
 
-def _row(ladder: Ladder, scope: Scope) -> list[Text]:
-    strip = _strip(ladder.changes[scope.path], ladder.as_of.timestamp())
+def _days_in_a_cell(ladder: Ladder) -> int:
+    """Whole weeks, enough to show the record from its start, and no more than counts."""
+    first = min(change.merged_at for own in ladder.changes.values() for change in own)
+    days = min((ladder.tiers.now - first) / DAY, ladder.tiers.policy.record_days)
+    return 7 * (int(days / 7 / _CELLS) + 1)
+
+
+def _row(ladder: Ladder, scope: Scope, days: int) -> list[Text]:
+    strip = _strip(ladder.changes[scope.path], ladder.tiers.now, days)
     style = "bad" if "R" in strip else "added" if scope.clean else "faint"
-    counts = (f"{each:,}" for each in (scope.changes, scope.proven, scope.clean, scope.reverts))
-    case = scope.next.removeprefix(f"{scope.path} ").removeprefix("is ")
-    return [scope.path, tier_cell(scope.tier), Styled(strip, style), *counts, case]
+    counts = (f"{getattr(scope, name):,}" for name in _COUNTS)
+    caps = Styled(", ".join(dict.fromkeys(cap.kind for cap in scope.caps)), "warn")
+    # The cap has a column of its own.
+    case = scope.next.removeprefix(f"{scope.path} ").removeprefix("is ").partition(";")[0]
+    return [scope.path, tier_cell(scope.tier), Styled(strip, style), *counts, caps, case]
 
 
-def _strip(changes: Sequence[AgentChange], now: float) -> str:
-    """A week shows the worst that became of the changes merged in it."""
-    weeks: dict[int, list[Outcome]] = defaultdict(list)
+def _strip(changes: Sequence[AgentChange], now: float, days: int) -> str:
+    """A cell shows the worst that became of the changes merged in its time."""
+    cells: dict[int, list[Outcome]] = defaultdict(list)
     for change in changes:
-        weeks[int((now - change.merged_at) // (7 * DAY))].append(change.outcome(now))
-    return "".join(_cell(weeks[ago]) for ago in reversed(range(_WEEKS)))
+        cells[int((now - change.merged_at) // (days * DAY))].append(change.outcome(now))
+    return "".join(_cell(cells[ago]) for ago in reversed(range(_CELLS)))
 
 
 def _cell(outcomes: Sequence[Outcome]) -> str:
@@ -87,8 +89,10 @@ def _show_caps(ladder: Ladder, scopes: Sequence[Scope]) -> None:
         for each in scopes
         if each.careful_until
     ]
-    caps = (cap for each in scopes for cap in each.caps if cap.kind != "policy")
+    caps = (cap for each in scopes for cap in each.caps if cap.kind == "landmine")
     rows += [[f"cap {cap.tier}", cap.reason] for cap in caps]
+    if scopes and ladder.tiers.mines is None:
+        rows.append(["cap T1", "landmines could not be checked; `atlas scars` says why"])
     patterns: dict[str, list[str]] = defaultdict(list)
     for pattern, tier in ladder.tiers.policy.caps.items():
         patterns[tier].append(pattern)
@@ -97,10 +101,12 @@ def _show_caps(ladder: Ladder, scopes: Sequence[Scope]) -> None:
     table(rows)
 
 
-def _show_next_step(scopes: Sequence[Scope], first: Scope) -> None:
-    if all(scope.declared == scope.changes for scope in scopes):
+def _show_next_step(ladder: Ladder, first: Scope) -> None:
+    changes = [change for own in ladder.changes.values() for change in own]
+    if all(change.evidence == "declared" for change in changes):
         say("Only the commits' own words name these agents, and that earns nothing.")
-        say("Run `atlas connect claude-code` (or codex, cursor, gemini) to record their work.")
-    elif any(scope.proven + scope.declared < scope.changes for scope in scopes):
+    if not any(change.evidence == "recorded" for change in changes):
+        say(_CONNECT)
+    if any(not change.proven and change.evidence != "declared" for change in changes):
         say("Only a passing receipt proves a change. Run `atlas receipts` before you commit.")
-    say(f"`atlas trust explain {first.path}` tells why.")
+    say(f"`atlas trust explain {shlex.quote(first.path)}` tells why.")

@@ -3,8 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.agent import functions
-from tests.builder import Repository
-from tests.team import SHOP, Team
+from tests.team import SHOP, Team, add_origin
 
 
 def test_with_no_commit_there_is_nothing_to_judge_and_a_bad_date_is_refused(repository):
@@ -57,8 +56,7 @@ def test_a_year_of_real_commits_shows_promotion_demotion_a_cap_and_decay(reposit
 
 @pytest.mark.slow
 def test_a_fresh_clone_with_no_key_gets_the_same_answers_by_the_command(repository, tmp_path):
-    server = Repository.create(tmp_path / "server.git", "--bare")
-    repository.git("remote", "add", "origin", server.root)
+    server = add_origin(repository)
     key = repository.atlas("keys", "export").out
     repository.commit({".atlas/keys/ann.pem": key, SHOP: functions("first", "last")})
     Team(repository, datetime.now(UTC) - timedelta(days=2)).merges("one", on=1)

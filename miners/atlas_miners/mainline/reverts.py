@@ -101,7 +101,12 @@ class _Past:
             self._by_effect[digest] = landing
 
     def undone_by(self, landing: Landing, silent_days: int) -> list[tuple[_Target, Evidence]]:
-        said = [each for part in landing.parts for each in self._said(part, landing)]
+        # A branch may revert something, and then think better of it.
+        taken_back = tuple(name for part in landing.merged for name in named_commits(part.message))
+        standing = (part for part in landing.parts if not part.id.startswith(taken_back))
+        said = [each for part in standing for each in self._said(part, landing)]
+        if not landing.commit.is_revert:
+            said = [each for each in said if self._overlap(each[0], landing)]
         return said or [*self._inverted(landing.commit, silent_days)]
 
     def _said(self, part: Part, landing: Landing) -> list[tuple[_Target, Evidence]]:
@@ -125,9 +130,12 @@ class _Past:
         """Titles repeat, so it is the latest one that changed some of the same files."""
         if not (quoted := _QUOTED.match(_bare(part.title))):
             return []
-        paths = set(self._effects[landing.commit.id].paths)
         fits = self._by_title.get(_bare(quoted[1] or quoted[2]), ())
-        return [t for t in fits if not paths.isdisjoint(self._effects[t[0].commit.id].paths)][-1:]
+        return [target for target in fits if self._overlap(target, landing)][-1:]
+
+    def _overlap(self, target: _Target, landing: Landing) -> bool:
+        earlier, later = (self._effects[each.commit.id].paths for each in (target[0], landing))
+        return not set(earlier).isdisjoint(later)
 
     def _inverted(self, commit: Part, silent_days: int) -> Iterator[tuple[_Target, Evidence]]:
         earlier = self._by_effect.get(self._effects[commit.id].inverse)

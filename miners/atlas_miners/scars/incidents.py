@@ -6,10 +6,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from atlas_miners.mainline.reverts import named_commits
 from atlas_miners.provenance.attribution import attribute
 from atlas_miners.provenance.contents import read_blobs
 from atlas_miners.provenance.edits import edits_of
 from atlas_miners.provenance.marks import marks_of
+from atlas_miners.provenance.outside.trailers import declared_by
 from atlas_miners.scars.landmine import Kind
 from atlas_miners.scars.mining import Step
 from atlas_miners.scars.past import Chronicle, Event, Incident
@@ -32,10 +34,11 @@ WHERE rejected_at <= ? AND head IS NOT NULL GROUP BY r.path, symbol.value, r.ses
 
 def read_incidents(repo: Repo, chronicle: Chronicle) -> dict[str, Incident]:
     """By commit."""
-    if not has_ledger(repo):
-        return {}
-    with open_ledger(repo) as ledger:
-        return dict(each for read in _READERS for each in read(repo, ledger, chronicle))
+    found = dict(_declared_reverts(chronicle))
+    if has_ledger(repo):
+        with open_ledger(repo) as ledger:
+            found.update(each for read in _READERS for each in read(repo, ledger, chronicle))
+    return found
 
 
 def with_rejections(
@@ -79,6 +82,15 @@ def _agent_reverts(
     for step, kind in chronicle.kinds.items():
         if kind is Kind.REVERT and _removes_an_agents_lines(repo, ledger, step):
             yield step.commit, Incident(Kind.AGENT_REVERT)
+
+
+def _declared_reverts(chronicle: Chronicle) -> Iterator[tuple[str, Incident]]:
+    """Those that name a commit which says that an agent wrote it. They need no ledger."""
+    for step, kind in chronicle.kinds.items():
+        if kind is Kind.REVERT and (names := tuple(named_commits(step.message))):
+            undone = (each for each in chronicle.steps if each.commit.startswith(names))
+            if any(declared_by(*each.author, each.message) for each in undone):
+                yield step.commit, Incident(Kind.AGENT_REVERT)
 
 
 def _removes_an_agents_lines(repo: Repo, ledger: Database, step: Step) -> bool:

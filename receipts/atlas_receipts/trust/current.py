@@ -1,8 +1,11 @@
 """Tiers that are up to date, for whoever acts on them. It is quick until the branch moves."""
 
+from contextlib import suppress
+
 from atlas_receipts.trust.rules import DAY, Tier
 from atlas_receipts.trust.tiers import Tiers, known_mines, known_tiers, trust_branch
 from atlas_store.config import Config
+from atlas_store.errors import AtlasError, GitError
 from atlas_store.ledger import has_ledger
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
@@ -23,23 +26,26 @@ def current_tiers(repo: Repo, config: Config, progress: Progress = silent) -> Ti
     if any(each.tier > Tier.T1 for each in tiers.earned.values()) and known_mines(repo) is None:
         from atlas_miners.scars.survey import survey_at
 
-        survey_at(repo, config, repo.head(), progress)
+        with suppress(GitError):  # They then stay unknown, which caps.
+            survey_at(repo, config, repo.head(), progress)
     return tiers
 
 
 def tiers_after_reverts(repo: Repo, config: Config) -> Tiers:
     """For a git hook: `known_tiers`, evaluated again only if a newer commit speaks of reverting."""
     tiers = known_tiers(repo, config)
-    if not (tip := _new_tip(tiers)):
-        return tiers
+    # The rest of careful mode must go on, whatever becomes of this.
+    with suppress(AtlasError, _TooLongError):
+        if (tip := _new_tip(tiers)) and _speaks_of_reverting(tiers, tip):
+            return _evaluated(tiers, config, tip, _impatient)
+    return tiers
+
+
+def _speaks_of_reverting(tiers: Tiers, tip: str) -> bool:
     since = max(int(tiers.now - tiers.policy.careful_days * DAY), 0)
     wanted = ("-1", "-i", "--grep=revert", f"--max-age={since}", "--ignore-missing")
-    if not repo.git("rev-list", *wanted, tip, *([f"^{tiers.tip}"] if tiers.tip else []), "--"):
-        return tiers
-    try:
-        return _evaluated(tiers, config, tip, _impatient)
-    except _TooLongError:
-        return tiers
+    evaluated = [f"^{tiers.tip}"] if tiers.tip else []
+    return bool(tiers.repo.git("rev-list", *wanted, tip, *evaluated, "--"))
 
 
 def _new_tip(tiers: Tiers) -> str | None:

@@ -14,6 +14,7 @@ from atlas_receipts.trust.rules import Policy
 from atlas_receipts.trust.sightings import note_sightings, sightings_until
 from atlas_receipts.trust.tiers import Mine, Tiers, trust_branch
 from atlas_store.config import Config
+from atlas_store.errors import GitError
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 
@@ -57,7 +58,10 @@ def evaluate_trust(
     events = {path: replay(path, found[path], policy) for path in found}
     if branch and not as_of:
         remember_earned(repo, config, branch.tip, events)
-    mines = _landmines(repo, config, as_of, progress) if changes else None
+    try:
+        mines = _landmines(repo, config, as_of, progress) if changes else None
+    except GitError as error:
+        mines, caveats = None, (*caveats, f"landmines were not checked. {error.cause}")
     earned = {path: earned_at(events[path], policy, now) for path in changes}
     scopes = [judge(path, changes[path], earned[path], mines, policy, now) for path in changes]
     seen = _sightings(repo, scopes, now, keep=not as_of)

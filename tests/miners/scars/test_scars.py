@@ -167,6 +167,13 @@ def test_the_ledger_adds_failed_claims_and_reverted_agent_work(shop):
     ]
 
 
+def test_the_revert_of_a_commit_that_names_an_agent_is_an_agents_revert(shop):
+    message = "Shout\n\nCo-Authored-By: Claude <noreply@anthropic.com>"
+    shouted = shop.commit({"cart.py": cart(0).replace("title", "upper")}, message)
+    shop.git("revert", "--no-edit", shouted)
+    assert mapped(shop)["label"].evidence[0].kind == "agent_revert"
+
+
 def test_a_dismissal_follows_a_rename_and_ends_with_the_next_scar(repository):
     scarred(repository)
     landmine = find_landmine(repository.repo, list(mapped(repository).values()), "total")

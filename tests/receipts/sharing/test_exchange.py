@@ -17,7 +17,7 @@ from atlas_store.ledger import open_ledger
 from atlas_store.progress import silent
 from tests.agent import Agent, agent_lines, function
 from tests.builder import Repository
-from tests.team import SHOP, Team, record_of
+from tests.team import SHOP, Team, add_origin, record_of
 
 
 class Member:
@@ -50,8 +50,7 @@ class Member:
 @pytest.fixture
 def pair(repository, tmp_path, monkeypatch):
     """Ann has merged one proven change of her agent's. Bob has the code, and no record."""
-    server = Repository.create(tmp_path / "server.git", "--bare")
-    repository.git("remote", "add", "origin", server.root)
+    server = add_origin(repository)
     ann = Member(repository, monkeypatch)
     with ann.at_home():
         Team(repository).merges("one", on=1)
