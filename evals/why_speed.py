@@ -1,7 +1,8 @@
 """How long `atlas why` takes on a large ledger. Usage: python -m evals.why_speed
 
 The ledger holds 100,000 edits of ten lines each. 2,000 of them are to the file that is asked about,
-which has 1,000 lines, and the rest are spread over other paths.
+which has 1,000 lines, and the rest are spread over other paths. Each session has 50 edits and one
+request, and the file is committed with an agent's trailer.
 """
 
 import json
@@ -10,12 +11,14 @@ from pathlib import Path
 
 from atlas_miners.provenance.edits import Author, Call, Rewrite, append_edits
 from atlas_miners.provenance.marks import marks_of
+from atlas_miners.provenance.sessions import Turn, note_turns
 from atlas_store.ledger import ledger_path, open_ledger
 from atlas_store.repo import Repo
 from evals.measure import ATLAS, in_starts, scratch, timed
 
 EDITS, HOT_EDITS, OTHER_FILES = 100_000, 2_000, 5_000
-BLOCKS, BLOCK_LINES = 100, 10
+BLOCKS, BLOCK_LINES, SESSION_EDITS = 100, 10, 50
+MESSAGE = "Start\n\nCo-Authored-By: Claude <noreply@anthropic.com>"
 
 
 def block(serial: int) -> bytes:
@@ -38,8 +41,13 @@ def fill(repo: Repo) -> None:
             after = before[: lines.start] + marks_of(block(serial)) + before[lines.stop :]
             if path == "hot.py":
                 blocks[at], hot = block(serial), after
-            call = Call(Author("claude-code", f"session-{serial // 50}"), "Edit", str(serial))
+            call = Call(
+                Author("claude-code", f"session-{serial // SESSION_EDITS}"), "Edit", str(serial)
+            )
             append_edits(ledger, call, None, [Rewrite(path, before, after, lines)])
+    request = "Work the totals out another way. " * 10
+    sessions = range(EDITS // SESSION_EDITS)
+    note_turns(repo, (Turn("claude-code", f"session-{n}", "1", 0, request) for n in sessions))
     (repo.root / "hot.py").write_bytes(b"".join(blocks))
 
 
@@ -50,7 +58,7 @@ def main() -> None:
         timed("git", "init", "-q", root, cwd=folder)
         fill(repo := Repo.discover(root))
         timed("git", "add", "-A", cwd=root)
-        timed("git", "commit", "-qm", "Start", cwd=root)
+        timed("git", "commit", "-qm", MESSAGE, cwd=root)
         print(f"{EDITS:,} edits: {ledger_path(repo).stat().st_size / 1e6:.0f} MB")
         for target in ("hot.py:501", "hot.py"):
             argv = (ATLAS, "why", target, "--json")

@@ -1,11 +1,18 @@
-"""How well attribution follows real edits. Usage: python -m evals.why_truth REPOSITORY...
+"""How well attribution follows real edits.
+
+Usage: python -m evals.why_truth [--formatter COMMAND] REPOSITORY...
 
 The last 300 first-parent commits are played again. Every second one is recorded as an agent's
 writes, and the others are a person's. At the end, `why` is compared with `git blame -w` on
 every line that is not blank, in the files that the agent wrote to.
+
+With a formatter, which is run on the last commit, it is then asked how much of the agent's text is
+still the agent's, counted in words, as lines no longer correspond.
 """
 
-import sys
+import argparse
+import re
+import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -50,18 +57,46 @@ def compare(repo: Repo, path: str, by_agent: set[str]) -> Counter[tuple[bool, bo
     )
 
 
+def agents_words(repo: Repo, paths: list[str]) -> Counter[tuple[str, str]]:
+    """The words on the agent's lines, by path."""
+    return Counter(
+        (path, word)
+        for path in paths
+        for line in explain(repo, str(repo.root / path)).lines
+        if line.edit
+        for word in re.findall(r"\w+", line.text)
+    )
+
+
+def reformat(repo: Repo, paths: set[str], formatter: str) -> str:
+    """What a formatter does to the agent's words, in the files that it changes."""
+    timed(*shlex.split(formatter), cwd=repo.root, check=False)
+    changed = sorted(paths.intersection(git.fields(repo.git("diff", "--name-only", "-z"))))
+    after = agents_words(repo, changed)
+    repo.git("checkout", "--", ".")
+    before = agents_words(repo, changed)
+    kept, gained = (before & after).total() / before.total(), (after - before).total()
+    return f"after formatting, {kept:.1%} of its {before.total():,} words kept and {gained} gained"
+
+
 def main() -> None:
     """Print a line for each repository."""
-    for source in sys.argv[1:]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--formatter", metavar="COMMAND")
+    parser.add_argument("repositories", nargs="+")
+    asked = parser.parse_args()
+    for source in asked.repositories:
         with scratch() as folder:
             timed("git", "clone", "-q", Path(source).resolve(), "repo", cwd=folder)
             repo = Repo.discover(folder / "repo")
             listed = repo.git("rev-list", "--first-parent", "--reverse", f"-{COMMITS + 1}", "HEAD")
             commits = listed.decode().split()
             counts: Counter[tuple[bool, bool]] = Counter()
-            for path in replay(repo, commits):
+            for path in (paths := replay(repo, commits)):
                 if read_file(repo.root / path):
                     counts += compare(repo, path, set(commits[1::2]))
+            if asked.formatter:
+                print(f"{source}: {reformat(repo, paths, asked.formatter)}")
         agents, persons = (counts[side, True] + counts[side, False] for side in (True, False))
         print(
             f"{source}: {counts[True, True] / agents:.1%} of {agents:,} agent lines found; "

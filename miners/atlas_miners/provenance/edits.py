@@ -132,10 +132,11 @@ def removals_elsewhere(ledger: Database, edits: Sequence[Edit]) -> Iterator[tupl
     for edit in edits:
         times.setdefault((edit.author.session, edit.signer), []).append(edit.recorded_at)
     for whose, own in times.items():
+        during = (min(own) - _MOVE_SECONDS, max(own) + _MOVE_SECONDS)
         for path, removed in ledger.rows(
             "SELECT path, removed FROM edits WHERE session = ? AND signer = ? "
-            "AND recorded_at BETWEEN ? AND ? AND format = ? AND length(removed) > 0",
-            (*whose, min(own) - _MOVE_SECONDS, max(own) + _MOVE_SECONDS, FORMAT),
+            "AND path != ? AND recorded_at BETWEEN ? AND ? AND format = ? AND length(removed) > 0",
+            (*whose, os.fsencode(edits[0].path), *during, FORMAT),
         ):
             if (name := os.fsdecode(path)) not in paths:
                 yield name, set(unpack(removed))
@@ -158,9 +159,13 @@ def count_edits(ledger: Database, until: float) -> int:
     return count
 
 
-def first_head(ledger: Database) -> str | None:
-    """The commit on which the first edit was made. No recorded line is in it or before it."""
-    head: str | None = ledger.value("SELECT head FROM edits ORDER BY recorded_at LIMIT 1")
+def first_head(ledger: Database, signers: Collection[str]) -> str | None:
+    """The commit on which their first edit was made. No line of theirs is in it or before it."""
+    head: str | None = ledger.value(
+        "SELECT head FROM edits WHERE signer IN (SELECT value FROM json_each(?)) "
+        "ORDER BY recorded_at LIMIT 1",
+        (json.dumps(list(signers)),),
+    )
     return head
 
 

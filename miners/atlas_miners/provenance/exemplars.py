@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from atlas_miners.likely_secrets import masked
 from atlas_miners.provenance.edits import Author
+from atlas_miners.provenance.redaction import redacted
 from atlas_miners.provenance.sessions import session_key
 from atlas_store import objects
 from atlas_store.database import Database
@@ -57,7 +57,7 @@ def keep_text(repo: Repo, author: Author, path: str, content: bytes) -> str:
     """Save a file's text, with likely secrets hidden, and return its hash."""
     if len(content) > MAX_TEXT_BYTES or _MADE_FOR_SECRETS.search(path):
         return hashlib.sha256(content).hexdigest()
-    text = masked(content.decode("latin-1")).encode("latin-1")
+    text = redacted(content.decode("latin-1")).encode("latin-1")
     kind, digest = texts_kind(author.agent, author.session), hashlib.sha256(text).hexdigest()
     if objects.load(repo, kind, digest) is None:
         objects.save(repo, kind, digest, text)

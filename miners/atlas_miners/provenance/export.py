@@ -1,7 +1,7 @@
 """Handing what Atlas recorded to other tools, commit by commit. No prompt goes with it."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,14 +34,14 @@ class Noted:
 
 
 def attested_commits(
-    repo: Repo, base: str | None, trusted: Container[str], progress: Progress
+    repo: Repo, base: str | None, trusted: Collection[str], progress: Progress
 ) -> Iterator[Attested]:
     """The commits of HEAD, after `base` if given, that hold recorded lines, oldest first."""
     excluded = [repo.commit(base)] if base else []
     with open_ledger(repo) as ledger:
         if not count_edits(ledger, float("inf")):
             return
-        excluded += filter(None, [first_head(ledger)])
+        excluded += filter(None, [first_head(ledger, ["", *trusted])])
         options = ("--no-merges", "--reverse", "--topo-order", "--timestamp", "--parents")
         walk = ("--ignore-missing", "HEAD", "--not", *excluded, "--")
         rows = repo.git("rev-list", *options, *walk).decode().splitlines()

@@ -58,8 +58,16 @@ class Version:
         }
 
     def written_by(self, packed: bytes) -> set[Mark]:
-        """Its lines, blank ones aside, that these hunks wrote somewhere."""
-        return {number >> _FLAG_BITS for number in self._as_written.intersection(unpack(packed))}
+        """Its lines, blank ones aside, that these hunks wrote somewhere.
+
+        None if the hunks wrote lines of their own and only common ones are left, as is true of most
+        old edits to a busy file.
+        """
+        numbers = unpack(packed)
+        left = self._as_written.intersection(numbers)
+        if not any(n & _SOLE for n in left) and any(n & _WRITTEN and n & _SOLE for n in numbers):
+            return set()
+        return {number >> _FLAG_BITS for number in left}
 
 
 def pack_hunks(marks: Sequence[Mark], written: Collection[int]) -> bytes:

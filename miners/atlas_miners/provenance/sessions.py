@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from atlas_miners.likely_secrets import masked
 from atlas_miners.provenance.edits import Call, Edit
+from atlas_miners.provenance.redaction import redacted
 from atlas_store.database import Database
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
@@ -107,7 +107,7 @@ def excerpt(text: str | None, characters: int) -> str | None:
     """The start of a text, with likely secrets hidden."""
     if not text or not (text := text.strip()):
         return None
-    safe = masked(text[: characters + _MARGIN].encode(errors="replace").decode())
+    safe = redacted(text[: characters + _MARGIN].encode(errors="replace").decode())
     return safe if len(safe) <= characters else f"{safe[:characters]}..."
 
 

@@ -96,7 +96,9 @@ def _declared_reverts(chronicle: Chronicle) -> Iterator[tuple[str, Incident]]:
 def _removes_an_agents_lines(repo: Repo, ledger: Database, step: Step) -> bool:
     for edit in step.edits:
         # A commit's time is cut to whole seconds.
-        if earlier := [e for e in edits_of(ledger, edit.path) if int(e.recorded_at) <= step.time]:
+        # Which keys are trusted is not known on this floor, so no shared record leaves a scar.
+        own = (each for each in edits_of(ledger, edit.path) if not each.signer)
+        if earlier := [each for each in own if int(each.recorded_at) <= step.time]:
             content = read_blobs(repo, [edit.old_blob])[edit.old_blob] or b""
             written = attribute(earlier, marks_of(content))
             for start, lines in edit.removed:
