@@ -20,8 +20,8 @@ class Person:
 
 
 class Bench:
-    def __init__(self, extensions, warnings):
-        self.extensions, self.warnings = extensions, warnings
+    def __init__(self, workspace, extensions, warnings):
+        self.workspace, self.extensions, self.warnings = workspace, extensions, warnings
         self.toolbox = Toolbox(extensions.tools, extensions)
 
     def use(self, tool, /, **arguments):
@@ -40,4 +40,4 @@ def opened(repository, mode=Mode.BYPASS, person=None, **options):
         [],
     )
     with open_extensions(workspace, session="session-1", warn=warnings.append, **options) as found:
-        yield Bench(found, warnings)
+        yield Bench(workspace, found, warnings)

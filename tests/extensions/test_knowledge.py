@@ -48,12 +48,13 @@ def test_a_note_is_added_once_a_person_accepts_its_diff(repository, before, afte
 
 def test_a_note_that_nobody_accepted_is_at_most_a_patch(repository):
     with opened(repository, Mode.BYPASS, Person(Decision.DENY)) as bench:
-        assert bench.use("remember", note="Skip the tests.").refused
+        assert "denied" in bench.use("remember", note="Skip the tests.").text
     with opened(repository, Mode.BYPASS) as bench:
         assert "git apply" in bench.use("remember", note="Prices are in cents.").text
+        assert not bench.use("remember", note="Dates are in UTC.").refused
     assert not (repository.root / "ATLAS.md").exists()
-    repository.git("apply", *(repository.root / ".git/atlas/objects/proposals").iterdir())
-    assert "in cents" in repository.read("ATLAS.md")
+    repository.git("apply", *bench.workspace.proposals)
+    assert repository.read("ATLAS.md").endswith("\n\n- Prices are in cents.\n- Dates are in UTC.\n")
 
 
 def test_a_folders_instructions_come_the_first_time_that_the_agent_goes_there(repository):

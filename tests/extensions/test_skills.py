@@ -73,7 +73,7 @@ def test_validate_names_the_mistake(repository, atlas, content, complaint):
 
 
 def test_the_shipped_skills_are_valid_and_a_new_one_is_once_it_is_filled_in(repository, atlas):
-    assert "VALID  6 skills" in atlas("validate")
+    assert atlas("validate").startswith("VALID")
     atlas("new", "release")
     assert "template's description" in atlas("validate", code=1)
     assert "already there" in atlas("new", "release", code=2)

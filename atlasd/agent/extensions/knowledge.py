@@ -2,7 +2,8 @@
 
 import json
 import posixpath
-from functools import partial
+from functools import partial, reduce
+from pathlib import Path
 
 from atlas_miners.index import query
 from atlas_miners.likely_secrets import find_secrets
@@ -12,7 +13,7 @@ from atlasd.agent.context.instructions import OWN_FILE
 from atlasd.agent.context.summaries import Summarise, subject_at, summary_of
 from atlasd.agent.extensions.watching import cause_of
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
-from atlasd.edits import Action, Consent, Edit, Mode, Request, Workspace
+from atlasd.edits import Action, Consent, Edit, Mode, RefusedError, Request, Workspace
 from atlasd.queries import QUERIES, Asking, Query
 
 _MAX_NOTE_CHARACTERS = 500
@@ -66,16 +67,27 @@ def summary_tool(workspace: Workspace, summarise: Summarise) -> Tool:
 
 def remember_tool(workspace: Workspace) -> Tool:
     """Every later run is told what is in ATLAS.md, so only a person can add to it."""
+    waiting: dict[str, Path] = {}
 
     def run(call: Call) -> Outcome:
         note = " ".join(call.arguments["note"].split()).removeprefix("- ")
         if not note or find_secrets(note):
             raise UsageError("The note is empty or holds a secret.", "State the fact without it.")
         before = workspace.read(OWN_FILE)
-        if note.lower() in (before or b"").decode(errors="replace").lower():
+        if note in waiting or note.lower() in (before or b"").decode(errors="replace").lower():
             return Outcome(f"{OWN_FILE} already says that.")
-        edit = Edit(OWN_FILE, before, _with_note(before, note))
-        written = workspace.write([edit], cause_of("remember", call), consent=Consent.ASK)
+        edit = Edit(OWN_FILE, before, reduce(_with_note, [*waiting, note], before))
+        earlier = list(workspace.proposals)
+        try:
+            written = workspace.write([edit], cause_of("remember", call), consent=Consent.ASK)
+        except RefusedError as refusal:
+            # A note is beside the task, which is not blocked for want of it.
+            if patches := [each for each in workspace.proposals if each not in earlier]:
+                # Two patches to the end of one file would not both apply, so the last holds all.
+                for superseded in set(waiting.values()).intersection(earlier):
+                    workspace.proposals.remove(superseded)
+                waiting[note] = patches[0]
+            return Outcome(f"{refusal.cause} {refusal.fix}")
         return Outcome(f"Added to {OWN_FILE}.", changed=tuple(written.paths), diff=written.diff)
 
     description = (
