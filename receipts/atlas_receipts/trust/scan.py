@@ -25,6 +25,7 @@ from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 
 _CACHE = "trust-scan-v2"
+_STATEMENT_LINES = 12
 
 
 class FileFacts(NamedTuple):
@@ -137,8 +138,9 @@ class _Scanner:
                 rank = self._order[commit]
                 edits = [edit for edit in edits if self._order.get(edit.head or "", -1) < rank]
                 known = marks_in(edit.hunks for edit in edits)
-                before = _unwrapped(blobs[diff.old_blob], before, known)
-                after = _unwrapped(blobs[diff.blob], after, known)
+                starts = {*_near_changes(before, after), *_near_changes(after, before)} - known
+                before = _unwrapped(blobs[diff.old_blob], before, known, starts)
+                after = _unwrapped(blobs[diff.blob], after, known, starts)
                 yield _compare(diff.path, sorted(names), edits, before, after, gained)
 
     def _names_of(self, diff: _Diff) -> set[str]:
@@ -164,9 +166,17 @@ def _diffs(fields: Iterable[str]) -> Iterator[_Diff]:
         yield _Diff(old_path, path, old_blob, blob, status[0] in "AR")
 
 
-def _unwrapped(content: bytes | None, marks: list[Mark], known: set[Mark]) -> list[Mark]:
+def _near_changes(lines: Sequence[Mark], others: Sequence[Mark]) -> Iterator[Mark]:
+    """The lines at which a statement that differs from `others` may start."""
+    for index in added_lines(others, lines):
+        yield from lines[max(index - _STATEMENT_LINES, 0) : index + 1]
+
+
+def _unwrapped(
+    content: bytes | None, marks: list[Mark], known: set[Mark], starts: set[Mark]
+) -> list[Mark]:
     """A file's lines as the edits knew them, so that a formatter's wrapping is no rework."""
-    settled = {index for index, line in enumerate(marks) if line in known}
+    settled = {index for index, line in enumerate(marks) if line not in starts}
     return [piece.mark for piece in former_lines(content or b"", marks, known, settled)]
 
 

@@ -111,6 +111,9 @@ def test_a_formatters_wrapping_is_no_rework_and_a_second_reading_agrees(team):
     team.person_replaces("price_of_one(order)", "price_of_one(\n        order,\n    )")
     team.commit(2)
     assert record_of(team.repository) == record_of(team.repository, afresh=True) == (1, 1, 1, 0)
+    team.person_replaces("        order,", "        basket,")
+    team.commit(3)
+    assert record_of(team.repository) == (1, 1, 0, 0)
 
 
 def test_a_declared_change_is_counted_earns_nothing_and_its_revert_counts(repository, team):
