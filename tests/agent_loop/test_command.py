@@ -124,7 +124,7 @@ def test_yes_does_not_stand_in_for_a_person_where_there_is_a_warning():
 
 
 @pytest.mark.slow
-def test_a_killed_run_is_continued_in_the_background_and_deleted_with_its_log(stage, home):
+def test_a_killed_run_is_continued_in_the_background_and_forgotten_with_its_log(stage, home):
     repository, asked, killed = stage.repository, threading.Event(), threading.Event()
 
     def hang(_):
@@ -147,7 +147,7 @@ def test_a_killed_run_is_continued_in_the_background_and_deleted_with_its_log(st
     assert result["verification"]["verdict"] == "unchecked"
     assert "Feed the heron." in json.dumps(server.turns[-1].body)
     assert "otter" not in repository.atlas("jobs", "list").out
-    repository.atlas("session", "delete", queued["session"], "--yes")
+    repository.atlas("forget", queued["session"])
     assert "heron" not in repository.atlas("jobs", "follow", queued["job"]).out
 
 

@@ -10,6 +10,7 @@ from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.options import confirm, examples, json_option, yes_option
 from atlasd.cli.output import print_json, say
+from atlasd.daemon.runs import discard_session_output
 
 
 @click.command(epilog=examples("atlas forget 5e551000", "atlas forget --all --yes"))
@@ -32,6 +33,8 @@ def command(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None
     if every and sessions and not confirm(f"Forget the text of {what} for good?", yes=yes):
         say("Nothing was forgotten.", err=True)
         return
+    for session in (each for each in sessions if each.agent == "atlas"):
+        discard_session_output(repo, session.id)
     done = forget(repo, sessions) if sessions else Forgotten(0, 0, 0)
     if as_json:
         listed = [{"agent": each.agent, "session": each.id} for each in sessions]
@@ -41,4 +44,4 @@ def command(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None
     say(f"Forgot the text of {what}: {removed}. Attribution and cost are kept.")
     if done.backups:
         say(f"It has also left {counted(done.backups, 'backup')} of the ledger.")
-    say("Out of Atlas's reach: another agent's own transcripts, and ledgers that you exported.")
+    say("Not removed: the files that `atlas undo` keeps, other agents' transcripts, and exports.")
