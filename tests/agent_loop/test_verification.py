@@ -112,6 +112,7 @@ def test_careful_mode_verifies_unasked_and_fails_on_a_survivor(stage, checks, ea
     assert "careful mode" in result.verification.failed[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tier", "text", "start", "branch"),
     [
