@@ -24,7 +24,7 @@ _MADE_FOR_SECRETS = re.compile(
 
 @dataclass(frozen=True)
 class Exemplar:
-    """One recorded edit. The hashes are SHA-256 of the redacted text; a missing file is empty."""
+    """One recorded edit. The hashes are SHA-256 of the file; one that is missing is empty."""
 
     edit_id: str
     recorded_at: float
@@ -55,12 +55,11 @@ def exemplars(ledger: Database, since: float = 0) -> Iterator[Exemplar]:
 
 def keep_text(repo: Repo, author: Author, path: str, content: bytes) -> str:
     """Save a file's text, with likely secrets hidden, and return its hash."""
-    if len(content) > MAX_TEXT_BYTES or _MADE_FOR_SECRETS.search(path):
-        return hashlib.sha256(content).hexdigest()
-    text = redacted(content.decode("latin-1")).encode("latin-1")
-    kind, digest = texts_kind(author.agent, author.session), hashlib.sha256(text).hexdigest()
-    if objects.load(repo, kind, digest) is None:
-        objects.save(repo, kind, digest, text)
+    kind, digest = texts_kind(author.agent, author.session), hashlib.sha256(content).hexdigest()
+    is_fit = len(content) <= MAX_TEXT_BYTES and not _MADE_FOR_SECRETS.search(path)
+    # An edit mostly starts from the text that the last one left, which is not searched again.
+    if is_fit and objects.load(repo, kind, digest) is None:
+        objects.save(repo, kind, digest, redacted(content.decode("latin-1")).encode("latin-1"))
     return digest
 
 

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from atlas_miners.provenance.exemplars import texts_kind
@@ -16,6 +17,8 @@ from atlas_store.repo import Repo
 
 _SHORTEST_PREFIX = 4
 _NAMED = 5
+_RAN_THE_SESSION = "instr(name || ' ', 'run --resume ' || ? || ' ')"
+"""A run in the background prints what the agent said, and its last line is the job's `detail`."""
 _SESSIONS = """
 SELECT agent, session, max(at) FROM (
     SELECT agent, session, recorded_at AS at FROM edits WHERE signer = ''
@@ -35,7 +38,7 @@ class Session(NamedTuple):
 
 @dataclass(frozen=True)
 class Forgotten:
-    """What was removed. `files` are transcripts and the texts of exemplars."""
+    """What was removed. `files` are transcripts, the output of jobs and the texts of exemplars."""
 
     excerpts: int
     files: int
@@ -69,8 +72,8 @@ def named(sessions: Sequence[Session], typed: str) -> list[Session]:
 def forget(repo: Repo, sessions: Sequence[Session]) -> Forgotten:
     """Each step can be done again, so a run that was cut short is mended by the next."""
     rows = [(each.agent, each.id, max(time.time(), each.last_at)) for each in sessions]
-    files = sum(_remove_files(repo, each) for each in sessions)
     with open_ledger(repo) as ledger:
+        files = sum(_remove_files(repo, ledger, each) for each in sessions)
         excerpts = _strike(ledger, rows)
         failures = _scrub(ledger)
     copies = sorted(backups_folder(repo).glob("*.db"))
@@ -91,9 +94,11 @@ def forget(repo: Repo, sessions: Sequence[Session]) -> Forgotten:
     return Forgotten(excerpts, files, len(copies))
 
 
-def _remove_files(repo: Repo, session: Session) -> int:
+def _remove_files(repo: Repo, ledger: Database, session: Session) -> int:
     count = objects.discard(repo, texts_kind(session.agent, session.id))
-    if (folder := session_folder(repo, session.agent, session.id)).exists():
+    jobs = ledger.rows(f"SELECT id FROM job_runs WHERE {_RAN_THE_SESSION}", (session.id,))
+    outputs = [repo.state_dir / "jobs" / job for (job,) in jobs]
+    for folder in filter(Path.exists, [session_folder(repo, session.agent, session.id), *outputs]):
         count += sum(path.is_file() for path in folder.rglob("*"))
         shutil.rmtree(folder)
     return count
@@ -106,6 +111,9 @@ def _strike(ledger: Database, rows: list[tuple[str, str, float]]) -> int:
     with ledger.transaction():
         before: int = ledger.value("SELECT count(*) FROM excerpts")
         ledger.execute_many("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?)", rows)
+        ledger.execute_many(
+            f"UPDATE job_runs SET detail = '' WHERE {_RAN_THE_SESSION}", [row[1:2] for row in rows]
+        )
         after: int = ledger.value("SELECT count(*) FROM excerpts")
     return before - after
 

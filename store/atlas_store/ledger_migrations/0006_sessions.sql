@@ -27,7 +27,7 @@ CREATE TABLE excerpts (
     PRIMARY KEY (session, agent, kind, id)
 ) STRICT;
 
--- The file before and after an edit, as SHA-256 of its redacted text, which is in objects/.
+-- The file before and after an edit, as its SHA-256. The text is in objects/, redacted.
 CREATE TABLE exemplars (
     edit_id     TEXT PRIMARY KEY,
     before_hash TEXT NOT NULL,

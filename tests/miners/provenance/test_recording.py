@@ -16,6 +16,7 @@ from atlas_miners.provenance.why import explain
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.ledger import back_up, backups_folder, open_ledger
 from atlas_store.ledger_transfer import export_ledger, import_ledger
+from atlasd.daemon.runs import run_folder
 from tests.agent import agent_lines, function, functions, lines_of
 
 TOKEN = "ghp_" + "aB3xK9mQ2" * 4
@@ -108,11 +109,15 @@ def test_a_transcript_is_recorded_once_and_what_it_restored_is_not_its_own(repos
 def test_forgotten_text_leaves_every_file_and_does_not_come_back(repository, tmp_path):
     repo = repository.repo
     turns = [Turn("atlas", s, "1", 1, f"{s} marker " * 150, cost_usd=1.5) for s in ("gone", "kept")]
-    with open_ledger(repo):  # While it is open, nothing empties the log.
+    with open_ledger(repo) as ledger:  # While it is open, nothing empties the log.
         note_turns(repo, turns)
         write(repository, {"a.py": f"{NEW}# gone marker\n"}, "gone", "gone marker")
         session_folder(repo, "atlas", "gone").mkdir(parents=True)
         (session_folder(repo, "atlas", "gone") / "transcript").write_text("gone marker")
+        job = ("job", "run --resume gone --yes", "done", 0, 0, 0, 0, "gone marker")
+        ledger.execute("INSERT INTO job_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", job)
+        run_folder(repo, "job").mkdir(parents=True)
+        (run_folder(repo, "job") / "stdout").write_text("gone marker")
         backup = back_up(repo)
         export_ledger(repo, tmp_path / "export.db")
         assert holders(repository, "gone marker") > {"ledger.db-wal", backup.name, "transcript"}
