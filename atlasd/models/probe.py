@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 from math import comb
 
 QUESTIONS = """Answer each with one word, on six numbered lines, and say nothing else.
@@ -27,6 +27,7 @@ ROUNDS = (2, 5, 15)
 _BY_CHANCE = 0.001
 _SMALLEST_SHIFT = 0.15
 """No shift is 0, and steady answers that all changed are 1. So one of the six is enough."""
+_ROUNDING = 1e-9
 _NUMBERED = re.compile(r"^\W*([1-6])[.):]\s*(.*)", re.M)
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_ANSWER = 80
@@ -83,8 +84,10 @@ def _is_beyond_chance(old: Sequence[Sample], new: Sequence[Sample], alike: Liken
     seen, count = shift(range(len(old))), len(old) + len(new)
     if seen < _SMALLEST_SHIFT:
         return False
-    as_large = sum(shift(dealt) >= seen - 1e-9 for dealt in combinations(range(count), len(old)))
-    return as_large <= _BY_CHANCE * comb(count, len(old))
+    allowed = int(_BY_CHANCE * comb(count, len(old)))
+    deals = combinations(range(count), len(old))
+    as_large = (dealt for dealt in deals if shift(dealt) >= seen - _ROUNDING)
+    return next(islice(as_large, allowed, None), None) is None
 
 
 def _shifts(

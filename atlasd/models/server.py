@@ -1,6 +1,8 @@
 """What a server of the user's own says about its models, outside the chat API."""
 
+import ssl
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,6 +27,11 @@ class ServerFacts:
     """As the model is served, which may be far less than it could hold."""
     weights: str = ""
     """A digest of the model's files."""
+
+
+def route_to(binding: Binding) -> dict[str, Any]:
+    """The options of an HTTP client. A server on this machine is not reached through a proxy."""
+    return {"verify": _certificates(), "trust_env": not binding.is_local}
 
 
 def server_facts(binding: Binding) -> ServerFacts:
@@ -83,5 +90,11 @@ def _client(binding: Binding) -> httpx2.Client:
     return httpx2.Client(
         headers={"Authorization": f"Bearer {key}"} if key else {},
         timeout=_QUICK_SECONDS,
-        trust_env=not binding.is_local,
+        **route_to(binding),
     )
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes longer than all the rest of a call."""
+    return httpx2.create_ssl_context()

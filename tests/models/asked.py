@@ -1,5 +1,7 @@
 """The plainest way to put a question to a client."""
 
+import pytest
+
 from atlasd.models.asking import Request
 from atlasd.models.budget import Budget
 from atlasd.models.messages import ToolSpec, UserMessage
@@ -15,6 +17,8 @@ READ = ToolSpec(
     },
 )
 QUESTION = UserMessage("What is in a.py?")
+ANTHROPIC = pytest.param("anthropic", marks=pytest.mark.slow)
+"""Its library takes seconds to import."""
 
 
 def ask(client, *messages, role="editor", budget=None, **options):

@@ -11,7 +11,7 @@ from atlasd.models.budget import Budget, Caps, OverBudgetError
 from atlasd.models.keys import HIDDEN
 from atlasd.models.messages import ToolResult, UserMessage
 from atlasd.models.spend import spending
-from tests.models.asked import KEY, QUESTION, ask
+from tests.models.asked import ANTHROPIC, KEY, QUESTION, ask
 from tests.scripted_model import MODEL, ModelServer, Status, Stream, call, say
 
 PRICE = {"input": 2, "output": 10, "cache_read": 0.5}
@@ -201,7 +201,7 @@ def test_a_key_reaches_neither_the_model_nor_the_listener(server, bind, monkeypa
     assert "".join(piece.text for piece in pieces) == reply.message.text == f"It is {HIDDEN}, t"
 
 
-@pytest.mark.parametrize("provider", ["openai", "openai-compatible", "anthropic"])
+@pytest.mark.parametrize("provider", ["openai", "openai-compatible", ANTHROPIC])
 def test_the_usual_key_does_not_follow_a_base_url(provider, server, bind, monkeypatch):
     for variable in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
         monkeypatch.setenv(variable, KEY)
@@ -211,6 +211,7 @@ def test_the_usual_key_does_not_follow_a_base_url(provider, server, bind, monkey
     assert KEY not in repr(server.received)
 
 
+@pytest.mark.slow
 def test_a_key_in_the_environment_is_enough(server, bind, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
@@ -239,6 +240,15 @@ def test_a_call_printed_as_text_becomes_a_call(server, bind):
     (made,) = ask(bind(editor=server.role())).message.calls
 
     assert made.parsed() == {"path": "a.py"}
+
+
+def test_a_model_that_is_served_without_tools_gets_a_fix_of_its_own(server, bind):
+    server.steps.append(Status(400, "small:latest does not support tools"))
+
+    with pytest.raises(ModelError) as raised:
+        ask(bind(editor=server.role()))
+
+    assert "needs tool calls" in raised.value.fix
 
 
 @pytest.fixture

@@ -62,6 +62,7 @@ def test_each_model_is_tried_without_its_fallbacks(models, bind, server, spare, 
     assert results[1]["fingerprint"] in models("roles")
 
 
+@pytest.mark.slow
 def test_probe_takes_the_fingerprint_again(models, server, home):
     server.bind(home / ".atlas")
     before = models("test", "--json", code=1)["results"][0]["fingerprint"]

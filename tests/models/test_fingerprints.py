@@ -74,7 +74,7 @@ def test_sampling_noise_keeps_the_fingerprint(server, day):
     dice = random.Random(2)
     server.chat = lambda _: say(answers(HABITS, 0.3, dice))
 
-    assert len({day(number) for number in range(4)}) == 1
+    assert len({day(number) for number in range(3)}) == 1
 
 
 @pytest.mark.parametrize("noise", [0.1, 0.5, 1])

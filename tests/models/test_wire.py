@@ -15,7 +15,7 @@ from atlasd.models.messages import (
     from_json,
     to_json,
 )
-from tests.models.asked import KEY, QUESTION, ask
+from tests.models.asked import ANTHROPIC, KEY, QUESTION, ask
 from tests.scripted_model import Status, Stream, call, say, together
 
 MODELS = {
@@ -30,10 +30,11 @@ MODELS = {
     "bedrock": "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
 }
 EXTRAS = {"google": "google.genai", "bedrock": "boto3"}
-MAIN = ["anthropic", "openai", "openai-compatible"]
+MAIN = [ANTHROPIC, "openai", "openai-compatible"]
 FORMATS = [*MAIN, *(pytest.param(name, marks=pytest.mark.slow) for name in EXTRAS)]
 pytestmark = pytest.mark.filterwarnings("ignore:The `max_retries` setting")
-EVERY = [*FORMATS, "openrouter", "azure", "ollama", "deepseek"]
+VARIANTS = ["openrouter", "azure", "ollama", "deepseek"]
+EVERY = [*FORMATS, *(pytest.param(name, marks=pytest.mark.slow) for name in VARIANTS)]
 
 
 @pytest.fixture
@@ -115,7 +116,7 @@ def test_a_refused_key_is_not_retried_and_not_repeated(client, server):
     assert len(server.turns) == 1
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+@pytest.mark.parametrize("provider", [ANTHROPIC, "openai"])
 def test_signed_reasoning_goes_back_after_being_stored(client, server):
     server.steps.append(replace(call("read", path="a"), thoughts=(Thought("I should read it."),)))
 
@@ -128,7 +129,7 @@ def test_signed_reasoning_goes_back_after_being_stored(client, server):
     assert '"signed"' in json.dumps(server.turns[1].body)
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openrouter"])
+@pytest.mark.parametrize("provider", [ANTHROPIC, "openrouter"])
 def test_the_prompt_is_marked_for_caching(client, server):
     ask(client)
 

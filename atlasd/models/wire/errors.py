@@ -1,5 +1,6 @@
 """What a library raised, as a cause and a fix."""
 
+import re
 from http import HTTPStatus
 
 import httpx2
@@ -12,6 +13,8 @@ from atlasd.models.keys import HIDDEN, Masker
 
 _QUOTED_CHARACTERS = 300
 _PASSING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS}
+_NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|--jinja")
+"""What Ollama, vLLM and llama.cpp say of a model that is served without tool calls."""
 _LATER = "Try again later, or give the role `fallbacks` in models.yaml."
 
 
@@ -60,6 +63,9 @@ def _of_a_status(
         if binding.provider == "ollama":
             fix = f"Fetch it with `ollama pull`, or see `atlas models list ollama`. {check}"
         return AttemptError(cause, fix, Fault.UNUSABLE)
+    if _NO_TOOLS.search(cause):
+        fix = "The agent needs tool calls. Bind a model that has them, or serve this one with them."
+        return AttemptError(cause, fix, Fault.REJECTED)
     return AttemptError(cause, check, Fault.REJECTED)
 
 

@@ -4,12 +4,10 @@ Each attempt has an event loop of its own, so no thread outlives it and none is 
 """
 
 import asyncio
-import ssl
 import warnings
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import httpx2
 from pydantic_ai import messages as theirs
@@ -22,6 +20,7 @@ from atlasd.models.asking import Finish, Listener, Piece, Request
 from atlasd.models.binding import Binding
 from atlasd.models.keys import Masker
 from atlasd.models.messages import AssistantMessage
+from atlasd.models.server import route_to
 from atlasd.models.usage import Usage
 from atlasd.models.wire.connection import connect
 from atlasd.models.wire.errors import explain
@@ -101,7 +100,7 @@ class Attempt:
         binding, request = self._binding, self._request
         timeout = httpx2.Timeout(binding.timeout_seconds, connect=_CONNECT_SECONDS)
         # It follows no redirect, which would carry the prompt to an address that nobody approved.
-        http = httpx2.AsyncClient(timeout=timeout, verify=_trust(), trust_env=not binding.is_local)
+        http = httpx2.AsyncClient(timeout=timeout, **route_to(binding))
         async with (
             http,
             model_request_stream(
@@ -146,9 +145,3 @@ def _piece_of(event: theirs.ModelResponseStreamEvent) -> Piece | None:
         case theirs.PartDeltaEvent(delta=theirs.ThinkingPartDelta(content_delta=str(text))):
             return Piece("reasoning", text)
     return None
-
-
-@cache
-def _trust() -> ssl.SSLContext:
-    """Loading the certificates takes longer than all the rest of a call."""
-    return httpx2.create_ssl_context()
