@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from atlas_miners.codemods.codemod import METAVARIABLE, Codemod, RejectedError
-from atlas_miners.codemods.edits import Revision
+from atlas_miners.codemods.edits import Edit
 from atlas_miners.codemods.gate import Passed, pass_gate
 from atlas_miners.codemods.learning import Learned, Proposer, learn
 from atlas_miners.codemods.review import Kind, Reviewer, UndecidedError
@@ -32,7 +32,7 @@ class Outcome:
 
 def compile_edits(
     name: str | None,
-    revisions: Sequence[Revision],
+    edits: Sequence[Edit],
     sources: Sources,
     reviewer: Reviewer,
     proposer: Proposer | None = None,
@@ -53,7 +53,7 @@ def compile_edits(
 
     checks = ConfiguredChecks(repo, sources.config, sources.progress)
     try:
-        learned = learn(name or _UNNAMED, revisions, sources, noting, checks, proposer)
+        learned = learn(name or _UNNAMED, edits, sources, noting, checks, proposer)
     except RejectedError as error:
         return Outcome(record_state(repo, name or _UNNAMED, NO_FILE, Status.REJECTED, str(error)))
     except UndecidedError as error:

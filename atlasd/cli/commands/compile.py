@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from atlas_miners.codemods.learning import edits_among
 from atlas_miners.codemods.revisions import commit_revisions, worktree_revisions
 from atlas_miners.codemods.rule_file import FOLDER, path_of
 from atlas_miners.codemods.states import Status, states
@@ -73,7 +74,8 @@ def command(
         revisions = commit_revisions(repo, from_commit, limit)
     with showing_progress() as progress:
         sources = Sources(repo, config, progress=progress)
-        outcome = compile_edits(name, revisions, sources, partial(ask_about_kind, yes=yes))
+        edits = edits_among(revisions, progress)
+        outcome = compile_edits(name, edits, sources, partial(ask_about_kind, yes=yes))
     warn_of_unread(sources)
     ctx.exit(show_outcome(outcome, as_json))
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from atlas_miners.codemods.edits import Edit
-from atlas_miners.codemods.templates import Template, UnlikeError, generalise, spelled
+from atlas_miners.codemods.templates import Hole, Template, UnlikeError, generalise, spelled
 
 MIN_EDITS = 3
 _MAX_SEEDS = 40
@@ -59,10 +59,11 @@ def why_no_pattern(edits: Sequence[Edit]) -> str:
 
 
 def _needs_its_owner(edit: Edit) -> bool:
-    """A list of arguments says nothing without what is called, nor a bare value that was removed."""
+    """Arguments say nothing without what is called, nor does a bare value that was removed."""
     if edit.before.is_list and re.search("argument|parameter|token_tree", edit.before.kind):
         return True
-    return not edit.after.tokens and len(edit.before.tokens) == 1 and not edit.is_statement
+    is_bare = edit.before.is_atom and edit.before.kind != "identifier"
+    return not edit.after.tokens and is_bare and not edit.is_statement
 
 
 def _seeds(groups: Sequence[list[Edit]]) -> list[list[Edit]]:
@@ -112,18 +113,31 @@ def _checked(edits: Sequence[Edit]) -> Template:
     """Their template, unless it is so loose that it would match code of any meaning."""
     template = generalise(edits)
     constants = "".join(each for each in template.pattern if isinstance(each, str))
-    named = _WORD.search(constants) or any(hole.is_constant for hole in template.holes)
+    named = _WORD.search(constants) or any(map(_ends_in_one_name, template.holes))
     respells = any(
         hole.respelling and hole.respelling.old != "^(.*)$" for hole in template.respelled
     )
     if not (named or respells):
         if any(not hole.is_carried for hole in template.holes):
             raise UnlikeError("they replace different code")
-        if not re.search(r"[^\s()\[\]{}.,]", constants):
+        kept = "".join(each for each in template.fix if isinstance(each, str))
+        signs = set(re.findall(r"[^\s\w()\[\]{}.,]+", constants))
+        if signs <= set(re.findall(r"[^\s\w()\[\]{}.,]+", kept)) and not _reorders(template):
             raise UnlikeError("the code that they change has nothing in common")
     if "".join(spelled(template.pattern).split()) == "".join(spelled(template.fix).split()):
         raise UnlikeError("they change only parentheses")
     return template
+
+
+def _ends_in_one_name(hole: Hole) -> bool:
+    """As `Code` and `module.Code` do."""
+    lasts = {node.tokens[-1:] for node in hole.nodes}
+    return len(lasts) == 1 and any(_WORD.search(token) for token in lasts.pop())
+
+
+def _reorders(template: Template) -> bool:
+    moved = [each for each in dict.fromkeys(template.fix) if isinstance(each, Hole)]
+    return len(moved) > 1 and moved != template.holes
 
 
 def _rank(cluster: Cluster) -> tuple[int, bool, int]:

@@ -76,7 +76,7 @@ def exactly(text: str) -> Matcher:
 
 def is_distinctive(name: str) -> bool:
     """Whether a name is unlikely to mean two things in one repository, as `send` may."""
-    return re.search(r"_[^\W_]|[a-z][A-Z]", name.replace("__", "")) is not None
+    return re.search(r"_[^\W_]|[a-z][A-Z]|\w{12}", name.replace("__", "")) is not None
 
 
 def conditions_of(rule: Rule, match: SgNode) -> list[Condition]:
@@ -199,9 +199,9 @@ def _of_value(what: str, node: SgNode) -> Iterator[Condition]:
     )
     if not literals:
         yield Condition(f"{what} is a {node.kind().replace('_', ' ')}", {"kind": node.kind()}, RARE)
-    if last := re.search(r"(\.|::)\w+$", text):
-        ending = {"regex": f"{literally(last[0])}$"}
-        yield Condition(f"{what} is some `{last[0]}`", ending, POSSIBLE)
+    if not literals and (last := re.search(r"(^|\.|::)(\w+)$", text)):
+        ending = {"regex": rf"(^|\.|::){last[2]}$"}
+        yield Condition(f"{what} is some `{last[2]}`", ending, POSSIBLE if last[1] else RARE)
 
 
 def _of_hole(name: str, node: SgNode, is_dropped: bool) -> Iterator[Condition]:
@@ -214,9 +214,14 @@ def _of_hole(name: str, node: SgNode, is_dropped: bool) -> Iterator[Condition]:
         if is_whole and member:
             each = replace(each, prior=_receiver_prior(text, member.text()))
         elif _is_callee(node) and parent.field("type") != node and "regex" in each.matcher:
-            each = replace(each, prior=LIKELY if is_whole and "." in text else ALWAYS)
+            # The bare name goes first, so that it is written into the pattern.
+            each = replace(
+                each, prior=(LIKELY if "." in text else 2 * ALWAYS) if is_whole else ALWAYS
+            )
         elif is_whole and (is_label or _beside(node, SgNode.prev)):
             each = replace(each, prior=ALWAYS)
+        elif is_whole and "parameter" in parent.kind():
+            each = replace(each, prior=LIKELY)
         yield each
     if is_dropped and re.search(r"(^|\.)_*[A-Z]\w*$", text):
         yield Condition(f"{what} is the name of a type", {"regex": r"(^|\.)_*[A-Z]\w*$"}, POSSIBLE)

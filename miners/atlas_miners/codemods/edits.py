@@ -8,13 +8,14 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from atlas_miners.codemods.imports import is_import
-from atlas_miners.codemods.trees import BLOCKS, RUN, Node, parse
+from atlas_miners.codemods.trees import BLOCKS, RUN, Node, node_at, parse
 from atlas_miners.syntax.languages import Language, language_of
 
-MAX_EDIT_CHARACTERS = 20_000
+MAX_EDIT_CHARACTERS = 200_000
 """A larger node is not taken for one edit, though its parts are."""
 
 _LEVELS_ABOVE = 3
+_MAX_SURROUNDING_CHARACTERS = 5_000
 _MIN_LIKENESS = 0.3
 _MAX_PAIRINGS = 2_500
 _MAX_DEPTH = 150
@@ -108,8 +109,9 @@ class _Differ:
             return [], 0
         pairs = _child_pairs(old, new)
         if pairs is None:
-            differs = old.tokens != new.tokens
-            return (self._add(old, new, [], is_statement) if differs else []), 0
+            for bodies in _changed_bodies(old, new):
+                self.compare(*bodies, depth + 1, is_statement=False)
+            return self._add(old, new, [], is_statement), 0
         below = [self.compare(*pair, depth + 1, is_statement=False) for pair in pairs]
         below = [(parts, levels) for parts, levels in below if parts]
         parts = [part for found, _ in below for part in found]
@@ -119,11 +121,37 @@ class _Differ:
         return parts, levels
 
     def _add(self, old: Node, new: Node, parts: list[Edit], is_statement: bool) -> list[Edit]:
-        if old.end - old.start > MAX_EDIT_CHARACTERS:
+        if old.end - old.start > (_MAX_SURROUNDING_CHARACTERS if parts else MAX_EDIT_CHARACTERS):
+            return []
+        new = self._with_old_bodies(old, new)
+        if old.tokens == new.tokens:
             return []
         edit = Edit(self._revision, self._language, old.core, new.core, tuple(parts), is_statement)
         self.edits.append(edit)
         return [edit]
+
+    def _with_old_bodies(self, old: Node, new: Node) -> Node:
+        """What changed in the body of a definition is no part of an edit to its head."""
+        source, end = new.source, new.end
+        for before, after in reversed(_changed_bodies(old, new)):
+            source = source[: after.start] + before.text + source[after.end :]
+            end += len(before.text) - len(after.text)
+        if source is new.source:
+            return new
+        root = parse(source, self._language.name)
+        found = node_at(root, new.start, end) or node_at(root, new.start, end + 1)
+        return Node.of(found, source) if found else new
+
+
+def _changed_bodies(old: Node, new: Node) -> list[tuple[Node, Node]]:
+    olds, news = (list(_bodies(side)) for side in (old, new))
+    pairs = zip(olds, news, strict=True) if len(olds) == len(news) else ()
+    return [(before, after) for before, after in pairs if before.text != after.text]
+
+
+def _bodies(node: Node) -> Iterator[Node]:
+    for child in node.children:
+        yield from [child] if child.kind in BLOCKS else _bodies(child)
 
 
 def _child_pairs(old: Node, new: Node) -> list[tuple[Node, Node]] | None:

@@ -1,7 +1,7 @@
 """Examples: cutting one out of its file, and replaying it."""
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from dataclasses import replace
 
 from ast_grep_py import SgNode
 
@@ -16,8 +16,11 @@ from atlas_miners.codemods.trees import (
     line_end,
     line_start,
     parse,
+    shared_length,
     span,
 )
+
+_MAX_LINES = 12
 
 
 def example_of(edit: Edit, rules: Sequence[Rule] = ()) -> Example:
@@ -32,7 +35,26 @@ def example_of(edit: Edit, rules: Sequence[Rule] = ()) -> Example:
     code, at = surroundings(node, text, edit.language.name, rules, keeps_margin=keeps_margin)
     shift = at - edit.before.start
     after = code[: max(start + shift, 0)] + edit.after.text + code[end + shift :]
-    return Example(edit.language.name, code, after, edit.place)
+    return _shortened(Example(edit.language.name, code, after, edit.place), rules)
+
+
+def _shortened(example: Example, rules: Sequence[Rule]) -> Example:
+    """An edit to the head of a long definition, without most of the body that it carries along."""
+    before, after = example.before, example.after or ""
+    if before.count("\n") <= _MAX_LINES:
+        return example
+    head = shared_length(before, after)
+    tail = shared_length(before[head:][::-1], after[head:][::-1])
+    spare = _spare_lines(before, parse(before, example.language), head, len(before) - tail + 1)
+    old, new, done = "", "", 0
+    for first, last in [*sorted(spare), (len(before), len(before))]:
+        is_around = done <= head and first >= len(before) - tail
+        old += before[done:first]
+        new += after[done : first + len(after) - len(before)] if is_around else before[done:first]
+        done = max(done, last)
+    short = replace(example, before=old, after=new)
+    is_sound = not errors_in(parse(old, example.language)) and old != new
+    return short if is_sound and (not rules or replay(rules, short) == new) else example
 
 
 def surroundings(
@@ -82,8 +104,8 @@ def replay(rules: Sequence[Rule], example: Example) -> str:
 def edited_matches(rules: Sequence[Rule], example: Example, root: SgNode) -> list[Splice]:
     """The matches in an example that touch what it changes."""
     before, after = example.before, example.after or ""
-    head = len(commonprefix([before, after]))
-    tail = len(before) - len(commonprefix([before[::-1], after[::-1]]))
+    head = shared_length(before, after)
+    tail = len(before) - shared_length(before[::-1], after[::-1])
     splices = (splice(rule, node, before) for rule in rules for node in rule.find(root))
     return [s for s in splices if s.start <= max(head, tail) and min(head, tail) <= s.end]
 

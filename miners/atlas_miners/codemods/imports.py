@@ -12,7 +12,7 @@ from ast_grep_py import SgNode
 from atlas_miners.codemods.trees import is_comment, line_end, line_start, span
 
 _IMPORT = re.compile(
-    r"""import\b(?!\s*[(.]\s*['"m])|from\s+\S+\s+import\b|(pub(\(\w+\))?\s+)?use\s
+    r"""import\b(?![(.])|from\s+\S+\s+import\b|(pub(\(\w+\))?\s+)?use\s
       |require(_relative)?[\s(]+['"]|(var|let|const)\s[^=]+=\s*require\(""",
     re.VERBOSE,
 )
@@ -150,12 +150,13 @@ def _place_among_specs(text: str, block: SgNode, spec: str) -> int:
 def _place_among_imports(text: str, imports: list[SgNode], statement: str) -> int:
     """Before the first import of its sort that comes later in the alphabet, or after the last."""
     sort = statement.split()[0]
-    kin = [node for node in imports if node.text().startswith(sort)] or imports
+    kin = [node for node in imports if node.text().startswith(sort)]
     for node in kin:
-        start = span(node)[0]
-        if node.text() > statement and "__future__" not in node.text():
-            return max(line_start(text, start), int(text.startswith("\ufeff")))
-    return line_end(text, span(kin[-1])[1] - 1)
+        # Relative imports come last.
+        is_later = node.text().replace(" .", " ~") > statement.replace(" .", " ~")
+        if is_later and "__future__" not in node.text():
+            return max(line_start(text, span(node)[0]), int(text.startswith("\ufeff")))
+    return line_end(text, span((kin or imports)[-1])[1] - 1)
 
 
 def _code_starts(top: list[SgNode]) -> int:

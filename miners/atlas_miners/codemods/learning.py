@@ -12,6 +12,7 @@ from atlas_miners.codemods.review import Reviewer
 from atlas_miners.codemods.sweep import Sources
 from atlas_miners.codemods.synthesis import Synthesis, synthesise
 from atlas_miners.lines import bare
+from atlas_store.progress import Progress, silent
 
 EXAMPLES_KEPT = 5
 _MAX_PROPOSED_FROM = 12
@@ -33,23 +34,28 @@ class Learned:
     is_proposed: bool = False
 
 
+def edits_among(revisions: Sequence[Revision], progress: Progress = silent) -> list[Edit]:
+    """The edits of several files."""
+    edits: list[Edit] = []
+    for done, revision in enumerate(revisions):
+        progress("Reading edits", done, len(revisions))
+        edits += edits_in(revision)
+    return edits
+
+
 def learn(
     name: str,
-    revisions: Sequence[Revision],
+    edits: Sequence[Edit],
     sources: Sources,
     reviewer: Reviewer,
     checker: Checker,
     proposer: Proposer | None = None,
 ) -> Learned:
     """Compile the pattern that explains most of the edits. Raises `RejectedError`."""
-    edits: list[Edit] = []
-    for done, revision in enumerate(revisions):
-        sources.progress("Reading edits", done, len(revisions))
-        edits += edits_in(revision)
     try:
         cluster, synthesis = _best(name, edits, sources)
     except RejectedError as error:
-        exemplars = _whole_edits(edits)
+        exemplars = whole_edits(edits)
         if proposer is None or not MIN_EDITS <= len(exemplars) <= _MAX_PROPOSED_FROM:
             raise
         examples = tuple(map(example_of, exemplars))
@@ -108,7 +114,7 @@ def _refuse_half_an_edit(cluster: Cluster, edits: Sequence[Edit]) -> None:
         )
 
 
-def _whole_edits(edits: Sequence[Edit]) -> list[Edit]:
+def whole_edits(edits: Sequence[Edit]) -> list[Edit]:
     """For each changed statement, the smallest edit that holds all of its changes."""
     taken: set[Edit] = set()
     whole = []

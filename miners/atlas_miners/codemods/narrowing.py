@@ -1,4 +1,4 @@
-"""Choosing the conditions of a rule: from what its examples share, and against what it must leave."""
+"""Choosing the conditions of a rule: by what its examples share, and what it must leave."""
 
 from collections.abc import Iterator, Sequence
 
@@ -70,7 +70,7 @@ def separating(
 
 def _is_one_text(condition: Condition) -> bool:
     """Ruling out one name cures the case at hand and no other."""
-    return " is not `" in condition.words
+    return " is not `" in condition.words or " is not some `" in condition.words
 
 
 def _options(rule: Rule, keep: Sequence[SgNode], refuse: Sequence[SgNode]) -> Iterator[Condition]:

@@ -22,7 +22,13 @@ _CONTEXTS = {
     ),
     "go": (
         *("func _() { % }", "%", "var _ = %", "var _ %", "type _ struct { % }"),
-        *("func _(%) {}", "var _ = _{%}", "func _() { for % {} }", "func _() { if %; _ {} }"),
+        *(
+            "func _(%) {}",
+            "var _ = _{%}",
+            "func _() { for % {} }",
+            "func _() { if %; _ {} }",
+            "var (%\n)",
+        ),
     ),
     "java": (
         *("%", "class _ { Object _ = %; }", "class _ { void _() { %; } }", "class _ { %; }"),

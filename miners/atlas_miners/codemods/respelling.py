@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+
+from atlas_miners.codemods.trees import shared_length
 
 _PIECES = re.compile(r"\w+|\W")
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
@@ -41,8 +42,8 @@ def respelling_of(olds: Sequence[str], news: Sequence[str]) -> Respelling | None
 
 def _word_swaps(old: str, new: str) -> Iterator[Respelling]:
     before, after = _PIECES.findall(old), _PIECES.findall(new)
-    head = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head = shared_length(before, after)
+    tail = shared_length(before[head:][::-1], after[head:][::-1])
     gone, come = ("".join(side[head : len(side) - tail]) for side in (before, after))
     if gone and (head or tail):
         left = "^" if not head else r"\b" if gone[0].isalnum() else ""
@@ -52,8 +53,8 @@ def _word_swaps(old: str, new: str) -> Iterator[Respelling]:
 
 def _affix_swaps(olds: Sequence[str], news: Sequence[str]) -> Iterator[Respelling]:
     old, new = max(zip(olds, news, strict=True), key=lambda pair: len(pair[0]))
-    heads = min(len(commonprefix(list(olds))), _MAX_AFFIX)
-    tails = min(len(commonprefix([each[::-1] for each in olds])), _MAX_AFFIX)
+    heads = min(shared_length(*olds), _MAX_AFFIX)
+    tails = min(shared_length(*(each[::-1] for each in olds)), _MAX_AFFIX)
     for head, tail in sorted(((h, t) for h in range(heads + 1) for t in range(tails + 1)), key=sum):
         stem = old[head : len(old) - tail]
         if stem and stem in new:

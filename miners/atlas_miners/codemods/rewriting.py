@@ -1,4 +1,4 @@
-"""Applying a codemod to one text, and checking by a second parse that it means what the fix does."""
+"""Applying a codemod to one text, and checking the result by a second parse."""
 
 import ast
 import re
@@ -31,6 +31,7 @@ _LOOSE = re.compile(
 """The kinds of node that an operator next to them can pull apart."""
 _OPERATOR = re.compile(r"[-+*/%<>=!&|^?~]|\b(not|and|or|in|is|if|as|await|instanceof|typeof)\b")
 _MAX_ROUNDS = 4
+_MAX_HALVINGS = 24
 
 Part = tuple[Splice, int]
 """A piece of a splice by its number, or the whole of it for -1."""
@@ -77,7 +78,7 @@ def rewrite(
         return Rewritten(text, root, tuple(_sites(text, splices, problems, None)))
     draft, new_root = _settled(text, sound, language)
     if _is_broken(language, text, root, draft.text, new_root):
-        broken = list(_culprits(text, root, sound, language)) or sound
+        broken = _culprits(text, root, sound, language) or sound
         problems.update(dict.fromkeys(broken, "the result would not parse"))
         draft, new_root = _settled(text, [s for s in sound if s not in problems], language)
         if _is_broken(language, text, root, draft.text, new_root):
@@ -243,14 +244,19 @@ def _is_python(text: str) -> bool:
     return True
 
 
-def _culprits(
-    text: str, root: SgNode, splices: Sequence[Splice], language: str
-) -> Iterator[Splice]:
-    """The splices that break a text on their own, found by halving."""
-    for half in (splices[: len(splices) // 2], splices[len(splices) // 2 :]):
-        draft, new_root = _settled(text, half, language)
-        if half and _is_broken(language, text, root, draft.text, new_root):
-            yield from half if len(half) == 1 else _culprits(text, root, half, language)
+def _culprits(text: str, root: SgNode, splices: Sequence[Splice], language: str) -> list[Splice]:
+    """The splices that break a text, found by halving. Past a limit, all suspects count."""
+    suspects = [splices]
+    for _ in range(_MAX_HALVINGS):
+        group = next((each for each in suspects if len(each) > 1), None)
+        if group is None:
+            break
+        suspects.remove(group)
+        for half in (group[: len(group) // 2], group[len(group) // 2 :]):
+            draft, new_root = _settled(text, half, language)
+            if _is_broken(language, text, root, draft.text, new_root):
+                suspects.append(half)
+    return [each for group in suspects for each in group]
 
 
 def _sites(

@@ -250,14 +250,9 @@ def _lengths(slot: Slot, afters: Sequence[Node], at: Sequence[int]) -> list[int]
         length != len(node.tokens) or not length for node, length in zip(slot, lengths, strict=True)
     ):
         return None
-    if slot[0].kind == RUN and _is_even(slot) and not _is_in_macro(slot[0]):
+    if slot[0].kind == RUN and _is_even(slot):
         return lengths if _ends_a_list(afters[0], at[0], lengths[0]) else None
     return lengths
-
-
-def _is_in_macro(run: Node) -> bool:
-    parent = run.children[0].raw and run.children[0].raw.parent()
-    return not parent or parent.kind() == "token_tree"
 
 
 def _ends_a_list(after: Node, place: int, length: int) -> bool:

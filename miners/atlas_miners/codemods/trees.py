@@ -4,7 +4,7 @@ Positions count characters, as ast-grep's do.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from ast_grep_py import SgNode, SgRoot
@@ -24,7 +24,6 @@ BLOCKS = frozenset(
 """The nodes whose children are statements."""
 
 _INTERPOLATIONS = {"interpolation", "template_substitution"}
-_IN_MACROS = {",", "==", "!=", *OPENERS[:3], *CLOSERS[:3]}
 _INDENT = re.compile(r"[ \t]*")
 
 
@@ -62,6 +61,12 @@ def node_at(root: SgNode, start: int, end: int) -> SgNode | None:
                 break
         else:
             return found
+
+
+def shared_length(*rows: Sequence[str]) -> int:
+    """How many items, or characters, some rows start with in common."""
+    columns = enumerate(zip(*rows, strict=False))
+    return next((at for at, column in columns if len(set(column)) > 1), min(map(len, rows)))
 
 
 def line_start(text: str, position: int) -> int:
@@ -128,8 +133,6 @@ class Node:
         if self.kind == "generic_type" and raws[-1].kind() == "type_parameter":
             raws[-1:] = raws[-1].children()  # Python's `A[B]` reads alike in and out of a type.
         nodes = [Node.of(raw, self.source) for raw in raws]
-        if self.kind == "token_tree":
-            nodes = list(self._operands(nodes))
         return [node for node in nodes if not node._is_layout()]
 
     @cached_property
@@ -150,15 +153,3 @@ class Node:
         if is_comment(self.kind) or self.kind in (",", ";", "line_continuation"):
             return True
         return not self.is_named and not self.text.strip()
-
-    def _operands(self, nodes: list["Node"]) -> Iterator["Node"]:
-        """A Rust macro's arguments are bare tokens. Those between two separators belong together."""
-        pending: list[Node] = []
-        for node in nodes:
-            if node.kind in _IN_MACROS:
-                if pending:
-                    yield Node.run(pending, self.source)
-                pending = []
-                yield node
-            elif not is_comment(node.kind):
-                pending.append(node)
