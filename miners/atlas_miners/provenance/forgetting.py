@@ -4,7 +4,6 @@ import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from atlas_miners.provenance.exemplars import texts_kind
@@ -38,7 +37,7 @@ class Session(NamedTuple):
 
 @dataclass(frozen=True)
 class Forgotten:
-    """What was removed. `files` are transcripts, the output of jobs and the texts of exemplars."""
+    """What was removed. `files` are transcripts and the texts of exemplars."""
 
     excerpts: int
     files: int
@@ -72,8 +71,8 @@ def named(sessions: Sequence[Session], typed: str) -> list[Session]:
 def forget(repo: Repo, sessions: Sequence[Session]) -> Forgotten:
     """Each step can be done again, so a run that was cut short is mended by the next."""
     rows = [(each.agent, each.id, max(time.time(), each.last_at)) for each in sessions]
+    files = sum(_remove_files(repo, each) for each in sessions)
     with open_ledger(repo) as ledger:
-        files = sum(_remove_files(repo, ledger, each) for each in sessions)
         excerpts = _strike(ledger, rows)
         failures = _scrub(ledger)
     copies = sorted(backups_folder(repo).glob("*.db"))
@@ -94,11 +93,9 @@ def forget(repo: Repo, sessions: Sequence[Session]) -> Forgotten:
     return Forgotten(excerpts, files, len(copies))
 
 
-def _remove_files(repo: Repo, ledger: Database, session: Session) -> int:
+def _remove_files(repo: Repo, session: Session) -> int:
     count = objects.discard(repo, texts_kind(session.agent, session.id))
-    jobs = ledger.rows(f"SELECT id FROM job_runs WHERE {_RAN_THE_SESSION}", (session.id,))
-    outputs = [repo.state_dir / "jobs" / job for (job,) in jobs]
-    for folder in filter(Path.exists, [session_folder(repo, session.agent, session.id), *outputs]):
+    if (folder := session_folder(repo, session.agent, session.id)).exists():
         count += sum(path.is_file() for path in folder.rglob("*"))
         shutil.rmtree(folder)
     return count

@@ -16,7 +16,6 @@ from atlas_miners.provenance.why import explain
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.ledger import back_up, backups_folder, open_ledger
 from atlas_store.ledger_transfer import export_ledger, import_ledger
-from atlasd.daemon.runs import run_folder
 from tests.agent import agent_lines, function, functions, lines_of
 
 TOKEN = "ghp_" + "aB3xK9mQ2" * 4
@@ -116,8 +115,6 @@ def test_forgotten_text_leaves_every_file_and_does_not_come_back(repository, tmp
         (session_folder(repo, "atlas", "gone") / "transcript").write_text("gone marker")
         job = ("job", "run --resume gone --yes", "done", 0, 0, 0, 0, "gone marker")
         ledger.execute("INSERT INTO job_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", job)
-        run_folder(repo, "job").mkdir(parents=True)
-        (run_folder(repo, "job") / "stdout").write_text("gone marker")
         backup = back_up(repo)
         export_ledger(repo, tmp_path / "export.db")
         assert holders(repository, "gone marker") > {"ledger.db-wal", backup.name, "transcript"}
