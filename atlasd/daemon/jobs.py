@@ -75,6 +75,18 @@ def _trust(repo: Repo, config: Config, progress: Progress) -> str:
     return f"{counted(len(ladder.scopes), 'scope')} evaluated"
 
 
+def _codemods(repo: Repo, config: Config, progress: Progress) -> str:
+    if not config["codemods"]["nightly"]:
+        return "nothing to do, as codemods.nightly is off"
+    from atlas_miners.codemods.sweep import Sources
+    from atlasd.codemods.advisers import Advisers
+    from atlasd.codemods.nightly import run_nightly
+
+    advisers = Advisers.of(repo, config)
+    done = run_nightly(Sources(repo, config, progress=progress), advisers).summary
+    return f"{done}; {advisers.spent}" if advisers.calls else done
+
+
 def _backup(repo: Repo, config: Config, progress: Progress) -> str:
     return f"the ledger is sound, and copied to backups/{ledger.back_up(repo).name}"
 
@@ -101,6 +113,7 @@ JOBS = (
     RECEIPTS,
     Job("scars", Cadence.NIGHTLY, "Mine the new commits for scars", _scars),
     Job("trust", Cadence.NIGHTLY, "Work out what each path has earned", _trust),
+    Job("codemods", Cadence.NIGHTLY, "Compile the edits that recur into codemods", _codemods),
     Job("backup", Cadence.NIGHTLY, "Check the ledger and keep a copy of it", _backup),
     Job("prune", Cadence.WEEKLY, "Remove unused facts, old caches and old job output", _prune),
 )

@@ -66,7 +66,9 @@ def build_server(folder: Path) -> Server[object]:
 
 def _tool(query: Query) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=not query.runs_code, destructive_hint=False, open_world_hint=False
+        read_only_hint=not (query.runs_code or query.writes),
+        destructive_hint=query.writes,
+        open_world_hint=False,
     )
     return types.Tool(
         name=query.name,

@@ -47,7 +47,9 @@ class Query:
     run: Callable[[Asking, Arguments], Answer]
     required: tuple[str, ...] = ()
     runs_code: bool = False
-    """Whether it runs the project's tests, in the sandbox. The others only read."""
+    """Whether it runs the project's tests, in the sandbox."""
+    writes: bool = False
+    """Whether it may change the user's files. Atlas's own agent does that through its workspace."""
 
     @property
     def parameters(self) -> dict[str, Any]:

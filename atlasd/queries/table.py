@@ -3,6 +3,7 @@
 Every description is sent with every request to a model, so each is short.
 """
 
+from atlasd.queries.codemods import run_codemod
 from atlasd.queries.command import command
 from atlasd.queries.query import Query, Schema
 
@@ -28,6 +29,8 @@ def _switch(description: str) -> Schema:
 
 
 _BASE = _text("Revision where the change starts. Default: HEAD")
+_LADDER = command("trust")
+_EXPLAIN = command("trust explain", words="path")
 
 QUERIES = (
     Query(
@@ -107,6 +110,15 @@ QUERIES = (
         command("receipts", options=("base", "only")),
         runs_code=True,
     ),
+    Query(
+        "codemod",
+        "Make a learned edit at every match. Applied at T2 and up, else saved as a patch.",
+        {
+            "name": _text("Leave it out to list the codemods"),
+            "paths": _texts("Only these files and folders"),
+            "dry_run": _switch("Only show the matches"),
+        },
+        run_codemod,
+        writes=True,
+    ),
 )
-_LADDER = command("trust")
-_EXPLAIN = command("trust explain", words="path")

@@ -33,6 +33,7 @@ def query_tools(workspace: Workspace) -> list[Tool]:
     return [
         Tool(each.name, each.description, each.parameters, partial(run, each))
         for each in QUERIES
+        if not each.writes
         if not (each.runs_code and workspace.permission.mode is Mode.PLAN)
     ]
 

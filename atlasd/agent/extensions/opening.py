@@ -14,6 +14,7 @@ from atlas_verify.sandbox import Sandbox
 from atlasd.agent.context import Manifest, Summarise
 from atlasd.agent.context.instructions import find_instructions, share_out
 from atlasd.agent.context.pieces import Kind
+from atlasd.agent.extensions.codemod_tool import CodemodTool
 from atlasd.agent.extensions.configuring import configure_tool
 from atlasd.agent.extensions.hooks import Event, Hooks, Reaction
 from atlasd.agent.extensions.knowledge import query_tools, remember_tool, summary_tool
@@ -29,7 +30,8 @@ from atlasd.edits.enclosure import enclose, frozen_paths, programs_of
 from atlasd.edits.snapshot import Listing
 from atlasd.models.keys import key_variables
 
-_FILE_TOOLS = ("read", "write", "edit")
+_EDIT_TOOLS = ("write", "edit")
+_FILE_TOOLS = ("read", *_EDIT_TOOLS)
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Extensions:
     _workspace: Workspace
     _hooks: Hooks
     _skills: SkillLoader
+    _codemods: CodemodTool
     _told: set[str | None] = field(default_factory=set)
     """The files of instructions that the model has been given."""
 
@@ -61,6 +64,8 @@ class Extensions:
 
     def before_tool(self, name: str, arguments: Mapping[str, Any]) -> Reaction:
         """Before any tool runs, and before the user is asked about it."""
+        if name in _EDIT_TOOLS:
+            self._codemods.before_edit(arguments)
         return self._hooks.fire(Event.BEFORE_TOOL, tool_name=name, tool_input=dict(arguments))
 
     def after_tool(
@@ -68,6 +73,8 @@ class Extensions:
     ) -> Reaction:
         """After any tool has run. What a hook then changes is undone along with `call`."""
         nearby = Reaction(added=self._instructions_near(arguments) if name in _FILE_TOOLS else "")
+        if name in _EDIT_TOOLS:
+            nearby += Reaction(added=self._codemods.after_edit(arguments))
         if not self._hooks.any_for(Event.AFTER_TOOL, name):
             return nearby
         details = {"tool_name": name, "tool_input": dict(arguments), "tool_response": output}
@@ -106,6 +113,8 @@ def open_extensions(
     if unread := [folder.name for folder in skills.shelf.mistakes]:
         warn(f"These skills cannot be read: {', '.join(unread)}. See `atlas skills validate`.")
     tools = [*query_tools(workspace), skills.tool, remember_tool(workspace)]
+    codemods = CodemodTool(workspace)
+    tools += codemods.tools
     tools += [summary_tool(workspace, summarise)] if summarise else []
     tools.append(configure_tool(repo, workspace.permission))
     mode = workspace.permission.mode
@@ -120,7 +129,7 @@ def open_extensions(
                 tools += stack.enter_context(outside_tools(workspace, servers, warn, cancel))
             entries = manifest.entries if manifest else ()
             told = {each.path for each in entries if each.kind == Kind.INSTRUCTIONS}
-            yield Extensions(tools, prompt, workspace, hooks, skills, told)
+            yield Extensions(tools, prompt, workspace, hooks, skills, codemods, told)
         finally:
             hooks.fire(Event.SESSION_END, changed=list(workspace.changed))
 

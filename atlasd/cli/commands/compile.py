@@ -1,6 +1,5 @@
 """`atlas compile`."""
 
-from functools import partial
 from typing import Any
 
 import click
@@ -8,19 +7,20 @@ import click
 from atlas_miners.codemods.learning import edits_among
 from atlas_miners.codemods.revisions import commit_revisions, worktree_revisions
 from atlas_miners.codemods.rule_file import FOLDER, path_of
-from atlas_miners.codemods.states import Status, states
+from atlas_miners.codemods.states import Status
 from atlas_miners.codemods.sweep import Sources
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import PROJECT_FOLDER, Repo
 from atlas_store.words import a_few, counted
-from atlasd.cli.codemod_text import ask_about_kind, how_many, sites_in, warn_of_unread
+from atlasd.cli.codemod_bundles import export, import_
+from atlasd.cli.codemod_memory import compile_now, reviewer_for, show_spending, status_word
+from atlasd.cli.codemod_text import how_many, sites_in, warn_of_unread
 from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
-from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.cli.output import print_json, say, table
 from atlasd.cli.progress import showing_progress
+from atlasd.codemods.advisers import Advisers
 from atlasd.codemods.compiling import Outcome, compile_edits, review_again
 from atlasd.codemods.shelf import shelved
-
-_STYLES = {Status.ACTIVE: "good", Status.REJECTED: "bad"}
 
 
 @click.group(
@@ -49,7 +49,8 @@ def command(
     """Turn an edit that was made three times into a codemod, which `atlas do` runs.
 
     You review each kind of further match; --yes accepts them all. Exits 1 if the edits are
-    rejected. With no option, it lists the codemods and their states.
+    rejected. With no option, it learns from the edits that were recorded, as the nightly job does,
+    and lists the codemods.
     """
     if ctx.invoked_subcommand:
         return
@@ -60,13 +61,14 @@ def command(
             "Pass either --from-worktree or --from-commit REV.",
         )
     if not learns:
-        _list(repo, as_json)
+        compile_now(repo, as_json)
         return
     if name is not None and path_of(repo, name).exists():
         replaces = confirm(f"There is a codemod {name} already. Replace it?", yes=yes)
         if not replaces:
             raise UsageError(f"{name} was left as it is.", "Choose another --name.")
-    config = config_for(repo, "index", "projects")
+    config = config_for(repo, "index", "projects", "codemods", "roles")
+    advisers = Advisers.of(repo, config)
     limit = int(config["index"]["max_file_bytes"])
     if from_commit is None:
         revisions = worktree_revisions(repo, limit)
@@ -75,9 +77,14 @@ def command(
     with showing_progress() as progress:
         sources = Sources(repo, config, progress=progress)
         edits = edits_among(revisions, progress)
-        outcome = compile_edits(name, edits, sources, partial(ask_about_kind, yes=yes))
+        outcome = compile_edits(name, edits, sources, reviewer_for(advisers, yes), advisers.propose)
+    show_spending(advisers)
     warn_of_unread(sources)
     ctx.exit(show_outcome(outcome, as_json))
+
+
+command.add_command(export)
+command.add_command(import_)
 
 
 @command.command(epilog=examples("atlas compile review plain-asserts"))
@@ -88,9 +95,12 @@ def command(
 def review(ctx: click.Context, name: str, yes: bool, as_json: bool) -> None:
     """Take a waiting, suspended or edited codemod through the gate again."""
     repo = Repo.discover()
+    config = config_for(repo, "index", "projects", "codemods", "roles")
+    advisers = Advisers.of(repo, config)
     with showing_progress() as progress:
-        sources = Sources(repo, config_for(repo, "index", "projects"), progress=progress)
-        outcome = review_again(shelved(repo, name), sources, partial(ask_about_kind, yes=yes))
+        sources = Sources(repo, config, progress=progress)
+        outcome = review_again(shelved(repo, name), sources, reviewer_for(advisers, yes))
+    show_spending(advisers)
     warn_of_unread(sources)
     ctx.exit(show_outcome(outcome, as_json))
 
@@ -101,13 +111,9 @@ def show_outcome(outcome: Outcome, as_json: bool) -> Exit:
     if as_json:
         print_json(_outcome_json(outcome))
     else:
-        say(_status(state.status), f"  {state.name}: {state.reason}")
+        say(status_word(state.status), f"  {state.name}: {state.reason}")
         _show_evidence(outcome)
     return Exit.OK if state.status is Status.ACTIVE else Exit.FAILED
-
-
-def _status(status: Status) -> Styled:
-    return Styled(status.upper(), _STYLES.get(status, "warn"))
 
 
 def _file(name: str) -> str:
@@ -151,13 +157,3 @@ def _outcome_json(outcome: Outcome) -> dict[str, Any]:
         "exemplars": [edit.place for edit in learned.exemplars] if learned else [],
         "ignored": [*(e.place for e in learned.respaced), *learned.unrelated] if learned else [],
     }
-
-
-def _list(repo: Repo, as_json: bool) -> None:
-    found = states(repo)
-    if as_json:
-        print_json({"codemods": found})
-    elif found:
-        table([[_status(each.status), each.name, each.reason] for each in found], indent="")
-    else:
-        say("No codemod yet. Make an edit in three places, then `atlas compile --from-worktree`.")

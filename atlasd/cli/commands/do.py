@@ -45,6 +45,9 @@ class _MayNotRunError(AtlasError):
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option("--check", is_flag=True, help="List the matches, and exit 1 if there are any.")
 @click.option("--dry-run", is_flag=True, help="Show every match, and change nothing.")
+@click.option(
+    "--by-tier", is_flag=True, help="For agents: apply it at T2 and up, and save a patch elsewhere."
+)
 @yes_option
 @json_option
 @click.pass_context
@@ -54,6 +57,7 @@ def command(
     paths: tuple[str, ...],
     check: bool,
     dry_run: bool,
+    by_tier: bool,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -64,6 +68,9 @@ def command(
     """
     repo, only_reads = Repo.discover(), check or dry_run
     config, found = config_for(repo, "index", "projects"), shelved(repo, name)
+    if by_tier and not only_reads:
+        _offer(found, Sources(repo, config, [_existing(repo, path) for path in paths]), as_json)
+        return
     with showing_progress() as progress:
         codemod = _cleared(found, Sources(repo, config, progress=progress), only_reads, yes)
         sources = Sources(repo, config, [_existing(repo, path) for path in paths], progress)
@@ -172,6 +179,18 @@ def _apply(name: str, plans: Sequence[FilePlan], sources: Sources) -> str:
     workspace = Workspace(sources.repo, sources.config, permission, f"atlas do {name}")
     apply_confirmed(workspace, name, plans)
     return workspace.turn
+
+
+def _offer(found: Shelved, sources: Sources, as_json: bool) -> None:
+    from atlasd.codemods.offering import offer_unattended
+
+    done = offer_unattended(found, sources)
+    warn_of_unread(sources)
+    if as_json:
+        paths = {"written": done.applied, "proposed": done.withheld, "patches": done.patches}
+        print_json({"name": found.codemod.name, "applied": bool(done.applied), **paths})
+    else:
+        say(done.text)
 
 
 def _show_done(name: str, plans: Sequence[FilePlan], turn: str | None) -> None:

@@ -8,8 +8,11 @@ import click
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.agent.sessions.stats import Runs, runs_since
+from atlasd.cli.curves_text import show_curves
 from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.cli.progress import showing_progress
+from atlasd.codemods.curves import curves
 from atlasd.models.spend import Spending, spending
 from atlasd.models.usage import Usage
 from atlasd.text import duration
@@ -21,17 +24,21 @@ from atlasd.text import duration
 )
 @json_option
 def command(days: int | None, as_json: bool) -> None:
-    """Add up the agent's runs, how they ended, and what the models cost."""
+    """Add up the agent's runs, what the models cost, and whether work is getting cheaper."""
     repo, since = Repo.discover(), time.time() - days * 86400 if days else 0
     runs, spent = runs_since(repo, since), spending(repo, since)
     total = sum((each.usage for each in spent), Usage())
+    with showing_progress() as progress:
+        trend = curves(repo, since, progress)
     if as_json:
         models = [{**vars(each), "usage": each.usage.to_json()} for each in spent]
-        print_json({"days": days, "agent": runs, "models": models, "usage": total.to_json()})
+        work = {"agent": runs, "models": models, "usage": total.to_json()}
+        print_json({"days": days, **work, "curves": trend.to_json()})
         return
     _show_runs(runs)
     if spent:
         _show_spending(spent, total)
+    show_curves(trend)
 
 
 def _show_runs(runs: Runs) -> None:
