@@ -24,8 +24,6 @@ FILES = {
     "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
     "test_cart.py": "from cart import fee\n\n\ndef test_fee():\n    assert fee(99, 1) == 0\n",
     "net.py": "def retry_backoff(attempt):\n    return 2**attempt\n",
-    # Only a small share of the code can be alarming.
-    "rest.py": "".join(f"def step_{n}():\n    return {n}\n\n\n" for n in range(200)),
     ".gitignore": "__pycache__\n",
     ".atlas/policies.yaml": 'trust: {caps: {"pay.py": T0}}\n',
 }

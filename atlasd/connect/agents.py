@@ -45,6 +45,8 @@ class Agent:
     """Whether a hook stands directly under its event, and not in a group."""
     hooks_preamble: Mapping[str, Any] = field(default_factory=dict)
     command_suffix: str = ""
+    shares_hooks: bool = False
+    """Whether in a linked worktree it takes the hooks from the main one."""
 
     @property
     def name(self) -> str:
@@ -123,7 +125,11 @@ AGENTS = {
             "Start Codex, trust this project, and trust the hooks under /hooks, or it skips them.",
             home_variable="CODEX_HOME",
             servers_key="mcp_servers",
-            server_options={"tool_timeout_sec": _TOOL_SECONDS},
+            server_options={
+                "startup_timeout_sec": _HOOK_SECONDS,
+                "tool_timeout_sec": _TOOL_SECONDS,
+            },
+            shares_hooks=True,
         ),
         Agent(
             dialects.CURSOR,

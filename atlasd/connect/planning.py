@@ -7,11 +7,13 @@ project's settings if those are untracked, and else into the user's own.
 import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from atlas_miners.provenance.recording import recordable
+from atlas_store import git
 from atlas_store.repo import Repo
 from atlasd.connect.agents import Agent, Entry, within_flag
 from atlasd.connect.entries import hooks_in, put_hooks, put_server
@@ -25,35 +27,34 @@ class Place(NamedTuple):
 
     hooks: Path
     servers: Path
-    server_keys: tuple[str, ...]
+    server_keys: Sequence[str]
     within: str | None
     """In the user's own settings, the flag that confines the hooks to the repository."""
 
 
 def places(repo: Repo, agent: Agent) -> tuple[Place, Place]:
     """The project's and the user's."""
-
-    def place(folder: Path, hooks_file: str, within: str | None) -> Place:
-        if agent.servers_file:
-            servers = folder / agent.servers_file
-            return Place(folder / hooks_file, servers, (agent.servers_key,), within)
-        # Claude Code files every worktree under the main one.
-        project = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
-        state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json").absolute()
-        keys = ("projects", str(project), agent.servers_key)
-        return Place(folder / hooks_file, state, keys, within)
-
-    return (
-        place(repo.root / agent.folder, agent.hooks_file, None),
-        place(agent.home, agent.user_hooks_file or agent.hooks_file, within_flag(repo)),
-    )
+    main = _main_root(repo)
+    hooks = (main if agent.shares_hooks else repo.root) / agent.folder / agent.hooks_file
+    own_hooks = agent.home / (agent.user_hooks_file or agent.hooks_file)
+    keys: tuple[str, ...] = (agent.servers_key,)
+    if agent.servers_file:
+        folders = (repo.root / agent.folder, agent.home)
+        servers, own_servers = (folder / agent.servers_file for folder in folders)
+    else:  # Claude Code files every worktree under the main one.
+        folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()).absolute()
+        servers = own_servers = folder / ".claude.json"
+        keys = ("projects", str(main), agent.servers_key)
+    return Place(hooks, servers, keys, None), Place(own_hooks, own_servers, keys, within_flag(repo))
 
 
 def is_private(repo: Repo, agent: Agent) -> bool:
     """Whether the project's files can be used: none is tracked, or behind a link of a clone's."""
     names = _project_files(agent)
-    is_linked = any(os.path.realpath(repo.root / name) != str(repo.root / name) for name in names)
-    return not is_linked and not repo.git("ls-files", "--", *names)
+    return not any(
+        any(_is_linked(root / name) for name in names) or git.run(root, "ls-files", "--", *names)
+        for root in {repo.root, _main_root(repo) if agent.shares_hooks else repo.root}
+    )
 
 
 def plan_connection(repo: Repo, agent: Agent, *, polygraph: bool) -> list[FileChange]:
@@ -70,13 +71,15 @@ def plan_removal(repo: Repo, agent: Agent) -> list[FileChange]:
     """The changes that take Atlas out of an agent's settings for this worktree."""
     project, user = places(repo, agent)
     wanted: dict[Place, Mapping[str, Entry]] = {user: {}} if is_entered(agent, user) else {}
-    if os.path.realpath(project.hooks) == str(project.hooks):
+    if not _is_linked(project.hooks):
         wanted[project] = {}
-    # Worktrees share git's list of exclusions, and Claude Code's list of servers.
-    others = (root / agent.folder / agent.hooks_file for root in repo.worktrees())
-    if any(_has_hooks(agent, each) for each in others if each != project.hooks):
-        return [e for e in _changes(agent, wanted) if agent.servers_file or e.path != user.servers]
-    return _changes(agent, wanted) + _exclusion(repo, [], _project_files(agent))
+    changes = _changes(agent, wanted)
+    # Worktrees share git's list of exclusions, and some agents' files.
+    for root in set(repo.worktrees()) - {repo.root}:
+        other, _ = places(replace(repo, root=root), agent)
+        if _has_hooks(agent, other.hooks) and _has_server(other.servers):
+            return [each for each in changes if each.path not in (other.hooks, other.servers)]
+    return changes + _exclusion(repo, [], _project_files(agent))
 
 
 def is_entered(agent: Agent, place: Place) -> bool:
@@ -91,13 +94,25 @@ def _has_hooks(agent: Agent, path: Path) -> bool:
     return f"hook {agent.name}".encode() in read_bytes(path)
 
 
+def _has_server(path: Path) -> bool:
+    return b'"serve"' in read_bytes(path)
+
+
+def _is_linked(path: Path) -> bool:
+    return os.path.realpath(path) != str(path)
+
+
+def _main_root(repo: Repo) -> Path:
+    return repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
+
+
 def _changes(agent: Agent, wanted: Mapping[Place, Mapping[str, Entry]]) -> list[FileChange]:
     steps: dict[Path, list[Callable[[Settings], None]]] = defaultdict(list)
     for place, hooks in wanted.items():
         if hooks or _has_hooks(agent, place.hooks):
             step = partial(put_hooks, path=place.hooks, agent=agent, wanted=hooks)
             steps[place.hooks].append(partial(step, within=place.within))
-        if hooks or (b'"serve"' in read_bytes(place.servers) and not _serves_others(agent, place)):
+        if hooks or (_has_server(place.servers) and not _serves_others(agent, place)):
             server = agent.server() if hooks else None
             steps[place.servers].append(
                 partial(put_server, path=place.servers, keys=place.server_keys, wanted=server)

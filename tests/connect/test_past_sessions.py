@@ -11,6 +11,7 @@ from atlasd.connect.past_sessions import import_transcripts, past_transcripts
 from tests.agent import agent_lines, function, functions, lines_of
 
 OLD, NEW = functions("one", "two"), function("new")
+DISTINCT = lines_of(NEW)[:3]
 ANCHOR = "def two(order):"
 EDITED = OLD.replace(ANCHOR, NEW + ANCHOR)
 HUNK = {"newStart": 4, "lines": ["     return total", " ", *("+" + e for e in NEW.splitlines())]}
@@ -70,7 +71,7 @@ def test_an_edit_gets_its_request_reasoning_tokens_and_cost_once(repository, tra
     transcript.file.with_name("fork.jsonl").write_text(transcript.file.read_text())
     first, again = imported(repository), imported(repository)
     assert (first.sessions, first.edits, first.tokens, again.edits) == (1, 1, 15, 0)
-    assert agent_lines(repository, "a.py") == lines_of(NEW)
+    assert agent_lines(repository, "a.py") == DISTINCT
     with open_ledger(repository.repo) as ledger:
         [edit] = edits_of(ledger, "a.py")
         turn = turn_of(ledger, edit)
@@ -82,14 +83,14 @@ def test_an_edit_gets_its_request_reasoning_tokens_and_cost_once(repository, tra
 def test_a_large_file_that_the_transcript_leaves_out_comes_from_history(repository, transcript):
     transcript.edit({"originalFile": None, "structuredPatch": [HUNK]})
     imported(repository)
-    assert agent_lines(repository, "a.py") == lines_of(NEW)
+    assert agent_lines(repository, "a.py") == DISTINCT
 
 
 def test_to_write_a_large_file_whole_is_to_write_only_what_is_new(repository, transcript):
     outcome = {"type": "update", "content": EDITED, "structuredPatch": [HUNK]}
     transcript.use("Write", {"content": EDITED}, outcome)
     imported(repository)
-    assert agent_lines(repository, "a.py") == lines_of(NEW)
+    assert agent_lines(repository, "a.py") == DISTINCT
 
 
 def test_failed_altered_and_unplaceable_edits_are_not_the_agents(repository, transcript):

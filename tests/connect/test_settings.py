@@ -137,6 +137,8 @@ def test_undoing_one_worktree_leaves_another_whole(repository, tmp_path, name):
     undo(linked, name)
     assert state(repository, name).connected and not state(repository, name).problem
     assert repository.git("status", "--porcelain") == ""
+    undo(repository, name)
+    assert not (repository.root / AGENTS[name].folder).exists()
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"hooks": []}', '{"hooks": {"stop": 1}}', b"\xff"])

@@ -71,7 +71,7 @@ def test_every_tool_answers_an_mcp_client_with_progress(repository):
         ("scars", {}, "NO LANDMINE"),
         ("sentinel", {}, "CLEAR"),
         ("why", {"target": "net/waiting.py:1"}, "no agent provenance"),
-        ("trust", {}, "T1"),
+        ("trust", {}, "policies.yaml"),
         ("trust", {"path": "net/waiting.py"}, "T1"),
         ("polygraph", {}, "EMPTY"),
         ("receipts", {"only": ["api_surface"]}, "Signed as"),

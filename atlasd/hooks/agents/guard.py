@@ -34,24 +34,22 @@ def reproach(repo: Repo, paths: Collection[str]) -> str | None:
 
 
 def warning_on_sight(occasion: Occasion, repo: Repo, paths: Collection[str]) -> str | None:
-    """The alarming landmines of files that are being read: the last moment before an edit is made.
+    """The landmines of files that are being read: the last moment before an edit is made.
 
     Whatever a hook says at the edit itself reaches the model along with the edit's result.
     """
     if not (paths := _mined(repo, paths)):
         return None
     from atlas_miners.scars.at_hand import landmines_in
-    from atlas_miners.scars.landmine import ALARMING
 
     found = landmines_in(repo, {path: read_file(repo.root / path) or b"" for path in paths})
-    alarming = [each for each in found if each.level >= ALARMING]
-    return _warning(occasion, repo, "before you edit here, know these landmines", alarming)
+    return _warning(occasion, repo, "before you edit here, know these landmines", found)
 
 
 def warning_on_edit(
     occasion: Occasion, repo: Repo, path: str, before: bytes, after: bytes | None
 ) -> str | None:
-    """The landmines, of any level, whose code an edit changes."""
+    """The landmines whose code an edit changes."""
     if after is None:  # The tool may match more loosely than Atlas does.
         return warning_on_sight(occasion, repo, [path])
     if not _mined(repo, [path]):
