@@ -19,7 +19,7 @@ from atlas_miners.codemods.shapes import Shaped, changed_words, edits_of, read_s
 from atlas_miners.codemods.states import NO_FILE, State, Status, record_state
 from atlas_miners.codemods.sweep import Sources
 from atlas_miners.scars.at_hand import landmines_in
-from atlas_miners.scars.known import is_mined
+from atlas_miners.scars.stored import is_mined
 from atlas_store.ledger import has_ledger
 from atlas_store.locks import holding
 from atlas_store.words import a_few, counted
@@ -103,7 +103,7 @@ class _Learner:
     def _parsed(self, habit: Habit) -> tuple[list[Edit], dict[Edit, Shaped]]:
         """Some of its kept edits at every level, and the record of each smallest one."""
         kept = _in_turns(habit.that_were(Fate.KEPT))[:MAX_EDITS]
-        edits, origins = [], {}
+        edits, origins = list[Edit](), dict[Edit, Shaped]()
         for exemplar in dict.fromkeys(each.exemplar for each in kept):
             wanted = {each.start: each for each in kept if each.exemplar == exemplar}
             found = edits_of(self.repo, exemplar)

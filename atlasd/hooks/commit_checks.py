@@ -4,7 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from atlas_miners.scars.known import is_mined, known_landmines
+from atlas_miners.scars.known import known_landmines
+from atlas_miners.scars.stored import is_mined
 from atlas_miners.sentinel import Subject, watch
 from atlas_receipts.attachment import staged_receipt
 from atlas_receipts.careful.caution import at_stake, caution_for, open_windows

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from atlas_miners.provenance import contributions
+from atlas_miners.provenance.attribution import contributions
 from atlas_receipts import records
 from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.inquiry import Inquiry

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from atlas_miners.provenance.contents import read_file
-from atlas_miners.scars.known import last_mined
+from atlas_miners.scars.stored import last_mined
 from atlas_store.repo import Repo
 from atlasd.hooks.agents.occasion import Occasion
 

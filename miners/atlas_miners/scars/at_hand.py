@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from atlas_miners.patches import FilePatch, Hunk
-from atlas_miners.scars.known import followed, landmine_from, last_mined, touched_by
+from atlas_miners.scars.known import followed, landmine_from, touched_by
 from atlas_miners.scars.landmine import Landmine
+from atlas_miners.scars.stored import last_mined
 from atlas_store import git
 from atlas_store.repo import Repo
 

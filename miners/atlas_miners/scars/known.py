@@ -4,19 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from atlas_miners import patches
 from atlas_miners.lines import changes_code, indent, is_code
 from atlas_miners.patches import FilePatch, Hunk, first_index
 from atlas_miners.scars.landmine import Expert, Landmine, Scar
+from atlas_miners.scars.stored import last_mined, stored_path
 from atlas_store import git
 from atlas_store.errors import GitError
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 
-_FILE = "landmines-v1"
 _CONTINUATION = re.compile(rb"[ \t]+(?![\s@#]|(?:async def|def|class) )")
 _COMMENT = re.compile(rb"\s(?:#|//)\s")
 _NO_BRACKET = re.compile(rb"[^\w()]")
@@ -29,11 +28,6 @@ class Touched:
     landmines: tuple[Landmine, ...] = ()
     caveats: tuple[str, ...] = ()
     """Why there may be more."""
-
-
-def is_mined(repo: Repo) -> bool:
-    """Whether this worktree's landmines were ever found, or else the main one's."""
-    return _readable(repo).exists()
 
 
 def mined_at(repo: Repo) -> float | None:
@@ -52,21 +46,13 @@ def as_document(landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> dict
 
 def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> None:
     """Keep them for the hook."""
-    write_atomically(_path(repo), json.dumps(as_document(landmines, blobs)).encode())
+    write_atomically(stored_path(repo), json.dumps(as_document(landmines, blobs)).encode())
 
 
 def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | None:
     """Those that a patch touches, as of the last mining. None if there has been none."""
     document = last_mined(repo)
     return None if document is None else touching_in(repo, document, patch)
-
-
-def last_mined(repo: Repo) -> dict[str, Any] | None:
-    """What `remember` kept, if anything."""
-    try:
-        return dict(json.loads(_readable(repo).read_bytes()))
-    except (FileNotFoundError, ValueError):
-        return None
 
 
 def touching_in(
@@ -165,12 +151,3 @@ def landmine_from(stored: dict[str, Any]) -> Landmine:
     stored["evidence"] = tuple(Scar(**each) for each in stored["evidence"])
     stored["experts"] = tuple(Expert(**each) for each in stored["experts"])
     return Landmine(**stored)
-
-
-def _path(repo: Repo) -> Path:
-    return repo.state_dir / f"{_FILE}.{repo.worktree_name}".rstrip(".")
-
-
-def _readable(repo: Repo) -> Path:
-    """A new worktree shares git's objects, so the main one's landmines can be followed into it."""
-    return own if (own := _path(repo)).exists() else repo.state_dir / _FILE

@@ -2,7 +2,8 @@
 
 from dataclasses import asdict
 
-from atlas_miners.provenance import Author, contributions
+from atlas_miners.provenance.attribution import contributions
+from atlas_miners.provenance.edits import Author
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_receipts.sharing.signers import trusted_signers

@@ -134,7 +134,7 @@ def trust_branch(repo: Repo, policy: Policy) -> Branch | None:
 
 def known_mines(repo: Repo) -> list[Mine] | None:
     """The landmines of the last mining, riskiest first. None if there has been none."""
-    from atlas_miners.scars.known import last_mined
+    from atlas_miners.scars.stored import last_mined
 
     if (document := last_mined(repo)) is None:
         return None

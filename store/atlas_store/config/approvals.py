@@ -7,7 +7,6 @@ key and its value. So it covers that value in that clone alone, and two processe
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -42,6 +41,8 @@ def approve(repo: Repo, settings: Iterable[tuple[Key, Any]]) -> None:
 def revoke_approvals(repo: Repo) -> None:
     """Withdraw every approval for a repository."""
     if (folder := atlas_home() / _folder(repo)).exists():
+        import shutil  # It loads three compressors, for which a hook has no time.
+
         shutil.rmtree(folder)
 
 

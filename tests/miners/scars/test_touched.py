@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from atlas_miners.scars.known import is_mined, known_landmines
+from atlas_miners.scars.known import known_landmines
+from atlas_miners.scars.stored import is_mined
 from atlas_miners.scars.survey import survey
 from atlas_miners.scars.touched import touched_landmines
 from atlas_miners.sentinel import Subject
