@@ -28,6 +28,7 @@ _LITERALS = (
 _CALLEE_FIELDS = ("function", "constructor", "macro", "method", "name", "type")
 _FIELDS = (*_CALLEE_FIELDS, "left", "right", "key", "value", "condition", "return_type")
 _DEFINITION = re.compile("(class|function|method)_(definition|declaration|item)$|^(class|method)$")
+_CLAUSES = re.compile("(enhanced_)?(for|if|while|with|except|range|raise|decorator)(_|$)")
 _MAX_TEXT = 60
 _MAX_ARGUMENTS = 5
 
@@ -120,7 +121,10 @@ def _of_place(node: SgNode) -> Iterator[Condition]:
     field = next((name for name in _FIELDS if parent.field(name) == node), None)
     inside = {"kind": parent.kind(), **({"field": field} if field else {})}
     where = f"the {field} of" if field else "part of"
-    yield Condition(f"it is {where} a {parent.kind().replace('_', ' ')}", {"inside": inside}, RARE)
+    # What is done to the type after `new`, such as Java's `<>`, is not for other types.
+    is_created = field == "type" and _is_callee(node) and not node.is_leaf()
+    prior = ALWAYS if is_created else POSSIBLE if _CLAUSES.match(parent.kind()) else RARE
+    yield Condition(f"it is {where} a {parent.kind().replace('_', ' ')}", {"inside": inside}, prior)
     if receiver := _beside(node, SgNode.prev):
         yield Condition("it is a member", IS_MEMBER, ALWAYS)
         if last := re.search(r"\w+(\(\))?$", receiver.text()):
@@ -202,6 +206,12 @@ def _of_value(what: str, node: SgNode) -> Iterator[Condition]:
     if not literals and (last := re.search(r"(^|\.|::)(\w+)$", text)):
         ending = {"regex": rf"(^|\.|::){last[2]}$"}
         yield Condition(f"{what} is some `{last[2]}`", ending, POSSIBLE if last[1] else RARE)
+    if node.is_leaf() and (first := re.match("[A-Za-z][a-z]+(_|(?=[A-Z]))", text)):
+        yield Condition(f"{what} is named `{first[0]}...`", {"regex": f"^{first[0]}"}, POSSIBLE)
+    for field in _CALLEE_FIELDS if node.field("arguments") else ():
+        if (callee := node.field(field)) and (last := re.search(r"\w+$", callee.text())):
+            call = {"has": {"field": field, "regex": rf"\b{last[0]}$"}}
+            yield Condition(f"{what} is a call of `{last[0]}`", call, 2 * POSSIBLE)
 
 
 def _of_hole(name: str, node: SgNode, is_dropped: bool) -> Iterator[Condition]:

@@ -167,13 +167,20 @@ def _child_pairs(old: Node, new: Node) -> list[tuple[Node, Node]] | None:
             rest = old.children[:at] + old.children[at + 1 :]
             if [each.text for each in rest] == [each.text for each in new.children]:
                 return [(child, Node.run([], new.source))]
+    added = len(new.children) - len(old.children)
+    if added > 0 and old.children[0].is_atom and new.children[added - 1].kind == ".":
+        # Ruby and Java have no node for the `a.b` of `a.b(c)`, which is what `b` has become.
+        qualified = Node.run(new.children[: added + 1], new.source)
+        rest = zip(old.children[1:], new.children[added + 1 :], strict=True)
+        return [(old.children[0], qualified), *rest]
     return None
 
 
 def _statement_pairs(old: Node, new: Node) -> Iterator[tuple[Node, Node]]:
     before, after = ([each for each in side.children if each.is_named] for side in (old, new))
-    texts = ([each.text for each in side] for side in (before, after))
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, *texts, False).get_opcodes():
+    olds, news = ([each.text for each in side] for side in (before, after))
+    matcher = SequenceMatcher(None, olds, news, autojunk=False)
+    for tag, start, end, new_start, new_end in matcher.get_opcodes():
         gone = [each for each in before[start:end] if not is_import(each.text)]
         come = [each for each in after[new_start:new_end] if not is_import(each.text)]
         if tag == "equal":

@@ -84,7 +84,7 @@ def rule_of(cluster: Cluster, filled: Mapping[str, str], kinds: Sequence[str] = 
     else:
         if _takes_more_arguments(cluster):
             pattern, fix = (f"{side[:-1].rstrip()}, {_REST})" for side in (pattern, fix))
-        config["rule"] = _any(_forms(pattern, edits))
+        config["rule"] = _any(_forms(pattern, template, edits))
         if empty := _changes_meaning_if_empty(pattern, fix):
             config["rule"] |= {"not": {"regex": empty}}
     if all(edit.is_statement for edit in edits) and _needs_to_be_a_statement(edits[0]):
@@ -106,12 +106,13 @@ def _any(matchers: Sequence[Matcher]) -> dict[str, Any]:
     return dict(unique[0]) if len(unique) == 1 else {"any": unique}
 
 
-def _forms(pattern: str, edits: Sequence[Edit]) -> list[Matcher]:
+def _forms(pattern: str, template: Template, edits: Sequence[Edit]) -> list[Matcher]:
     """The pattern for each kind of node that the edits are, and without a run that may be empty."""
     kinds = {edit.before.kind for edit in edits}
     kinds = kinds.union(*(twins for twins in _TWINS if twins & kinds))
     # To ast-grep, `f(a, $$$B)` needs its comma.
-    texts = dict.fromkeys([pattern, re.sub(r",\s*\$\$\$[A-Z]\w*(?=\s*[)\]}>])", "", pattern)])
+    bare = re.sub(r",\s*\$\$\$[A-Z]\w*(?=\s*[)\]}>])", "", pattern)
+    texts = dict.fromkeys([pattern, pattern if _needs_its_run(pattern, template) else bare])
     forms = [
         form for text in texts for kind in sorted(kinds) if (form := _form(text, kind, edits[0]))
     ]
@@ -121,6 +122,16 @@ def _forms(pattern: str, edits: Sequence[Edit]) -> list[Matcher]:
         raise RejectedError(f"ast-grep has no way to write the pattern `{pattern}`")
     spaced = r"\s*".join(exactly(token)["regex"][1:-1] for token in edits[0].before.tokens)
     return [{"kind": edits[0].before.kind, "regex": f"^{spaced}$"}]
+
+
+def _needs_its_run(pattern: str, template: Template) -> bool:
+    """Whether a run stands for one argument among others that the edit tells apart."""
+    carried = "|".join(hole.name for hole in template.holes if not hole.is_constant)
+    return any(
+        re.search(rf"(?<!\$)\$({carried}),\s*\${{3}}{hole.name}\b", pattern)
+        for hole in template.holes
+        if hole.is_carried and {len(node.children) for node in hole.nodes} == {1}
+    )
 
 
 def _form(pattern: str, kind: str, edit: Edit) -> Matcher | None:

@@ -27,6 +27,9 @@ class Respelling:
         return re.sub(self.old, filled, text)
 
 
+UNBRACKETED = Respelling(r"(?s)^.(.*).$", "${1}")
+
+
 def literally(text: str) -> str:
     """A regular expression for a text. `re.escape` also escapes what Rust's engine refuses."""
     return _SPECIAL.sub(r"\\\g<0>", text)
@@ -62,4 +65,6 @@ def _affix_swaps(olds: Sequence[str], news: Sequence[str]) -> Iterator[Respellin
             prefix, suffix = literally(old[:head]), literally(old[len(old) - tail :])
             # Between other quotes, a quote or an escape would mean something else.
             inner = rf"[^{_QUOTES}\\]*" if set(first + last) & set(_QUOTES) else ".*"
+            if inner == ".*" and head and tail and old[0] in _QUOTES:
+                inner = r"[A-Za-z_]\w*"  # Without its quotes, it must be a name.
             yield Respelling(f"^{prefix}({inner}){suffix}$", first + "${1}" + last)

@@ -95,6 +95,7 @@ class _Draft:
     old: str
     splices: Sequence[Splice]
     wrapped: set[Part]
+    is_python: bool
     spans: dict[Part, tuple[int, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -190,7 +191,7 @@ def _settled(text: str, splices: Sequence[Splice], language: str) -> tuple[_Draf
     wrapped: set[Part] = set()
     tried: set[Part] = set()
     for _ in range(_MAX_ROUNDS):
-        draft = _Draft(text, splices, set(wrapped))
+        draft = _Draft(text, splices, set(wrapped), language == "python")
         root = parse(draft.text, language)
         needless = {part for part in wrapped if not _needs_parentheses(draft, root, part)}
         torn = {part for part in draft.spans if part not in tried and _is_torn(draft, root, part)}
@@ -210,13 +211,27 @@ def _is_torn(draft: _Draft, root: SgNode, part: Part) -> bool:
         own = "".join(piece for piece in each.pieces if isinstance(piece, str))
         parent = each.node.parent()
         is_exposed = parent is not None and parent.kind() != "expression_statement"
-        at_risk = is_exposed and span(each.node) == (each.start, each.end) and _OPERATOR.search(own)
+        at_risk = (
+            is_exposed and span(each.node) == (each.start, each.end) and bool(_OPERATOR.search(own))
+        )
     else:
         piece = each.pieces[number]
         assert isinstance(piece, Kept) and piece.node
         is_split = "\n" in draft.text[start:end] and piece.node.kind() not in BLOCKS
-        at_risk = is_split or _LOOSE.search(piece.node.kind())
-    return bool(at_risk) and node_at(root, start, end) is None
+        if is_split and draft.is_python and _ends_early(draft.text, root, start, end):
+            return True
+        at_risk = is_split or bool(_LOOSE.search(piece.node.kind()))
+    return at_risk and node_at(root, start, end) is None
+
+
+def _ends_early(text: str, root: SgNode, start: int, end: int) -> bool:
+    """Tree-sitter reads on past a line that ends in an operator, and Python only in brackets."""
+    node = node_at(root, start, end)
+    for parent in node.ancestors() if node else ():
+        marks = [span(each)[0] for each in parent.children() if each.kind() in tuple("()[]{}")]
+        if marks and marks[0] < start < marks[-1]:
+            return False
+    return not _is_python(text[start:end]) and _is_python(f"({text[start:end]})")
 
 
 def _needs_parentheses(draft: _Draft, root: SgNode, part: Part) -> bool:

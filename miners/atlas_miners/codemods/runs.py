@@ -12,12 +12,13 @@ from atlas_miners import patches
 from atlas_miners.codemods.states import Status, record_state
 from atlas_miners.codemods.sweep import FilePlan
 from atlas_miners.provenance.marks import Mark, length, marks_of, pack, unpack
+from atlas_miners.provenance.recording import CODEMOD_TOOL
 from atlas_store import objects
 from atlas_store.branches import default_branch
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
 
-TOOL = "codemod"
+TOOL = CODEMOD_TOOL
 """The tool of the edits that a codemod makes."""
 RUNS_WATCHED = 20
 COMMITS_WATCHED = 1_000

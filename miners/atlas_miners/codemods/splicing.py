@@ -183,8 +183,8 @@ def _fix_tokens(fix: str, empty: frozenset[str]) -> tuple[tuple[str, str], ...]:
 @cache
 def _alignment(old: tuple[str, ...], new: tuple[str, ...]) -> dict[int, int]:
     """For each token of the fix that the match has too, its place there."""
-    sides = ([_BRACKETS.get(token, token) for token in side] for side in (old, new))
-    blocks = SequenceMatcher(None, *sides, False).get_matching_blocks()
+    ours, theirs = ([_BRACKETS.get(token, token) for token in side] for side in (old, new))
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     return {b + step: a + step for a, b, size in blocks for step in range(size)}
 
 

@@ -2,10 +2,11 @@
 
 import os
 import re
+import signal
+import threading
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import PurePosixPath
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from ast_grep_py import SgNode
 
@@ -14,11 +15,15 @@ from atlas_miners.codemods.imports import imports_of, uses_of, with_import, with
 from atlas_miners.codemods.rewriting import Site, rewrite
 from atlas_miners.codemods.trees import parse
 from atlas_miners.index.content import LeftOutError, read_bytes
+from atlas_miners.index.workers import cores
 from atlas_miners.syntax.languages import Language, language_of
 from atlas_store import git
 from atlas_store.config import Config
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import PROJECT_FOLDER, Repo
+
+_WORTH_FORKING = 1_000_000
+_FILES_PER_TASK = 4
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,8 @@ class Sources:
         return self.holding({rule.language for rule in rules}, *(rule.needles for rule in rules))
 
     def _is_wanted(self, path: str) -> bool:
-        is_inside = not self.under or any(map(PurePosixPath(path).is_relative_to, self.under))
+        folders = tuple("" if each == "." else f"{each}/" for each in self.under or ["."])
+        is_inside = f"{path}/".startswith(folders)
         return is_inside and not path.startswith(f"{PROJECT_FOLDER}/")
 
 
@@ -118,8 +124,28 @@ def plan_file(codemod: Codemod, source: Source, declined: Collection[int] = ()) 
 
 def plan(codemod: Codemod, sources: Sources) -> list[FilePlan]:
     """The codemod on every file where it matches."""
-    plans = (plan_file(codemod, source) for source in sources.candidates(codemod.rules))
+    files, plans = list(sources.candidates(codemod.rules)), []
+    for done, each in enumerate(_planned(codemod, files)):
+        sources.progress("Rewriting files", done, len(files))
+        plans.append(each)
     return [each for each in plans if each]
+
+
+def _planned(codemod: Codemod, files: Sequence[Source]) -> Iterator[FilePlan | None]:
+    """On every core, if there is much to do. A process with threads cannot fork safely."""
+    one = partial(plan_file, codemod)
+    if sum(len(each.text) for each in files) < _WORTH_FORKING or threading.active_count() > 1:
+        yield from (one(replace(each)) for each in files)  # A copy lets go of its tree.
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(cores(), get_context("fork"), deaf)
+    try:
+        yield from pool.map(one, files, chunksize=_FILES_PER_TASK)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _with_imports(codemod: Codemod, old: Source, new: Source) -> str:

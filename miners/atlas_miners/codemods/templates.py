@@ -12,7 +12,7 @@ from itertools import pairwise, takewhile
 from string import ascii_uppercase
 
 from atlas_miners.codemods.edits import Edit
-from atlas_miners.codemods.respelling import Respelling, respelling_of
+from atlas_miners.codemods.respelling import UNBRACKETED, Respelling, respelling_of
 from atlas_miners.codemods.trees import CLOSERS, RUN, Node, indent_at
 
 Slot = tuple[Node, ...]
@@ -44,7 +44,7 @@ class Hole:
 
     @property
     def is_run(self) -> bool:
-        return any(node.kind == RUN for node in self.nodes)
+        return not self.source and any(node.kind == RUN for node in self.nodes)
 
     @property
     def is_constant(self) -> bool:
@@ -224,6 +224,13 @@ def _next_piece(
     for slot in slots:
         if lengths := _lengths(slot, afters, at):
             return _Piece(taken(lengths), _key(slot)), lengths
+        # ast-grep has no hole for the clauses of a comprehension, so its text is cut instead.
+        if all(node.kind == "list_comprehension" for node in slot):
+            inner = [node.tokens[1:-1] for node in slot]
+            rows = zip(inner, afters, at, strict=True)
+            if all(after.tokens[n : n + len(row)] == row for row, after, n in rows):
+                lengths = [len(row) for row in inner]
+                return _Piece(taken(lengths), _key(slot), UNBRACKETED), lengths
     ones = [1] * len(afters)
     words = [node.text for node in taken(ones)]
     if len(set(words)) == 1:
@@ -293,6 +300,8 @@ def _can_be_hole(slot: Slot) -> bool:
 
 
 def _is_frame(node: Node) -> bool:
+    if node.kind in ("for_in_clause", "if_clause", "generator_expression"):
+        return True
     return node.is_list and bool(re.search("argument|parameter|block|body|token_tree", node.kind))
 
 

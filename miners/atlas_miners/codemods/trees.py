@@ -120,8 +120,10 @@ class Node:
 
     @property
     def is_list(self) -> bool:
-        """Whether it is nothing but a pair of brackets and what is between them."""
+        """Whether it is nothing but a pair of brackets and any number of items."""
         inner = self.children
+        if self.kind.endswith(("_comprehension", "generator_expression")):
+            return False
         return len(inner) > 1 and inner[0].kind in OPENERS and inner[-1].kind in CLOSERS
 
     @cached_property

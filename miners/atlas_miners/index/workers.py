@@ -46,7 +46,7 @@ def parse_all(jobs: Iterable[Job], seconds: float) -> Generator[list[Outcome], N
     outcomes: list[Outcome] = []
     try:
         while True:
-            while len(busy) < _cores() and (batch := again.pop() if again else next(batches, None)):
+            while len(busy) < cores() and (batch := again.pop() if again else next(batches, None)):
                 worker = idle.pop() if idle else _Worker(seconds, busy.values())
                 busy[worker.fileno()] = worker
                 worker.send(batch)
@@ -195,7 +195,8 @@ def _first_ready(descriptors: Iterable[int]) -> int:
     return poll.poll()[0][0]
 
 
-def _cores() -> int:
+def cores() -> int:
+    """How many processes are worth starting."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, _MAX_WORKERS)
 

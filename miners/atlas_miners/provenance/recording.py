@@ -3,7 +3,9 @@
 import os
 import time
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from hashlib import sha256
 from typing import NamedTuple
 
 from atlas_miners.provenance.contents import is_attributable, read_blobs
@@ -17,6 +19,8 @@ from atlas_store.database import Database
 from atlas_store.errors import GitError
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
+
+CODEMOD_TOOL = "codemod"
 
 
 class FileEdit(NamedTuple):
@@ -47,9 +51,10 @@ def record_edits(repo: Repo, call: Call, files: Sequence[FileEdit]) -> dict[str,
     head = repo.head()
     blobs = read_blobs(repo, (f"{head}:{file.path}" for file in files if head))
     # A line that left one file and came into another was moved.
-    lost = {file.path: lost_marks(marks_of(file.before), marks_of(file.after)) for file in files}
+    marks = cache(marks_of)
+    lost = {file.path: lost_marks(marks(file.before), marks(file.after)) for file in files}
     moved = {line for lines in lost.values() for line in lines}
-    rewrites = [_rewrite(file, blobs.get(f"{head}:{file.path}"), moved) for file in files]
+    rewrites = [_rewrite(file, blobs.get(f"{head}:{file.path}"), moved, marks) for file in files]
     texts = {file.path: _keep_texts(repo, call, file) for file in files}
     with open_ledger(repo) as ledger:
         return write_down(ledger, call, head, rewrites, texts)
@@ -111,14 +116,21 @@ def _is_text(file: FileEdit) -> bool:
 
 
 def _keep_texts(repo: Repo, call: Call, file: FileEdit) -> tuple[str, str]:
+    if call.tool == CODEMOD_TOOL:  # Nothing is to be learned from what a codemod wrote.
+        return sha256(file.before).hexdigest(), sha256(file.after).hexdigest()
     before, after = (keep_text(repo, call.author, file.path, t) for t in (file.before, file.after))
     return before, after
 
 
-def _rewrite(file: FileEdit, committed: bytes | None, moved: Collection[Mark]) -> Rewrite:
-    before, after = marks_of(file.before), marks_of(file.after)
+def _rewrite(
+    file: FileEdit,
+    committed: bytes | None,
+    moved: Collection[Mark],
+    marks: Callable[[bytes], list[Mark]] = marks_of,
+) -> Rewrite:
+    before, after = marks(file.before), marks(file.after)
     # To put back what was committed is to undo, not to write.
-    foreign = lost_marks(marks_of(committed or b""), before).union(moved)
+    foreign = lost_marks(marks(committed or b""), before).union(moved)
     written = {index for index in added_lines(before, after) if after[index] not in foreign}
     return Rewrite(file.path, before, after, written)
 
