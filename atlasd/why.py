@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from atlas_miners.forge import Forge
 from atlas_miners.provenance.contents import read_file
 from atlas_miners.provenance.why import Explanation, explain
-from atlas_miners.scars import known
+from atlas_miners.scars import stored
 from atlas_miners.scars.at_hand import landmines_in
 from atlas_miners.scars.landmine import Landmine
 from atlas_receipts.sharing.signers import trusted_signers
@@ -72,7 +72,7 @@ def _find_symbol(
 
 def _refresh_scars(repo: Repo, progress: Progress) -> str | None:
     """Mine a short history now. A long one takes many seconds, so say what is lacking instead."""
-    mined, log = known.mined_at(repo), repo.git_dir / "logs/HEAD"
+    mined, log = stored.mined_at(repo), repo.git_dir / "logs/HEAD"
     if mined and log.exists() and mined >= log.stat().st_mtime:
         return None
     walk = (f"--max-count={_COMMITS_MINED_UNASKED + 1}", "--ignore-missing", "HEAD", "--")

@@ -30,11 +30,6 @@ class Touched:
     """Why there may be more."""
 
 
-def mined_at(repo: Repo) -> float | None:
-    """When that was, in seconds since the epoch."""
-    return _readable(repo).stat().st_mtime if is_mined(repo) else None
-
-
 def as_document(landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> dict[str, Any]:
     """Those of level 1 and up for JSON, with the committed contents whose lines they name."""
     kept = [each for each in landmines if each.level]

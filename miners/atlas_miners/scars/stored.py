@@ -14,6 +14,11 @@ def is_mined(repo: Repo) -> bool:
     return _readable(repo).exists()
 
 
+def mined_at(repo: Repo) -> float | None:
+    """When that was, in seconds since the epoch."""
+    return _readable(repo).stat().st_mtime if is_mined(repo) else None
+
+
 def last_mined(repo: Repo) -> dict[str, Any] | None:
     """What `remember` kept, if anything."""
     try:
