@@ -95,7 +95,7 @@ def _fates(repo: Repo, edits: Iterable[Shaped], progress: Progress) -> dict[Shap
     by_path = defaultdict(list)
     for each in edits:
         by_path[each.exemplar.path].append(each)
-    paths, fates = sorted(by_path), {}
+    paths, fates = sorted(by_path), dict[Shaped, Fate]()
     for done in range(0, len(paths), _FILES_AT_ONCE):
         progress("Looking for the edits in HEAD", done, len(paths))
         batch = paths[done : done + _FILES_AT_ONCE]

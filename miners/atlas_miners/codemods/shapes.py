@@ -108,7 +108,7 @@ def shapes(repo: Repo) -> list[Shaped]:
             "WHERE shapes.format = ? ORDER BY recorded_at DESC, id, start LIMIT ?",
             (FORMAT, MAX_SHAPES),
         )
-        return [Shaped(_exemplar(row), *row[11:15], Witness(*row[15:])) for row in rows]
+        return [Shaped(_exemplar(r), r[11], r[12], r[13], r[14], Witness(*r[15:])) for r in rows]
 
 
 def edits_of(repo: Repo, exemplar: Exemplar) -> list[Edit]:
