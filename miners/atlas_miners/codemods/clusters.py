@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from atlas_miners.codemods.edits import Edit
-from atlas_miners.codemods.templates import Hole, Template, UnlikeError, generalise, spelled
+from atlas_miners.codemods.slots import UnlikeError
+from atlas_miners.codemods.templates import Hole, Template, generalise, spelled
 
 MIN_EDITS = 3
 _MAX_SEEDS = 40

@@ -12,22 +12,26 @@ from itertools import pairwise, takewhile
 from string import ascii_uppercase
 
 from atlas_miners.codemods.edits import Edit
-from atlas_miners.codemods.respelling import UNBRACKETED, Respelling, respelling_of
-from atlas_miners.codemods.trees import CLOSERS, RUN, Node, indent_at
-
-Slot = tuple[Node, ...]
-"""One node of each edit."""
-Key = tuple[bool, tuple[tuple[str, ...], ...]]
-"""Whether a slot is a run, and its tokens. Slots that read alike in every edit are one hole."""
+from atlas_miners.codemods.respelling import Respelling
+from atlas_miners.codemods.slots import (
+    Key,
+    Piece,
+    Slot,
+    UnlikeError,
+    can_be_hole,
+    is_constant,
+    is_even,
+    key_of,
+    next_piece,
+    run_of,
+    size_of,
+)
+from atlas_miners.codemods.trees import RUN, indent_at
 
 _MAX_FIXED = 4
 """How many children may stand before, and after, a run."""
 _MAX_PIECES = 200
 _NOT_LAYOUT = re.compile(r"(#|//).*|/\*[\s\S]*?\*/|[^\s,;]")
-
-
-class UnlikeError(Exception):
-    """Some edits are not instances of one template. The argument says why."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class Hole:
 
     @property
     def is_constant(self) -> bool:
-        return _is_constant(self.nodes)
+        return is_constant(self.nodes)
 
     def __str__(self) -> str:
         return f"{'$$$' if self.is_run else '$'}{self.name}"
@@ -83,15 +87,6 @@ def generalise(edits: Sequence[Edit]) -> Template:
     return _Generaliser(edits).template()
 
 
-@dataclass(frozen=True)
-class _Piece:
-    """A token that all edits share, or a hole, with where it stands in each."""
-
-    nodes: Slot
-    key: Key | None = None
-    respelling: Respelling | None = None
-
-
 @dataclass
 class _Generaliser:
     edits: Sequence[Edit]
@@ -99,7 +94,7 @@ class _Generaliser:
 
     def template(self) -> Template:
         root = tuple(edit.before for edit in self.edits)
-        slots = sorted(self._slots(root), key=lambda slot: (-_size(slot), slot[0].kind != RUN))
+        slots = sorted(self._slots(root), key=lambda slot: (-size_of(slot), slot[0].kind != RUN))
         fix = list(self._read_new_code(slots))
         self.used = {piece.key for piece in fix if piece.key}
         pattern = self._cut(root)
@@ -107,7 +102,7 @@ class _Generaliser:
             raise UnlikeError("they take their new code from different places")
         names = iter([*ascii_uppercase, *(f"V{number}" for number in range(2 * _MAX_PIECES))])
         holes: dict[tuple[Key | None, Respelling | None], Hole] = {}
-        for piece in (*sorted(pattern, key=lambda piece: _is_constant(piece.nodes)), *fix):
+        for piece in (*sorted(pattern, key=lambda piece: is_constant(piece.nodes)), *fix):
             if piece.key and (piece.key, piece.respelling) not in holes:
                 source = holes[piece.key, None] if piece.respelling else None
                 hole = Hole(
@@ -119,7 +114,7 @@ class _Generaliser:
     def _slots(self, slot: Slot) -> Iterator[Slot]:
         """The slots that the new code may use. One that is carried whole is not taken apart."""
         is_root = slot[0] is self.edits[0].before
-        if _can_be_hole(slot) and not (is_root and (_is_constant(slot) or not slot[0].is_atom)):
+        if can_be_hole(slot) and not (is_root and (is_constant(slot) or not slot[0].is_atom)):
             yield slot
             if self._is_carried(slot):
                 return
@@ -128,7 +123,7 @@ class _Generaliser:
         yield from (run for _, _, run in self._runs(slot))
         heads = list(zip(*(node.children for node in slot), strict=False))
         tails = list(zip(*(node.children[::-1] for node in slot), strict=False))
-        for child in heads if _is_even(slot) else heads[:_MAX_FIXED] + tails[:_MAX_FIXED]:
+        for child in heads if is_even(slot) else heads[:_MAX_FIXED] + tails[:_MAX_FIXED]:
             yield from self._slots(child)
 
     def _is_carried(self, slot: Slot) -> bool:
@@ -140,52 +135,52 @@ class _Generaliser:
     def _runs(self, slot: Slot) -> Iterator[tuple[int, int, Slot]]:
         """Each run of children, with how many stand before and after it."""
         fewest, edge = min(len(node.children) for node in slot), int(slot[0].is_list)
-        if not _is_even(slot):
+        if not is_even(slot):
             for head in range(edge, min(fewest - edge, _MAX_FIXED) + 1):
                 for tail in range(edge, min(fewest - head, _MAX_FIXED) + 1):
-                    yield head, tail, _run(slot, head, tail)
+                    yield head, tail, run_of(slot, head, tail)
         elif edge and slot[0].kind != "parenthesized_expression":
             # Lists of one length may be of any, unless the edit tells their items apart.
             for head in range(1, fewest - 1):
-                yield head, 1, _run(slot, head, 1)
+                yield head, 1, run_of(slot, head, 1)
                 item = tuple(node.children[head] for node in slot)
-                if not _is_constant(item) and any(map(self._is_carried, self._slots(item))):
+                if not is_constant(item) and any(map(self._is_carried, self._slots(item))):
                     break
 
-    def _read_new_code(self, slots: Sequence[Slot]) -> Iterator[_Piece]:
+    def _read_new_code(self, slots: Sequence[Slot]) -> Iterator[Piece]:
         afters = [edit.after for edit in self.edits]
         at = [0] * len(afters)
         for _ in range(_MAX_PIECES):
             if all(place == len(after.tokens) for place, after in zip(at, afters, strict=True)):
                 return
-            piece, lengths = _next_piece(slots, afters, at)
+            piece, lengths = next_piece(slots, afters, at)
             at = [place + length for place, length in zip(at, lengths, strict=True)]
             yield piece
         raise UnlikeError("they write too much new code")
 
-    def _cut(self, slot: Slot) -> list[_Piece]:
+    def _cut(self, slot: Slot) -> list[Piece]:
         """The old code of a slot, down to the holes."""
-        hole = [_Piece(slot, _key(slot))]
-        if _key(slot) in self.used and _can_be_hole(slot):
+        hole = [Piece(slot, key_of(slot))]
+        if key_of(slot) in self.used and can_be_hole(slot):
             return hole
-        if all(node.is_atom for node in slot) and _is_constant(slot):
-            return [_Piece(slot)]
+        if all(node.is_atom for node in slot) and is_constant(slot):
+            return [Piece(slot)]
         try:
             pieces = [piece for child in self._children(slot) for piece in self._cut(child)]
         except UnlikeError:
-            if _can_be_hole(slot):
+            if can_be_hole(slot):
                 return hole
             raise
         if len(pieces) > _MAX_PIECES:
             raise UnlikeError("they replace too much code")
-        if _is_constant(slot) or any(map(self._is_telling, pieces)):
+        if is_constant(slot) or any(map(self._is_telling, pieces)):
             return pieces
         if all(node.is_list for node in slot):
-            inner = _run(slot, 1, 1)
-            return [pieces[0], _Piece(inner, _key(inner)), pieces[-1]]
-        return hole if _can_be_hole(slot) else pieces
+            inner = run_of(slot, 1, 1)
+            return [pieces[0], Piece(inner, key_of(inner)), pieces[-1]]
+        return hole if can_be_hole(slot) else pieces
 
-    def _is_telling(self, piece: _Piece) -> bool:
+    def _is_telling(self, piece: Piece) -> bool:
         return piece.key in self.used if piece.key else bool(re.search(r"\w", piece.nodes[0].text))
 
     def _children(self, slot: Slot) -> list[Slot]:
@@ -194,86 +189,24 @@ class _Generaliser:
         heads = list(zip(*(node.children for node in slot), strict=False))
         tails = list(zip(*(node.children[::-1] for node in slot), strict=False))
         for head, tail, run in self._runs(slot):
-            if _key(run) in self.used:
+            if key_of(run) in self.used:
                 return [*heads[:head], run, *tails[:tail][::-1]]
-        if _is_even(slot):
+        if is_even(slot):
             return heads
         if slot[0].kind == RUN or len({node.kind for node in slot}) > 1:
             raise UnlikeError("they replace different code")
 
         def is_fixed(child: Slot) -> bool:
-            return _is_constant(child) or any(_key(s) in self.used for s in self._slots(child))
+            return is_constant(child) or any(key_of(s) in self.used for s in self._slots(child))
 
         edge = int(slot[0].is_list)
         first = list(takewhile(is_fixed, heads[: len(heads) - edge]))
         last = list(takewhile(is_fixed, tails[: len(tails) - len(first)]))
-        return [*first, _run(slot, len(first), len(last)), *last[::-1]]
-
-
-def _next_piece(
-    slots: Sequence[Slot], afters: Sequence[Node], at: Sequence[int]
-) -> tuple[_Piece, list[int]]:
-    """What all the new code goes on with, and how many tokens of each that is."""
-
-    def taken(lengths: Sequence[int]) -> Slot:
-        return tuple(
-            Node.run(after.atoms[place : place + length], after.source)
-            for after, place, length in zip(afters, at, lengths, strict=True)
-        )
-
-    for slot in slots:
-        if lengths := _lengths(slot, afters, at):
-            return _Piece(taken(lengths), _key(slot)), lengths
-        # ast-grep has no hole for the clauses of a comprehension, so its text is cut instead.
-        if all(node.kind == "list_comprehension" for node in slot):
-            inner = [node.tokens[1:-1] for node in slot]
-            rows = zip(inner, afters, at, strict=True)
-            if all(after.tokens[n : n + len(row)] == row for row, after, n in rows):
-                lengths = [len(row) for row in inner]
-                return _Piece(taken(lengths), _key(slot), UNBRACKETED), lengths
-    ones = [1] * len(afters)
-    words = [node.text for node in taken(ones)]
-    if len(set(words)) == 1:
-        return _Piece(taken(ones)), ones
-    for slot in slots:
-        is_token = all(words) and all(node.is_atom for node in slot)
-        if is_token and (found := respelling_of([node.text for node in slot], words)):
-            return _Piece(taken(ones), _key(slot), found), ones
-    raise UnlikeError("they write different code")
-
-
-def _lengths(slot: Slot, afters: Sequence[Node], at: Sequence[int]) -> list[int] | None:
-    """How many tokens a slot explains in each edit. Some may have added or dropped parentheses."""
-    lengths = []
-    for node, after, place in zip(slot, afters, at, strict=True):
-        forms = [node.tokens, ("(", *node.tokens, ")")]
-        if node.kind == "parenthesized_expression":
-            forms.append(node.tokens[1:-1])
-        found = next((f for f in forms if after.tokens[place : place + len(f)] == f), None)
-        if found is None:
-            return None
-        lengths.append(len(found))
-    if all(
-        length != len(node.tokens) or not length for node, length in zip(slot, lengths, strict=True)
-    ):
-        return None
-    if slot[0].kind == RUN and _is_even(slot):
-        return lengths if _ends_a_list(afters[0], at[0], lengths[0]) else None
-    return lengths
-
-
-def _ends_a_list(after: Node, place: int, length: int) -> bool:
-    """Whether some tokens are the last items between a pair of brackets."""
-    closer = after.atoms[place + length : place + length + 1]
-    parent = closer[0].raw.parent() if closer and closer[0].raw else None
-    if not parent or closer[0].kind not in CLOSERS or parent.kind() == "parenthesized_expression":
-        return False
-    items = Node.of(parent, after.source)
-    return items.is_list and after.atoms[place].start in [each.start for each in items.children]
+        return [*first, run_of(slot, len(first), len(last)), *last[::-1]]
 
 
 def _with_layout(
-    pieces: Sequence[_Piece], holes: Mapping[tuple[Key | None, Respelling | None], Hole]
+    pieces: Sequence[Piece], holes: Mapping[tuple[Key | None, Respelling | None], Hole]
 ) -> Iterator[str | Hole]:
     """The pieces, with what most edits have between them."""
     shown = [holes[p.key, p.respelling] if p.key else p.nodes[0].text for p in pieces]
@@ -288,34 +221,3 @@ def _with_layout(
         )
         yield min(gaps, key=lambda gap: ("\n" in gap, -gaps[gap], len(gap)), default="")
         yield piece
-
-
-def _run(slot: Slot, head: int, tail: int) -> Slot:
-    return tuple(Node.run(n.children[head : len(n.children) - tail], n.source) for n in slot)
-
-
-def _can_be_hole(slot: Slot) -> bool:
-    """Brackets cannot be left to a hole where the grammar asks for them, as in a call."""
-    return all(node.is_named for node in slot) and not all(map(_is_frame, slot))
-
-
-def _is_frame(node: Node) -> bool:
-    if node.kind in ("for_in_clause", "if_clause", "generator_expression"):
-        return True
-    return node.is_list and bool(re.search("argument|parameter|block|body|token_tree", node.kind))
-
-
-def _key(slot: Slot) -> Key:
-    return slot[0].kind == RUN, tuple(node.tokens for node in slot)
-
-
-def _size(slot: Slot) -> int:
-    return sum(len(node.tokens) for node in slot)
-
-
-def _is_constant(slot: Slot) -> bool:
-    return len({node.tokens for node in slot}) == 1
-
-
-def _is_even(slot: Slot) -> bool:
-    return len({len(node.children) for node in slot}) == 1
