@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 _OBJECTS_PER_COLLECTION = 50_000
@@ -19,7 +20,7 @@ def main() -> None:
         if args[:1] == ["hook"] and args[1:] and not {"-h", "--help"} & set(args):
             from atlasd.hooks import run_hook
 
-            sys.exit(run_hook(args[1:]))
+            _leave_at_once(run_hook(args[1:]))
 
         if args[:1] == ["search"]:
             from atlasd.cli.quick_search import quick_search
@@ -32,6 +33,15 @@ def main() -> None:
         sys.exit(run(args))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _leave_at_once(code: int) -> None:
+    """Exit without taking every module apart, for which an agent would wait at each tool call."""
+    try:
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+    finally:
+        os._exit(code)
 
 
 if __name__ == "__main__":

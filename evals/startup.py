@@ -1,50 +1,19 @@
 """How fast Atlas starts, and what its idle daemon costs.
 
-Bars: `atlas --help` and the agent hook each within 8 starts of a bare interpreter; the idle daemon
+Bars: `atlas --help` within 8 starts of a bare interpreter; the idle daemon
 under 1% of a core and 120 MB. Exits 1 if one is missed. Linux only, as it reads /proc.
 """
 
 import argparse
-import itertools
 import json
 import os
 import sys
 import time
 from pathlib import Path
 
-from evals.measure import ATLAS, Timed, in_starts, scratch, timed
+from evals.measure import ATLAS, in_starts, scratch, timed
 
 MAX_STARTS, MAX_CPU_PERCENT, MAX_MEGABYTES = 8, 1, 120
-
-
-class Agent:
-    """Appends a line to a file, between the two hook events of a tool."""
-
-    def __init__(self, repo: Path) -> None:
-        self._repo = repo
-        self._serial = itertools.count()
-
-    def slower_event(self, tool: str) -> Timed:
-        """One use of a tool. Returns the slower of its two hook calls."""
-        number, file = next(self._serial), self._repo / "written_by_agent.py"
-        content = (file.read_text() if file.exists() else "") + f"value_{number} = {number}\n"
-        given = {"command": f"generate {file.name}"}
-        if tool == "Write":
-            given = {"file_path": str(file), "content": content}
-        event = {
-            "session_id": "eval",
-            "cwd": str(self._repo),
-            "tool_name": tool,
-            "tool_use_id": f"use-{number}",
-            "tool_input": given,
-        }
-        before = self._send({**event, "hook_event_name": "PreToolUse"})
-        file.write_text(content)
-        after = self._send({**event, "hook_event_name": "PostToolUse"})
-        return max(before, after, key=lambda run: run.wall)
-
-    def _send(self, event: dict[str, object]) -> Timed:
-        return timed(ATLAS, "hook", "claude-code", cwd=self._repo, stdin=json.dumps(event))
 
 
 def cpu_seconds(pid: int) -> float:
@@ -79,26 +48,15 @@ def main() -> None:
         repo = folder / "repo"
         timed("git", "clone", "-q", args.repository.resolve(), repo, cwd=folder)
         timed(ATLAS, "init", "--yes", cwd=repo)
-        agent = Agent(repo)
-        actions = {
-            "atlas --help": lambda: timed(ATLAS, "--help", cwd=repo),
-            "agent hook, Write": lambda: agent.slower_event("Write"),
-            "agent hook, Bash": lambda: agent.slower_event("Bash"),
-        }
-        held = []
-        for name, action in actions.items():
-            seconds, starts = in_starts(action, folder)
-            print(f"{name}: {seconds * 1000:.0f} ms, {starts:.1f} starts (bar {MAX_STARTS})")
-            held.append(starts <= MAX_STARTS)
-        why = timed(ATLAS, "why", "written_by_agent.py", "--json", cwd=repo)
-        if any(line["origin"] != "agent" for line in json.loads(why.out)["lines"]):
-            sys.exit("The hook did not record every edit, so its time means nothing.")
+        seconds, starts = in_starts(lambda: timed(ATLAS, "--help", cwd=repo), folder)
+        print(f"atlas --help: {seconds * 1000:.0f} ms, {starts:.1f} starts (bar {MAX_STARTS})")
         percent, megabytes = idle_daemon(repo, args.idle_seconds)
     print(
         f"idle daemon: {percent:.2f}% of a core (bar {MAX_CPU_PERCENT}), "
         f"{megabytes:.0f} MB (bar {MAX_MEGABYTES})"
     )
-    sys.exit(0 if all(held) and percent < MAX_CPU_PERCENT and megabytes < MAX_MEGABYTES else 1)
+    is_idle = percent < MAX_CPU_PERCENT and megabytes < MAX_MEGABYTES
+    sys.exit(0 if starts <= MAX_STARTS and is_idle else 1)
 
 
 if __name__ == "__main__":

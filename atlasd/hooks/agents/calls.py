@@ -106,7 +106,9 @@ def _record(call: Call, placed: _Placed) -> str | None:
     if isinstance(action, Shell):
         from atlas_miners.provenance.shell import after_shell
 
-        return guard.reproach(repo, after_shell(repo, call, action.command, repo.root / path))
+        written = set(after_shell(repo, call, action.command, repo.root / path))
+        # What it plainly writes was checked before it ran.
+        return guard.reproach(repo, written and written.difference(_will_write(placed)))
     from atlas_miners.provenance.file_tools import after_file_tool
 
     after_file_tool(repo, call)

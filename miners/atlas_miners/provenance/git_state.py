@@ -53,6 +53,8 @@ def stamp(path: Path) -> list[int]:
 
 def stashes(repo: Repo) -> list[str]:
     """The commits of the stash, which no ref reaches once they are popped."""
+    if not any((repo.common_dir / name).exists() for name in ("logs/refs/stash", "reftable")):
+        return []
     return repo.git("rev-list", "-g", "--ignore-missing", "refs/stash", "--").decode().split()
 
 
