@@ -1,0 +1,1 @@
+"""Recalls: find what a model wrote, verify it again, and mend what fails."""
