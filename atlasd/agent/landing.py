@@ -45,13 +45,15 @@ def land(
     written: Collection[str],
     users: Collection[str],
     describe: Callable[[str], str],
+    *,
+    wary: bool = False,
 ) -> Landed | None:
     """Commit what the agent has `written`, unless the user had edits there: those in `users`.
 
     On the default branch the commit gets a branch of its own, which T3 then merges.
     `describe` gives a subject for a diff. Below T2 nothing is done.
     """
-    if (tier := min(tiers.at(path).tier for path in written)) < Tier.T2:
+    if (tier := min(tiers.at(path, wary=wary).tier for path in written)) < Tier.T2:
         return None
     assert proof.record is not None
     receipt, here, session = proof.record.receipt, current_branch(repo), proof.event.session

@@ -28,6 +28,7 @@ from atlasd.agent.verification import Proof, permit_checks, verify_change
 from atlasd.edits import Workspace
 from atlasd.models.asking import CancelledError
 from atlasd.models.keys import key_variables
+from atlasd.models.reroutes import is_doubted
 
 _GO_ON = "[Atlas] Go on from where you stopped."
 
@@ -67,6 +68,7 @@ class _Run:
         self.started_at = time.time()
         title = loop.secrecy.hidden(task.prompt or self.session.transcript.title)
         self.workspace = Workspace(repo, self.given.config, self.given.permission, title)
+        self.workspace.wary = is_doubted(repo, self.given.config, task.role)
         self.unsettled = self.session.transcript.unsettled
         self.warned: set[str] = set()
         self.skill: str | None = None
@@ -212,10 +214,12 @@ class _Run:
     def _land(self, users: set[str]) -> None:
         if not (self.task.commit and self.settings["commit"] and self.proof and self.proof.record):
             return
-        tiers = self.workspace.tiers
+        tiers, wary = self.workspace.tiers, self.workspace.wary
         describe = partial(self.loop.ask_weak, "commit-subject.v1", purpose="subject", tokens=300)
         try:
-            self.landed = land(self.repo, self.proof, tiers, self.changed, users, describe)
+            self.landed = land(
+                self.repo, self.proof, tiers, self.changed, users, describe, wary=wary
+            )
         except AtlasError as error:
             self._warn(f"The tier allows a commit, but none was made. {error.cause} {error.fix}")
 

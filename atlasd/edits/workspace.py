@@ -79,6 +79,8 @@ class Workspace:
         self.landmines: tuple[Landmine, ...] = ()
         self.proposals: list[Path] = []
         """Patches of what could only be proposed."""
+        self.wary = False
+        """Set where a drifted model may write: a file with any landmine is then at most T1."""
 
     @cached_property
     def tiers(self) -> Tiers:
@@ -169,7 +171,7 @@ class Workspace:
 
     def _permit(self, swaps: Sequence[Swap], cause: Cause, care: Care, *, always_ask: bool) -> None:
         paths = [swap.path for swap in swaps]
-        lowest = min(map(self.tiers.at, paths), key=lambda grant: grant.tier)
+        lowest = min((self.tiers.at(p, wary=self.wary) for p in paths), key=lambda g: g.tier)
         ruling = rule_on_edit(self.permission.mode, lowest.tier, is_careful=bool(care.paths))
         if ruling is Ruling.REFUSE:
             raise RefusedError("Plan mode changes nothing.", "Describe the change instead.")

@@ -23,6 +23,7 @@ from atlasd.models.budget import Budget
 from atlasd.models.call import Call
 from atlasd.models.failure import AttemptError
 from atlasd.models.keys import masker
+from atlasd.models.reroutes import drifted
 from atlasd.models.roles import Roles
 
 if TYPE_CHECKING:
@@ -116,10 +117,12 @@ class Client:
         if route[0] != own and (own, route[0]) not in self._told:
             self._told.add((own, route[0]))
             why = "failed a moment ago" if own in route else "lacks its key or its library"
+            if alert := drifted(self._repo).get(own.identity):
+                why = f"has drifted (`atlas canary alerts {alert}`)"
             call.listen(Piece("notice", f"Asking {route[0].name}, since {own.name} {why}."))
 
     def _route(self, role: str) -> list[Binding]:
-        """Those of a role's models that this machine can call, with those that failed last."""
+        """Those of a role's models that this machine can call: last the failed, then the drifted."""
         usable, lacks = [], []
         for binding in dict.fromkeys(self.roles.chain(role)):
             try:
@@ -129,4 +132,5 @@ class Client:
                 lacks.append(error)
         if not usable:
             raise lacks[0]
-        return sorted(usable, key=retrying.cooling_seconds)
+        alerts = drifted(self._repo) if usable[1:] else {}
+        return sorted(usable, key=lambda b: (b.identity in alerts, retrying.cooling_seconds(b)))
