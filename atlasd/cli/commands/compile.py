@@ -124,7 +124,7 @@ def _show_evidence(outcome: Outcome) -> None:
     passed, learned, name = outcome.passed, outcome.learned, outcome.state.name
     if passed is None:
         return
-    say(f"\n  {passed.codemod.message}\n")
+    say(f"\n  {passed.codemod.message}\n" if passed.codemod.message else "")
     rows = [["imports", each] for each in passed.codemod.imports.values()]
     for kind, is_right in passed.kinds:
         rows.append(["accepted" if is_right else "refused", f"{kind.count:,} {kind.words}"])

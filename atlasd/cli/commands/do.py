@@ -210,7 +210,8 @@ def _show_check(codemod: Codemod, plans: Sequence[FilePlan]) -> None:
         return
     say(Styled("MATCHES", "bad"), f"  {codemod.name} has {how_many(sites)}: {codemod.message}\n")
     for path, site in sites:
-        say(f"{path}:{site.line}: {site.before.strip().splitlines()[0]}")
+        first = site.before.strip().partition("\n")[0]
+        say(f"{path}:{site.line}: {first}")
     say(f"\nRewrite them with `atlas do {codemod.name}`.")
 
 

@@ -39,7 +39,7 @@ class Rule:
         try:
             self.find(parse("", self.language))
         except Exception as error:  # ast-grep raises nothing more particular.
-            return " ".join(str(error).split())
+            return " ".join(str(error).partition("Stack backtrace")[0].split()).rstrip(".")
         return None
 
     @cached_property

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -105,7 +106,8 @@ class _Differ:
             return [], 0
         if old.kind in BLOCKS and old.kind == new.kind and not old.is_atom:
             for before, after in _statement_pairs(old, new):
-                self.compare(before, after, depth + 1, is_statement=True)
+                with suppress(RecursionError):  # Such a statement was generated, not edited.
+                    self.compare(before, after, depth + 1, is_statement=True)
             return [], 0
         pairs = _child_pairs(old, new)
         if pairs is None:

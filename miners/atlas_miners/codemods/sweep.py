@@ -109,7 +109,12 @@ class FilePlan:
 def plan_file(codemod: Codemod, source: Source, declined: Collection[int] = ()) -> FilePlan | None:
     """The codemod on one file, but for the sites that start at `declined`. None without a match."""
     rules = codemod.rules_for(source.language.name)
-    result = rewrite(rules, source.text, lambda each: each.start not in declined, source.root)
+    try:
+        result = rewrite(rules, source.text, lambda each: each.start not in declined, source.root)
+    except RecursionError:
+        first = source.text.partition("\n")[0][:80]
+        left = Site(0, 1, first, first, "its matches nest too deeply")
+        return FilePlan(source.path, source.text, source.text, (left,))
     if not result.sites:
         return None
     if result.text == source.text:

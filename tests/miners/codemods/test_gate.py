@@ -55,6 +55,12 @@ def test_a_rule_that_would_change_its_own_result_is_rejected(repository):
         gated(repository, UNWRAP, {"a.py": "self.self.x\n"})
 
 
+def test_much_text_is_rewritten_by_several_processes_as_by_one(repository):
+    files = {f"{name}.py": f"self.{name}\n# {'x' * 400_000}\n" for name in "abc"}
+    plans = gated(repository, UNWRAP, files).plans
+    assert {plan.path: "self." + plan.after for plan in plans} == files
+
+
 def test_a_rule_that_ast_grep_cannot_read_is_rejected(repository):
     rule = Rule("python", {"rule": {"kind": "no_such_kind"}}, "x")
     with pytest.raises(RejectedError, match="ast-grep cannot read"):

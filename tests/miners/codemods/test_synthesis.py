@@ -60,6 +60,11 @@ def test_an_edit_to_a_head_is_apart_from_its_body_which_the_example_cuts_short(r
     assert learned.passed.codemod.examples[0].after == "class A:\n    field_0 = 0\n"
 
 
+def test_an_edit_to_a_statement_too_deep_to_walk_is_no_obstacle(repository):
+    deep = tuple("x = " + sign.join("1" * 1500) for sign in "+-")
+    assert len(taught(repository, [*PLAIN_ASSERTS, deep]).exemplars) == 3
+
+
 def test_an_edit_with_other_spacing_counts_but_is_no_example(repository):
     learned = taught(repository, [*PLAIN_ASSERTS[:2], ("self.assertEqual(y, 2)", "assert y==2")])
     assert [edit.line for edit in learned.respaced] == [3]
