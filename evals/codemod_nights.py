@@ -60,6 +60,7 @@ def night(root: Path) -> None:
 
 
 def main() -> None:
+    """Fill a clone's ledger, and run the job some nights in a row."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
     parser.add_argument("--commits", type=int, default=2_000)

@@ -2,33 +2,37 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import zip_longest
 
 from atlas_miners.codemods.clusters import clusters_in
 from atlas_miners.codemods.codemod import Codemod
+from atlas_miners.codemods.coincidence import refuse_coincidence
 from atlas_miners.codemods.edits import Edit
 from atlas_miners.codemods.examples import example_of, replay
 from atlas_miners.codemods.habits import Fate, Habit, habits, note_trial, recurs
 from atlas_miners.codemods.learning import whole_edits
-from atlas_miners.codemods.review import Kind, UndecidedError
+from atlas_miners.codemods.review import Kind, Reviewer, UndecidedError
 from atlas_miners.codemods.rule_file import names_in
 from atlas_miners.codemods.shapes import Shaped, changed_words, edits_of, read_shapes
-from atlas_miners.codemods.states import NO_FILE, State, Status, record_state
+from atlas_miners.codemods.states import NO_FILE, State, Status, record_state, states
 from atlas_miners.codemods.sweep import Sources
 from atlas_miners.scars.at_hand import landmines_in
 from atlas_miners.scars.stored import is_mined
+from atlas_store.errors import AtlasError
 from atlas_store.ledger import has_ledger
 from atlas_store.locks import holding
+from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
 from atlasd.codemods.advisers import Advisers
 from atlasd.codemods.compiling import compile_edits
 from atlasd.codemods.shelf import readable
 
 MAX_HABITS = 40
-MAX_COMPILED = 8
+MAX_WAITING = 10
+"""While so many wait for review, no more are learned."""
 MAX_EDITS = 24
 """So many edits of one habit are learned from."""
 VETO_LEVEL = 2
@@ -55,6 +59,8 @@ class Night:
     """Habits that are left for the next run."""
     decided: tuple[State, ...] = ()
     unripe: tuple[Unripe, ...] = ()
+    is_paused: bool = False
+    """Whether it stopped because too many codemods wait for review."""
 
     @property
     def summary(self) -> str:
@@ -63,7 +69,8 @@ class Night:
         left = ((self.unread, "edit"), (self.untried, "pattern"))
         waiting = " and ".join(counted(count, noun) for count, noun in left if count)
         said = f"{counted(self.read, 'new recorded edit')} read, {found or 'no new codemod'}"
-        return f"{said}; {waiting} left for the next run" if waiting else said
+        until = f"until fewer than {MAX_WAITING} wait" if self.is_paused else "for the next run"
+        return f"{said}; {waiting} left {until}" if waiting else said
 
 
 def run_nightly(sources: Sources, advisers: Advisers) -> Night:
@@ -76,12 +83,19 @@ def run_nightly(sources: Sources, advisers: Advisers) -> Night:
         read, unread = read_shapes(repo, progress)
         found = habits(repo, progress)
         ripe, tried = [each for each in found if each.is_ripe], 0
-        while tried < min(len(ripe), MAX_HABITS) and len(learner.decided) < MAX_COMPILED:
+        while tried < min(len(ripe), MAX_HABITS) and not _is_queue_full(repo):
             progress("Trying patterns", tried, min(len(ripe), MAX_HABITS))
             learner.try_habit(ripe[tried])
             tried += 1
-    unripe = filter(None, (_unripe(each) for each in found if not each.is_ripe))
-    return Night(read, unread, len(ripe) - tried, tuple(learner.decided), tuple(unripe))
+    unripe = tuple(filter(None, (_unripe(each) for each in found if not each.is_ripe)))
+    untried, decided = len(ripe) - tried, tuple(learner.decided)
+    return Night(read, unread, untried, decided, unripe, bool(untried) and _is_queue_full(repo))
+
+
+def _is_queue_full(repo: Repo) -> bool:
+    """A file that came with the clone is waiting too, but is not this job's doing."""
+    own = (each for each in states(repo) if each.decided_at)
+    return sum(each.status is Status.WAITING for each in own) >= MAX_WAITING
 
 
 class _Learner:
@@ -90,6 +104,18 @@ class _Learner:
         self.decided: list[State] = []
 
     def try_habit(self, habit: Habit) -> None:
+        """One that meets a bug rests too, or it would stop every run. One cut short does not."""
+        proposals, is_tried = self.advisers.proposals, True
+        try:
+            self._learn(habit)
+        except (AtlasError, OSError, KeyboardInterrupt, SystemExit):
+            is_tried = False
+            raise
+        finally:
+            if (proposed := self.advisers.proposals > proposals) or is_tried:
+                note_trial(self.repo, habit, proposed=proposed)
+
+    def _learn(self, habit: Habit) -> None:
         proposals = self.advisers.proposals
         edits, origins = self._parsed(habit)
         for members in _patterns(edits, origins):
@@ -98,7 +124,6 @@ class _Learner:
             may_propose = not habit.was_proposed and self.advisers.proposals == proposals
             self.decided.append(self._compile(habit, members, edits, origins, may_propose))
             self.known = [each.codemod for each in readable(self.repo)]
-        note_trial(self.repo, habit, proposed=self.advisers.proposals > proposals)
 
     def _parsed(self, habit: Habit) -> tuple[list[Edit], dict[Edit, Shaped]]:
         """Some of its kept edits at every level, and the record of each smallest one."""
@@ -132,11 +157,29 @@ class _Learner:
             return record_state(self.repo, name, NO_FILE, Status.REJECTED, reason)
         # With the rest of each statement, so that half an edit is seen for what it is.
         own = [edit for edit in edits if origins[edit.smallest[0]] in safe]
-        shapes = {each.shape for each in safe}
-        undone = [each.place for each in habit.that_were(Fate.REVERTED) if each.shape in shapes]
-        reviewer = partial(_leave_to_a_person, undone) if undone else self.advisers.review
+        reviewer = self._reviewer(habit, {each.shape for each in safe})
         proposer = self.advisers.propose if may_propose else None
         return compile_edits(name, own, self.sources, reviewer, proposer).state
+
+    def _reviewer(self, habit: Habit, shapes: Collection[str]) -> Reviewer:
+        """The judge, after the doubts that cost nothing."""
+        kept, undone = (
+            [each for each in habit.that_were(fate) if each.shape in shapes]
+            for fate in (Fate.KEPT, Fate.REVERTED)
+        )
+        checked: list[Codemod] = []
+
+        def review(codemod: Codemod, kind: Kind) -> bool:
+            if codemod not in checked:
+                paths = {each.exemplar.path for each in kept}
+                refuse_coincidence(codemod, self.sources, paths, len(kept))
+                checked.append(codemod)
+            if undone:
+                places = a_few([each.place for each in undone])
+                raise UndecidedError(f"the old code is back after the same edit at {places}")
+            return self.advisers.review(codemod, kind)
+
+        return review
 
     def _is_in_landmine(self, edit: Edit) -> bool:
         last = edit.line + edit.before.text.count("\n")
@@ -187,10 +230,6 @@ def _makes(codemod: Codemod, edits: Sequence[Edit]) -> bool:
             example = example_of(edit, rules)
             made += replay(rules, example) == example.after
     return 2 * made > len(edits)
-
-
-def _leave_to_a_person(undone: Sequence[str], codemod: Codemod, kind: Kind) -> bool:
-    raise UndecidedError(f"the same edit was taken back at {a_few(undone)}")
 
 
 def _name(edit: Edit, gist: str, taken: Sequence[str]) -> str:

@@ -1,3 +1,4 @@
+import json
 import math
 import time
 
@@ -8,8 +9,9 @@ from atlas_receipts.trust.rules import Policy
 from atlas_receipts.trust.tiers import Earned, Tiers
 from atlasd.edits import Decision, Mode
 from atlasd.queries import QUERIES, Asking
-from tests.extensions.bench import Person, opened
-from tests.muscle_memory.story import FILE, NAME, REST, module
+from tests.extensions.bench import Person, configure, opened
+from tests.muscle_memory.story import FILE, NAME, REST, module, work
+from tests.scripted_model import ModelServer, call, say
 
 
 def trust_src(workspace, **more):
@@ -66,3 +68,21 @@ def test_an_outside_agent_gets_a_patch_below_t2(learned):
     answer = query.ask(Asking(learned.repo), {"name": NAME, "paths": ["lib"]})
     assert "Only proposed, at T1: 1 match in lib/e.py" in answer.text and ".patch" in answer.text
     assert learned.git("status", "--short") == ""
+
+
+@pytest.mark.slow
+def test_a_bound_judge_activates_a_codemod_that_the_agent_then_proposes(repository, home):
+    work(repository)
+    by_hand = call("write", path="src/d.py", content=module("d", "log.warning"))
+    steps = (call("read", path="src/d.py"), by_hand, call("codemod", name=NAME))
+    with ModelServer(*steps) as server:
+        server.chat = lambda body: say("ACCEPT")
+        (home / ".atlas").mkdir(exist_ok=True)
+        roles = {"editor": server.role(), "judge": server.role()}
+        (home / ".atlas/models.yaml").write_text(json.dumps({"roles": roles}))
+        configure(repository, agent={"verify": False})
+        assert "under a cap of $0.50" in repository.atlas("compile").err
+        ran = repository.atlas("run", "Modernise", "--permission-mode", "accept-edits", code=None)
+    told = json.dumps(server.turns[-1].body)
+    assert "1 match left in lib/e.py" in told and "Only proposed, at T1" in told
+    assert "git apply" in ran.out + ran.err and repository.read("lib/e.py") == REST["lib/e.py"]

@@ -17,8 +17,13 @@ def test_a_codemod_lowers_the_cost_per_merged_change_and_unknown_is_not_free(lea
 
     found = atlas("stats", "--json").json["curves"]
     assert found["total"] == {
-        **{"edits": 5, "codemod_edits": 2, "codemod_share": 0.4},
-        **{"merged_changes": 2, "usd": 3.0, "unpriced": 0, "usd_per_change": 1.5},
+        "edits": 5,
+        "codemod_edits": 2,
+        "codemod_share": 0.4,
+        "merged_changes": 2,
+        "usd": 3.0,
+        "unpriced": 0,
+        "usd_per_change": 1.5,
     }
     assert (found["weeks"][0]["week"], found["weeks"][0]["usd"]) == ("1970-01-05", 2.0)
     assert "usd_per_change" in found["estimates"]

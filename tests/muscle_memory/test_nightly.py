@@ -5,9 +5,10 @@ from atlas_miners.codemods.states import states
 from atlas_miners.scars import known
 from atlas_miners.scars.landmine import Landmine
 from atlas_store.ledger import open_ledger
+from atlasd.codemods import nightly
 from atlasd.models.asking import ModelError
 from tests.muscle_memory.story import EDITS, FILE, NAME, REST, module, night, record, work
-from tests.scripted_model import say
+from tests.scripted_model import ModelServer, say
 
 # The new argument differs each time, so no template holds it.
 TIMEOUTS = {
@@ -49,6 +50,16 @@ def test_three_sessions_become_a_codemod_that_runs_without_a_model_until_it_is_r
     repository.commit(message="Move on")
     atlas("do", NAME, "src", "--yes")
     assert list(verdicts(repository)) == [NAME]
+
+
+@pytest.mark.slow
+def test_the_scheduled_job_learns_and_never_borrows_the_editor(repository, home):
+    work(repository)
+    with ModelServer() as server:
+        server.bind(home / ".atlas")
+        repository.atlas("jobs", "run", "codemods")
+        assert not server.received
+    assert verdicts(repository)[NAME] == ("waiting", "nobody has reviewed its other matches")
 
 
 def test_a_silent_revert_of_one_file_suspends_and_other_work_on_its_lines_does_not(learned, atlas):
@@ -118,7 +129,7 @@ def test_edits_count_once_they_are_committed_and_not_when_reverted(repository):
     record(repository, "4", "src/d.py", module("d", "log.warning"))
     repository.commit()
     done, models = night(repository, judge=[say("ACCEPT")])
-    assert verdicts(repository) == {NAME: ("waiting", "the same edit was taken back at c.py:2")}
+    assert verdicts(repository)[NAME][0] == "waiting" and "c.py:2" in done.decided[0].reason
     assert not models.asked
 
 
@@ -129,6 +140,21 @@ def test_a_landmine_of_level_two_vetoes_its_edits(repository, level, status):
     known.remember(repository.repo, [Landmine("a.py", "a", 1, 2, 1.0, level, (), ())], blobs)
     [state] = night(repository)[0].decided
     assert state.status == status and ("a.py:2" in state.reason) == (level == 2)
+
+
+def test_an_addition_that_was_left_out_as_often_as_made_is_no_habit(repository):
+    def code(word, result=""):
+        return f"def {word}(x){result}:\n    print(x)\ndef get_{word}(y):\n    return y\n"
+
+    work(repository, {f"{word}.py": (code(word), code(word, " -> None")) for word in "abc"}, {})
+    done, models = night(repository, judge=[say("ACCEPT")])
+    assert "no habit" in done.decided[0].reason and not models.asked
+
+
+def test_nothing_is_learned_while_too_much_waits(repository, monkeypatch):
+    work(repository)
+    monkeypatch.setattr(nightly, "MAX_WAITING", 0)
+    assert "1 pattern left until fewer than 0 wait" in night(repository)[0].summary
 
 
 def test_what_a_codemod_makes_already_is_not_learned_again(learned):

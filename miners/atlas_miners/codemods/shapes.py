@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 
 from atlas_miners.codemods.edits import Edit, Revision, edits_in
@@ -90,7 +91,10 @@ def read_shapes(repo: Repo, progress: Progress = silent) -> tuple[int, int]:
         for done in range(0, len(due), _BATCH):
             progress("Reading recorded edits", done, len(due))
             batch = due[done : done + _BATCH]
-            rows = [(e.edit_id, FORMAT, *row) for e in batch for row in _rows(repo, e)]
+            rows: list[tuple[object, ...]] = []
+            for each in batch:
+                with suppress(RecursionError):  # Code nested so deep must not stop every run.
+                    rows += [(each.edit_id, FORMAT, *row) for row in _rows(repo, each)]
             with ledger.transaction():
                 insert = f"INSERT OR IGNORE INTO exemplar_shapes VALUES (?{', ?' * 9})"
                 ledger.execute_many(insert, rows)
