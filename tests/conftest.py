@@ -16,7 +16,7 @@ settings.load_profile("atlas")
 def home(tmp_path_factory, monkeypatch) -> Path:
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "ATLAS_", "XDG_", "CLAUDE")):
+        if name.startswith(("GIT_", "GH_", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_", "ATLAS_", "XDG_", "CLAUDE")):
             monkeypatch.delenv(name)
         # With a key, a test would be bound to a real model.
         elif name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("AWS_", "AZURE_")):

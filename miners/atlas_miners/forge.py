@@ -75,6 +75,14 @@ def _merges_bringing(repo: Repo, commits: list[str], tip: str) -> Iterator[tuple
             yield commit, [each for each, bit in bits.items() if bit & brought]
 
 
+def remotes(repo: Repo) -> Iterator[tuple[str, str]]:
+    """The host and the path of `upstream`, then of `origin`."""
+    for remote in ("upstream", "origin"):
+        address = repo.git("config", f"remote.{remote}.url", ok=(0, 1))
+        if found := _REMOTE.fullmatch(os.fsdecode(address).strip()):
+            yield found[1], found[2]
+
+
 @dataclass(frozen=True)
 class Forge:
     """The web pages of a repository."""
@@ -86,12 +94,10 @@ class Forge:
     @classmethod
     def of(cls, repo: Repo) -> "Forge | None":
         """Those of `upstream`, else of `origin`, if its host is of a known kind."""
-        for remote in ("upstream", "origin"):
-            address = repo.git("config", f"remote.{remote}.url", ok=(0, 1))
-            if found := _REMOTE.fullmatch(os.fsdecode(address).strip()):
-                for kind, pages in _PAGES.items():
-                    if kind in found[1]:
-                        return cls(f"https://{found[1]}/{found[2]}", *pages)
+        for host, path in remotes(repo):
+            for kind, pages in _PAGES.items():
+                if kind in host:
+                    return cls(f"https://{host}/{path}", *pages)
         return None
 
     def link(self, commit: str, pull_request: int | None = None) -> str:

@@ -156,3 +156,5 @@ class BorrowingRepo(Repo):
     lender: Path
     """The other's root, which is where editable installs point."""
     borrowed: tuple[Path, ...]
+    hidden: tuple[Path, ...] = ()
+    """What its code must not see, even beneath a folder of the system such as `/opt`."""

@@ -32,7 +32,7 @@ def checked_out(repo: Repo, commit: str) -> Iterator[Repo]:
         (root / ".git").write_bytes(b"gitdir: " + os.fsencode(git_dir))
         own = Repo(root, git_dir, repo.common_dir)
         own.git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
-        lent = [path for path in _ignored(repo, own) if _lend(repo.root / path, root / path)]
+        lent = [path for path in ignored_in_both(repo, own) if lend(repo.root / path, root / path)]
         for path in _same_submodules(repo, commit):
             _link_contents(repo.root / path, root / path)
             lent.append(path)
@@ -40,7 +40,7 @@ def checked_out(repo: Repo, commit: str) -> Iterator[Repo]:
         yield BorrowingRepo(root, git_dir, repo.common_dir, repo.root, borrowed)
 
 
-def _ignored(lender: Repo, borrower: Repo) -> list[str]:
+def ignored_in_both(lender: Repo, borrower: Repo) -> list[str]:
     """What the lender has that both ignore, so that it is no part of the borrower's change."""
     options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
     found = [
@@ -65,12 +65,12 @@ def _ignores_all(folder: Path) -> bool:
     return rules.is_file() and b"*" in rules.read_bytes().split()
 
 
-def _lend(source: Path, target: Path) -> bool:
+def lend(source: Path, target: Path) -> bool:
     """Copy what is small, as a build must write it, and link to the rest. Returns if it linked."""
     with suppress(FileNotFoundError, PermissionError, shutil.Error):
         if source.is_symlink():
             target.symlink_to(source.resolve())
-        elif source.is_dir() and not _holds_dependencies(source) and is_small(source):
+        elif source.is_dir() and not holds_dependencies(source) and is_small(source):
             shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(*LITTER))
             return False
         elif source.is_dir():
@@ -83,7 +83,8 @@ def _lend(source: Path, target: Path) -> bool:
     return True
 
 
-def _holds_dependencies(folder: Path) -> bool:
+def holds_dependencies(folder: Path) -> bool:
+    """Whether a folder is a virtual environment or a `node_modules`."""
     return folder.name == "node_modules" or (folder / "pyvenv.cfg").exists()
 
 

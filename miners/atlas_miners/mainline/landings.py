@@ -1,6 +1,7 @@
 """A branch as a row of landings. It reads git, and needs no index."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -62,7 +63,12 @@ def landings(repo: Repo, tip: str) -> list[Landing]:
     beyond = repo.git("rev-list", "--first-parent", f"--skip={MAX_LANDINGS}", "-1", tip, "--")
     older = [f"^{commit}" for commit in beyond.decode().split()]
     listed = git.stream(repo.root, "log", "-z", "--no-notes", _FORMAT, tip, *older, "--")
-    unseen = {part.id: part for part in map(_part, listed)}
+    return line_to(tip, map(_part, listed))
+
+
+def line_to(tip: str, parts: Iterable[Part]) -> list[Landing]:
+    """The landings that some commits form, oldest first."""
+    unseen = {part.id: part for part in parts}
     line, commit = [], tip
     while part := unseen.pop(commit, None):
         line.append(part)

@@ -107,6 +107,9 @@ def machine_view(
     if isinstance(repo, BorrowingRepo):
         # The lender's own code stays out of sight, so that no test can import it by mistake.
         view.withdraw(repo.lender, spared=[repo.common_dir, repo.root])
+        for path in repo.hidden:
+            view.withdraw(path, spared=[repo.root])
+            view.add(Access.EMPTY, [path] if view.shows(path) else [])
         view.reveal((repo.git_dir, *repo.borrowed))
     view.add(Access.LAYER if layers else Access.READ, find_downloads(environment))
     return view

@@ -32,7 +32,7 @@ def outcome_in(run: SuiteRun, written: WrittenTest, ignored: frozenset[str]) -> 
 
     The failures in `ignored` are taken for those of namesakes.
     """
-    said, passes = run.transcript, _passes(run.output)
+    said, passes = run.transcript, named_passes(run.output)
     if any(is_named(written, name) for name in said.failures - ignored):
         return Outcome.FAILED
     if any(is_named(written, name) for name in passes):
@@ -53,7 +53,7 @@ def has_passes(run: SuiteRun) -> bool:
     if run.tests:
         return any(test.outcome is Outcome.PASSED for test in run.tests.values())
     return (
-        run.passed or bool(_passes(run.output)) or (run.transcript.tests or 0) > len(run.failures)
+        run.passed or bool(named_passes(run.output)) or (run.transcript.tests or 0) > len(run.failures)
     )
 
 
@@ -67,5 +67,6 @@ def excerpt(output: str, name: str) -> str:
 
 
 @lru_cache(maxsize=4)
-def _passes(output: str) -> tuple[str, ...]:
+def named_passes(output: str) -> tuple[str, ...]:
+    """The tests that a runner's output names as passed."""
     return tuple(" ".join("".join(groups).split()) for groups in _PASSES.findall(output))

@@ -1,0 +1,1 @@
+"""A private benchmark: tasks mined from history, attempts at them, and what those show."""

@@ -1,0 +1,93 @@
+"""Running a task's deciding tests on a patch. The real change and every attempt go this one way."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from atlas_store.change import Change
+from atlas_store.config import Config
+from atlas_store.repo import Repo
+from atlas_store.words import a_few
+from atlas_verify.polygraph.command_runner.narrowing import narrowed
+from atlas_verify.projects import Project
+from atlas_verify.suite.naming import named_passes
+from atlas_verify.suite.observation import Plan, observe
+from atlas_verify.suite.results import WHOLE_SUITE, Outcome, Side, SuiteRun
+from atlas_verify.suite.tools import missing_tool, suite_command, unittest_instead
+from atlas_verify.suite.workbench import Workbench
+from atlasd.bench.copies import is_deciding, patch_between
+from atlasd.bench.environments import staged
+from atlasd.bench.tasks import Task
+
+_NO_CHANGE = Change(None, "", "", "", ())
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The task's base with a patch and the deciding tests, in the sandbox."""
+
+    bench: Workbench
+    project: Project
+    task: Task
+
+    def run(self, command: str) -> SuiteRun:
+        """Run the tests afresh."""
+        if self.project.language != "python":
+            return SuiteRun(command, self.bench.run(self.project, command, Side.CHANGE))
+        plan = Plan(files=self.task.test_files or None)
+        return observe(self.bench, self.project, command, Side.CHANGE, plan)
+
+    def command(self) -> str:
+        """The project's test command as it works here, for as few files as it can be given."""
+        project = replace(self.project, commands={"test": self.task.test_command})
+        command = suite_command(self.bench, project)
+        if project.language == "python":
+            other = unittest_instead(self.bench, project, command)
+            return other if other and missing_tool(self.bench, project, command) else command
+        inner = [posixpath.relpath(path, project.path) for path in self.task.test_files]
+        folder = self.bench.repo.root / project.path
+        return (narrowed(command, folder, inner, inner[0]) if inner else None) or command
+
+
+@contextmanager
+def judge_of(repo: Repo, config: Config, task: Task, patch: bytes) -> Iterator[Judge]:
+    """The patch must leave the tests alone."""
+    with staged(repo, config, task) as stage:
+        for each in (patch, patch_between(repo, (task.base, task.commit), is_deciding)):
+            if each:
+                stage.repo.git("apply", "--index", "--whitespace=nowarn", stdin=each)
+        bench = Workbench(stage.repo, stage.config, _NO_CHANGE, None, ())
+        bench.seconds = config["bench"]["test_seconds"]
+        yield Judge(bench, stage.project, task)
+
+
+def passed_in(run: SuiteRun) -> frozenset[str]:
+    """The tests that passed. A runner that names none has one, `WHOLE_SUITE`."""
+    if run.tests:
+        return frozenset(name for name, test in run.tests.items() if test.outcome is Outcome.PASSED)
+    if named := frozenset(named_passes(run.output)) - run.failures:
+        return named
+    return frozenset([WHOLE_SUITE] if run.passed and run.transcript.tests != 0 else [])
+
+
+def has_failed(run: SuiteRun, name: str) -> bool:
+    """Whether a test failed, or could not even be loaded."""
+    if run.tests:
+        return run.result_of(name).outcome.is_red
+    if name in run.failures or name == WHOLE_SUITE:
+        return not run.passed
+    return not run.passed and name not in passed_in(run)
+
+
+def shortfall(repo: Repo, config: Config, task: Task, patch: bytes) -> str:
+    """Why a patch does not resolve a task. Empty if it does."""
+    with judge_of(repo, config, task, patch) as judge:
+        run = judge.run(task.test_command)
+    if run.transcript.timed_out:
+        return "the tests ran out of time"
+    passed = passed_in(run)
+    if failing := [name for name in task.fail_to_pass if name not in passed]:
+        return f"still failing: {a_few(failing)}"
+    broken = [name for name in task.pass_to_pass if name not in passed]
+    return f"broke {a_few(broken)}" if broken else ""
