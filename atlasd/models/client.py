@@ -122,7 +122,7 @@ class Client:
             call.listen(Piece("notice", f"Asking {route[0].name}, since {own.name} {why}."))
 
     def _route(self, role: str) -> list[Binding]:
-        """Those of a role's models that this machine can call: last the failed, then the drifted."""
+        """The models of a role that this machine can call: last the failed, then the drifted."""
         usable, lacks = [], []
         for binding in dict.fromkeys(self.roles.chain(role)):
             try:
