@@ -10,7 +10,7 @@ from ast_grep_py import Config, SgNode
 
 from atlas_miners.codemods.trees import parse, span
 
-METAVARIABLE = re.compile(r"\$(?:\$\$)?([A-Z_][A-Z0-9_]*)|\$\$\$")
+METAVARIABLE = re.compile(r"\$(?:\$\$)?([A-Z_][A-Z0-9_]*)\b|\$\$\$")
 _NAME = re.compile(r"[^\W\d]\w*")
 Matcher = Mapping[str, Any]
 """An ast-grep rule object, such as `{"kind": "call"}`."""
