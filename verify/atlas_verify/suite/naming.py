@@ -53,7 +53,9 @@ def has_passes(run: SuiteRun) -> bool:
     if run.tests:
         return any(test.outcome is Outcome.PASSED for test in run.tests.values())
     return (
-        run.passed or bool(named_passes(run.output)) or (run.transcript.tests or 0) > len(run.failures)
+        run.passed
+        or bool(named_passes(run.output))
+        or (run.transcript.tests or 0) > len(run.failures)
     )
 
 
