@@ -173,8 +173,8 @@ def _child_pairs(old: Node, new: Node) -> list[tuple[Node, Node]] | None:
     if added > 0 and old.children[0].is_atom and new.children[added - 1].kind == ".":
         # Ruby and Java have no node for the `a.b` of `a.b(c)`, which is what `b` has become.
         qualified = Node.run(new.children[: added + 1], new.source)
-        rest = zip(old.children[1:], new.children[added + 1 :], strict=True)
-        return [(old.children[0], qualified), *rest]
+        others = zip(old.children[1:], new.children[added + 1 :], strict=True)
+        return [(old.children[0], qualified), *others]
     return None
 
 

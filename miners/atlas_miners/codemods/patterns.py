@@ -70,6 +70,10 @@ def rule_of(cluster: Cluster, filled: Mapping[str, str], kinds: Sequence[str] = 
     edits, template = cluster.edits, cluster.template
     language = edits[0].language.name
     pattern, fix = spelled(template.pattern, filled), spelled(template.fix, filled)
+    if clash := re.search(
+        r"\$[A-Z_][\w$]*", " ".join(x for x in template.fix if isinstance(x, str))
+    ):
+        raise RejectedError(f"ast-grep would take `{clash[0]}` in a fix for a metavariable")
     config: dict[str, Any] = {}
     for hole in template.holes:
         # What the edit removes must be there, or the rule would match its own result.

@@ -87,6 +87,11 @@ def test_edits_that_are_not_one_pattern_are_rejected_with_a_reason(repository, e
         taught(repository, edits)
 
 
+def test_a_fix_that_ast_grep_would_misread_is_rejected(repository):
+    with pytest.raises(RejectedError, match="for a metavariable"):
+        taught(repository, [(f"Zod.{n}", f"$Zod.{n}") for n in "abc"], suffix="js")
+
+
 def test_a_new_name_renames_the_definition_and_an_existing_one_leaves_it(repository):
     calls = [(f"old_way({n})", f"new_way({n})") for n in "abc"]
     text = "def old_way(x): pass\nold_way(1)\n"
