@@ -87,7 +87,10 @@ def import_bundle(
         raise UsageError(cause, "Rename its file, or pass --replace.")
     outcomes = []
     for arrival in arrivals:
-        outcomes.append(outcome := review_again(arrival, sources, reviewer))
+        # To import a codemod again is no review of its revert.
+        is_held = arrival.state.status is Status.SUSPENDED
+        outcome = Outcome(arrival.state) if is_held else review_again(arrival, sources, reviewer)
+        outcomes.append(outcome)
         was_narrowed = outcome.passed and outcome.passed.codemod != arrival.codemod
         if outcome.state.status is not Status.REJECTED and not was_narrowed:
             name = arrival.codemod.name

@@ -12,7 +12,7 @@ from atlas_miners.codemods.codemod import Codemod
 from atlas_miners.codemods.coincidence import refuse_coincidence
 from atlas_miners.codemods.edits import Edit
 from atlas_miners.codemods.examples import example_of, replay
-from atlas_miners.codemods.habits import Fate, Habit, habits, note_trial, recurs
+from atlas_miners.codemods.habits import Fate, Habit, Unripe, habits, note_trial, recurs, why_unripe
 from atlas_miners.codemods.learning import whole_edits
 from atlas_miners.codemods.review import Kind, Reviewer, UndecidedError
 from atlas_miners.codemods.rule_file import names_in
@@ -38,14 +38,6 @@ MAX_EDITS = 24
 VETO_LEVEL = 2
 _LOCK_SECONDS = 600
 _NAME_WORDS = 3
-
-
-@dataclass(frozen=True)
-class Unripe:
-    """One shape that recurs, of which too little was kept."""
-
-    places: tuple[str, ...]
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -87,7 +79,7 @@ def run_nightly(sources: Sources, advisers: Advisers) -> Night:
             progress("Trying patterns", tried, min(len(ripe), MAX_HABITS))
             learner.try_habit(ripe[tried])
             tried += 1
-    unripe = tuple(filter(None, (_unripe(each) for each in found if not each.is_ripe)))
+    unripe = tuple(filter(None, (why_unripe(each) for each in found if not each.is_ripe)))
     untried, decided = len(ripe) - tried, tuple(learner.decided)
     return Night(read, unread, untried, decided, unripe, bool(untried) and _is_queue_full(repo))
 
@@ -243,13 +235,3 @@ def _name(edit: Edit, gist: str, taken: Sequence[str]) -> str:
         stem = f"drop-{lost}" if lost else f"edit-{gist[:6]}"
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 3)))
     return next(name for name in names if name not in taken)
-
-
-def _unripe(habit: Habit) -> Unripe | None:
-    commonest = next(iter(habit.fates)).shape
-    alike = [each for each in habit.fates if each.shape == commonest]
-    counts = Counter(habit.fates[each] for each in alike)
-    if not recurs(alike) or not (counts[Fate.REVERTED] or counts[Fate.UNCOMMITTED]):
-        return None
-    told = ", ".join(f"{counts[fate]} {fate}" for fate in Fate if counts[fate])
-    return Unripe(tuple(each.place for each in alike), f"{len(alike)} like edits: {told}")

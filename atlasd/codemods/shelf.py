@@ -47,6 +47,6 @@ def readable(repo: Repo) -> list[Shelved]:
     """Every codemod whose file can be read. Any other is waiting, and its review says why."""
     found = []
     for name in names_in(repo):
-        with suppress(UsageError):
+        with suppress(UsageError, OSError):
             found.append(shelved(repo, name))
     return found

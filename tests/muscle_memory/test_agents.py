@@ -62,6 +62,7 @@ def test_an_agent_cannot_run_a_file_that_was_edited(learned, atlas):
     assert "A person can review" in atlas("do", NAME, "--by-tier", "--yes", code=2).err
 
 
+@pytest.mark.slow
 def test_an_outside_agent_gets_a_patch_below_t2(learned):
     [query] = [each for each in QUERIES if each.name == "codemod"]
     assert f"{NAME} (active)" in query.ask(Asking(learned.repo), {}).text

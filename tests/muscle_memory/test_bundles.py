@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from atlas_miners.codemods.states import Status, record_state
 from atlas_receipts.keys import SigningKey
 from atlasd.codemods.bundles import PREDICATE_TYPE, signed_bundle
 from tests.builder import Repository
@@ -27,6 +28,12 @@ def test_a_bundle_passes_the_gate_again_where_it_is_imported(learned, other, atl
 
     other.write({FILE: other.read(FILE) + "# Ours.\n"})
     assert "--replace" in atlas("compile", "import", bundle, "--yes", where=other, code=2).err
+
+
+def test_an_import_lifts_no_suspension(learned, atlas, tmp_path):
+    atlas("compile", "export", tmp_path / "team.json")
+    record_state(learned.repo, NAME, "", Status.SUSPENDED, "it was reverted")
+    assert "SUSPENDED" in atlas("compile", "import", tmp_path / "team.json", "-y", code=1).out
 
 
 def test_an_unknown_key_and_an_altered_bundle_are_refused(learned, other, atlas, tmp_path):

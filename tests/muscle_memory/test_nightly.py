@@ -85,6 +85,7 @@ def test_a_plausible_wrong_rule_is_rejected_and_the_planner_is_not_asked_again(r
     assert [each.name for each in done.decided] == [state.name] and not models.asked
 
 
+@pytest.mark.slow
 def test_a_rule_of_the_planner_that_passes_the_gate_is_active(repository, atlas):
     work(repository, TIMEOUTS, {"d.py": "fetch(d, wait=7001)\n"})
     [state] = night(repository, planner=[say(RIGHT)], judge=[say("Accept.")])[0].decided
@@ -92,6 +93,7 @@ def test_a_rule_of_the_planner_that_passes_the_gate_is_active(repository, atlas)
     assert repository.read("d.py") == "fetch(d, timeout=7)\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "max_cost", "status", "said"),
     [

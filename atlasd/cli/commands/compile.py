@@ -1,5 +1,6 @@
 """`atlas compile`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ from atlas_store.repo import PROJECT_FOLDER, Repo
 from atlas_store.words import a_few, counted
 from atlasd.cli.codemod_bundles import export, import_
 from atlasd.cli.codemod_memory import compile_now, reviewer_for, show_spending, status_word
-from atlasd.cli.codemod_text import how_many, sites_in, warn_of_unread
+from atlasd.cli.codemod_text import ask_about_kind, how_many, sites_in, warn_of_unread
 from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
 from atlasd.cli.output import print_json, say, table
 from atlasd.cli.progress import showing_progress
@@ -95,12 +96,9 @@ command.add_command(import_)
 def review(ctx: click.Context, name: str, yes: bool, as_json: bool) -> None:
     """Take a waiting, suspended or edited codemod through the gate again."""
     repo = Repo.discover()
-    config = config_for(repo, "index", "projects", "codemods", "roles")
-    advisers = Advisers.of(repo, config)
     with showing_progress() as progress:
-        sources = Sources(repo, config, progress=progress)
-        outcome = review_again(shelved(repo, name), sources, reviewer_for(advisers, yes))
-    show_spending(advisers)
+        sources = Sources(repo, config_for(repo, "index", "projects"), progress=progress)
+        outcome = review_again(shelved(repo, name), sources, partial(ask_about_kind, yes=yes))
     warn_of_unread(sources)
     ctx.exit(show_outcome(outcome, as_json))
 

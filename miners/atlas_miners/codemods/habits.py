@@ -46,6 +46,14 @@ class Habit:
         return recurs(self.that_were(Fate.KEPT))
 
 
+@dataclass(frozen=True)
+class Unripe:
+    """One shape that recurs, of which too little was kept."""
+
+    places: tuple[str, ...]
+    reason: str
+
+
 def recurs(edits: Collection[Shaped]) -> bool:
     """Whether they are enough edits, from enough sessions."""
     return len(edits) >= MIN_EDITS and len({each.session for each in edits}) >= MIN_SESSIONS
@@ -72,6 +80,17 @@ def note_trial(repo: Repo, habit: Habit, *, proposed: bool) -> None:
     row = (habit.gist, len(habit.that_were(Fate.KEPT)), time.time(), proposed)
     with open_ledger(repo) as ledger:
         ledger.execute("INSERT OR IGNORE INTO codemod_trials VALUES (?, ?, ?, ?)", row)
+
+
+def why_unripe(habit: Habit) -> Unripe | None:
+    """For the user, if a commit or a revert makes the difference."""
+    commonest = next(iter(habit.fates)).shape
+    alike = [each for each in habit.fates if each.shape == commonest]
+    counts = Counter(habit.fates[each] for each in alike)
+    if not recurs(alike) or not (counts[Fate.REVERTED] or counts[Fate.UNCOMMITTED]):
+        return None
+    told = ", ".join(f"{counts[fate]} {fate}" for fate in Fate if counts[fate])
+    return Unripe(tuple(each.place for each in alike), f"{len(alike)} like edits: {told}")
 
 
 def _by_gist(latest_first: Sequence[Shaped]) -> dict[str, list[Shaped]]:
