@@ -18,8 +18,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from atlas_store import git
 from atlas_store.errors import AtlasError, UsageError
+from atlas_store.repo import Repo
+from atlasd.bench.copies import isolate, work_done
 from evals.measure import ATLAS
 
 
@@ -56,21 +57,19 @@ def read_tasks(path: Path) -> list[Instance]:
     return tasks
 
 
-def check_out(task: Instance, clones: Path, folder: Path) -> None:
+def check_out(task: Instance, clones: Path, folder: Path) -> Repo:
     """Make `folder` a repository that holds the base commit and nothing later."""
     places = (clones / task.repo, clones / task.repo.replace("/", "__"))
     if not (clone := next((place for place in places if place.is_dir()), None)):
         raise UsageError(f"There is no clone of {task.repo}.", f"Put one in {clones}.")
-    git.run(folder, "init", "-q")
-    git.run(folder, "fetch", "-q", "--no-tags", str(clone.resolve()), task.base_commit)
-    git.run(folder, "checkout", "-q", "-B", "main", task.base_commit)
+    return isolate(clone, task.base_commit, folder)
 
 
 def predict(task: Instance, clones: Path, options: Sequence[str]) -> tuple[dict[str, str], str]:
     """A task's prediction, and how the run ended."""
     with tempfile.TemporaryDirectory(prefix="atlas-swe-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        check_out(task, clones, folder)
+        copy = check_out(task, clones, folder)
         fixed = ("--permission-mode=bypass", "--disable-tool=web_fetch", "--no-commit", "--json")
         command, prompt = [ATLAS, "run", "-", *fixed, *options], task.problem_statement.encode()
         done = subprocess.run(command, cwd=folder, input=prompt, capture_output=True)
@@ -79,8 +78,7 @@ def predict(task: Instance, clones: Path, options: Sequence[str]) -> tuple[dict[
         if not any(event["type"] == "reply" for event in events):
             why = events[-1].get("reason", "") if events else done.stderr.decode(errors="replace")
             raise AtlasError(f"{task.instance_id} was not tried.", why.strip())
-        git.run(folder, "add", "--all")
-        patch = git.run(folder, "diff", "--cached", "--binary", *git.PLAIN_DIFF, task.base_commit)
+        patch = work_done(copy, task.base_commit)
     prediction = {
         "instance_id": task.instance_id,
         "model_name_or_path": f"atlas+{events[0]['model']}",

@@ -2,9 +2,11 @@
 
 import re
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from atlas_miners.likely_secrets import masked
 from atlas_store.config import Config
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
@@ -14,7 +16,7 @@ from atlasd.models.budget import Budget
 from atlasd.models.call import Call
 from atlasd.models.client import open_models
 from atlasd.models.providers import PROVIDERS
-from atlasd.models.roles import Roles
+from atlasd.models.roles import EDITOR, Roles
 
 _NAMED = re.compile(r"([^/]+)/([!-~]+?)(?: \(thinking (off|low|medium|high)\))?")
 
@@ -44,6 +46,20 @@ class Entrant:
             f"{name!r} is neither a role nor a model that Atlas can reach.",
             f"Name one of {', '.join(roles.names)}, or PROVIDER/MODEL: see `atlas models list`.",
         )
+
+
+def entrants_named(
+    config: Config, models: Sequence[str], command: str | None, name: str | None
+) -> list[Entrant]:
+    """Those that the user named, each once. With none, the editor."""
+    if not (command or "").strip() and (name or command is not None):
+        raise UsageError("There is no command to run.", "Give the outside agent with --command.")
+    entrants = [Entrant.named(config, each) for each in models or [EDITOR] * (not command)]
+    if command:
+        if name and settings_of(Roles.of(config), name):
+            raise UsageError(f"{name} is the name of a model.", "Give the command another name.")
+        entrants.append(Entrant(name or masked(command), command=command))
+    return list({entrant.name: entrant for entrant in entrants}.values())
 
 
 def settings_of(roles: Roles, name: str) -> dict[str, Any] | None:

@@ -89,6 +89,12 @@ def store_task(repo: Repo, task: Task) -> None:
         ledger.execute("INSERT OR REPLACE INTO bench_tasks VALUES (?, ?, ?)", row)
 
 
+def drop_task(repo: Repo, task: Task) -> None:
+    """Take a task out of the benchmark. Its results stay, and no longer count."""
+    with open_ledger(repo) as ledger, ledger.transaction():
+        ledger.execute("DELETE FROM bench_tasks WHERE id = ?", (task.id,))
+
+
 def past_results(repo: Repo) -> list[Result]:
     """Every attempt of `atlas bench run`, oldest first."""
     rows = _rows(repo, "SELECT * FROM bench_attempts ORDER BY started_at, id")

@@ -49,6 +49,13 @@ COMMANDS = {
         "forget": "Remove the text of a session, and keep its attribution",
         "trust": "Show what agents have earned on each path",
     },
+    "Look back": {
+        "logbook": "Keep a private record of your own work, with evidence",
+        "coach": "Get a rare tip on how you work with agents",
+    },
+    "Watch the models": {
+        "bench": "Measure models on tasks from this repository's history",
+    },
     "Work with other agents": {
         "connect": "Add Atlas to Claude Code, Codex, Cursor or Gemini CLI",
         "mcp": "Offer Atlas's queries as MCP tools, or try other servers",

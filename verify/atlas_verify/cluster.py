@@ -41,6 +41,16 @@ def connect(address: str) -> Iterator[Cluster]:
             client.close(timeout=_CONNECT_SECONDS)
 
 
+def is_repeat(ticket: str) -> bool:
+    """On a worker: whether a function with this ticket began before, on one that has died."""
+    import distributed
+
+    begun: Any = distributed.Event(f"atlas-{ticket}")  # type: ignore[no-untyped-call]
+    was_begun = bool(begun.is_set())
+    begun.set()
+    return was_begun
+
+
 def _client(address: str) -> Any:
     if not address.strip():  # Dask would start a cluster of its own.
         raise UsageError("The scheduler's address is empty.", _FORM)

@@ -54,7 +54,7 @@ class Batch:
 def decide_batch(batch: Batch) -> Findings:
     """Raises `AtlasError`, naming this machine, unless it tests what the origin has."""
     try:
-        repo = _checkout(batch.origin)
+        repo = checkout_on_worker(batch.origin.root)
         _prove(repo, batch)
         python = batch.python and repo.root / batch.python
         if python and not python.exists():
@@ -68,8 +68,9 @@ def decide_batch(batch: Batch) -> Findings:
     return findings
 
 
-def _checkout(origin: Origin) -> Repo:
-    folder = Path(os.environ.get(CHECKOUT_VARIABLE) or origin.root).expanduser()
+def checkout_on_worker(root: Path) -> Repo:
+    """This machine's checkout of the one that the asking machine has at `root`."""
+    folder = Path(os.environ.get(CHECKOUT_VARIABLE) or root).expanduser()
     if not (folder / ".git").exists():
         raise AtlasError(f"{folder} is no checkout.", _SAME_TREE)
     return Repo.discover(folder)

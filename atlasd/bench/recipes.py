@@ -1,0 +1,40 @@
+"""The set-up command that a project's manifests suggest."""
+
+import shlex
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+AUTO = "auto"
+_FOR_TESTS = ("tests", "test", "testing", "dev")
+_REQUIREMENTS = ("requirements/{}.txt", "requirements-{}.txt", "requirements_{}.txt")
+_BY_LOCK_FILE = {
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    "yarn.lock": "yarn install --frozen-lockfile",
+    "bun.lock": "bun install --frozen-lockfile",
+    "package-lock.json": "npm ci",
+}
+
+
+def guess_setup(folder: Path, language: str) -> str:
+    """Empty for a language whose tools keep every version of a dependency in one store."""
+    if language == "javascript":
+        found = (command for name, command in _BY_LOCK_FILE.items() if (folder / name).exists())
+        return next(found, 'npm install --before "$ATLAS_TASK_DATE"')
+    return _with_pip(folder) if language == "python" else ""
+
+
+def _with_pip(folder: Path) -> str:
+    manifest = {}
+    with suppress(OSError, ValueError):
+        manifest = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))
+    files = [form.format(name) for name in _FOR_TESTS for form in _REQUIREMENTS]
+    pinned = [name for name in files if (folder / name).is_file()][:1]
+    pinned += [name for name in ["requirements.txt"] if (folder / name).is_file()]
+    words = ["pip", "install", "pytest", *(f"--requirement={name}" for name in pinned)]
+    if manifest.keys() & {"project", "build-system"} or (folder / "setup.py").exists():
+        # pip passes over an extra that the project lacks.
+        words += ["-e", ".[test,tests,testing]"]
+    groups = [name for name in _FOR_TESTS if name in manifest.get("dependency-groups", ())]
+    command = shlex.join([*words, *(f"--group={name}" for name in groups[:1])])
+    return f"pip install 'pip>=25.1' && {command}" if groups else command
