@@ -18,11 +18,17 @@ from atlasd.models.messages import ToolCall, ToolSpec
 
 PRIMITIVES = ("read", "write", "edit", "bash")
 _COMPLAINT_CHARACTERS = 300
+_NO_TOOL, _NOT_RUN = "There is no tool", "Nothing was done."
 
 
 def matching(name: str, patterns: Collection[str]) -> bool:
     """Whether one of the patterns names a tool, in any case."""
     return any(fnmatchcase(name.lower(), pattern.strip().lower()) for pattern in patterns)
+
+
+def is_malformed(outcome: str) -> bool:
+    """Whether the text of a failed outcome says that the call fitted no tool."""
+    return outcome.startswith(_NO_TOOL) or _NOT_RUN in outcome
 
 
 def specs_of(tools: Iterable[Tool]) -> list[ToolSpec]:
@@ -42,11 +48,11 @@ class Toolbox:
         """Carry out what the model wished. `call` says who asks, and gets the arguments here."""
         if (tool := self.tools.get(wish.name)) is None:
             known = ", ".join(self.tools) or "none"
-            return Outcome(f"There is no tool {wish.name!r}. The tools are: {known}.", failed=True)
+            return Outcome(f"{_NO_TOOL} {wish.name!r}. The tools are: {known}.", failed=True)
         try:
             call = replace(call, arguments=_arguments(tool, wish))
         except ValueError as error:
-            return Outcome(f"Error: {error} Nothing was done.", failed=True)
+            return Outcome(f"Error: {error} {_NOT_RUN}", failed=True)
         before = self.hooks.before_tool(tool.name, call.arguments)
         if before.blocked:
             return Outcome(f"A hook refused this: {before.blocked}", failed=True, refused=True)

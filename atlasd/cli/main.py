@@ -47,6 +47,7 @@ COMMANDS = {
     "Know who wrote what": {
         "why": "Say who wrote a line, and why",
         "forget": "Remove the text of a session, and keep its attribution",
+        "recall": "Verify again what a model wrote, and stage repairs",
         "trust": "Show what agents have earned on each path",
     },
     "Look back": {
@@ -55,6 +56,7 @@ COMMANDS = {
     },
     "Watch the models": {
         "bench": "Measure models on tasks from this repository's history",
+        "canary": "Notice when a model silently gets worse, and route around it",
     },
     "Work with other agents": {
         "connect": "Add Atlas to Claude Code, Codex, Cursor or Gemini CLI",

@@ -87,6 +87,39 @@ def _codemods(repo: Repo, config: Config, progress: Progress) -> str:
     return f"{done}; {advisers.spent}" if advisers.calls else done
 
 
+def _canary(repo: Repo, config: Config, progress: Progress) -> str:
+    if not config["canary"]["enabled"]:
+        return "nothing to do, as canary.enabled is off"
+    from atlasd.canary.night import run_night
+
+    return run_night(repo, config, progress).summary
+
+
+def _logbook(repo: Repo, config: Config, progress: Progress) -> str:
+    from atlasd.logbook.settings import read_settings
+
+    if (settings := read_settings()) is None:
+        return "nothing to do, as the logbook is off"
+    from datetime import date
+
+    from atlasd.logbook.keeping import keep_logbook, own_models
+
+    # This line goes into the repository's ledger, and so says nothing of other repositories.
+    keep_logbook(settings, repo, own_models(), date.today(), progress=progress)
+    return "done: see `atlas logbook status`"
+
+
+def _coach(repo: Repo, config: Config, progress: Progress) -> str:
+    if not config["roles"].get("weak"):
+        return "nothing to do, as the weak role has no model of its own"
+    import time
+
+    from atlasd.coach.coaching import reflect
+    from atlasd.models.client import open_models
+
+    return reflect(repo, open_models(repo, config), time.time())
+
+
 def _backup(repo: Repo, config: Config, progress: Progress) -> str:
     return f"the ledger is sound, and copied to backups/{ledger.back_up(repo).name}"
 
@@ -114,7 +147,10 @@ JOBS = (
     Job("scars", Cadence.NIGHTLY, "Mine the new commits for scars", _scars),
     Job("trust", Cadence.NIGHTLY, "Work out what each path has earned", _trust),
     Job("codemods", Cadence.NIGHTLY, "Compile the edits that recur into codemods", _codemods),
+    Job("canary", Cadence.NIGHTLY, "Try each model on a few tasks, and watch for drift", _canary),
     Job("backup", Cadence.NIGHTLY, "Check the ledger and keep a copy of it", _backup),
+    Job("logbook", Cadence.WEEKLY, "Write the week's entries of your logbook", _logbook),
+    Job("coach", Cadence.WEEKLY, "Choose the week's focus among the coach's tips", _coach),
     Job("prune", Cadence.WEEKLY, "Remove unused facts, old caches and old job output", _prune),
 )
 """In the order in which they run."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-from atlasd.health import agents, machine, models, repository, state
+from atlasd.health import agents, canary, machine, models, repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
 
 _OF_THE_MACHINE = {
@@ -16,6 +16,7 @@ _OF_A_REPOSITORY = {
     "config": repository.check_config,
     "projects": repository.check_projects,
     "models": models.check_models,
+    "canary": canary.check_canary,
     "disk": state.check_disk,
     "ledger": state.check_ledger,
     "index": state.check_index,

@@ -14,8 +14,9 @@ from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.daemon.runs import State, recent_runs
-from atlasd.health import agents, repository, state
+from atlasd.health import agents, canary, repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
+from atlasd.health.recalls import check_recalls
 from atlasd.hooks.git_events import firing_stamp
 
 _RUNS_LOOKED_AT = 200
@@ -29,6 +30,8 @@ def overview(repo: Repo, progress: Progress) -> list[Finding]:
         "change": partial(_change, repo),
         "careful": partial(_careful, repo),
         "trust": partial(_trust, repo, progress),
+        "canary": partial(canary.check_canary, repo),
+        "recall": partial(check_recalls, repo),
         "disk": partial(state.check_disk, repo),
         "index": partial(state.check_index_age, repo),
         "hooks": partial(_hooks, repo),

@@ -15,7 +15,7 @@ CREATE TABLE canary_attempts (
     task        TEXT NOT NULL,  -- its hash
     fingerprint TEXT,
     setup       TEXT NOT NULL,  -- a hash of Atlas's version and of the settings that shape a run
-    usd         REAL,           -- NULL where the price is unknown
+    usd         REAL NOT NULL,
     measures    TEXT NOT NULL,  -- JSON, by key; empty if it could not be judged
     problem     TEXT NOT NULL,  -- why it could not; else empty
     PRIMARY KEY (binding, night, task)
@@ -24,10 +24,9 @@ CREATE TABLE canary_attempts (
 -- A call that counts against a night's cap. It is written before the call, with the most that the
 -- call could use, and corrected after it. So a killed run cannot leave spending uncounted.
 CREATE TABLE canary_charges (
-    id              TEXT PRIMARY KEY,  -- random
-    night           TEXT NOT NULL,
-    usd             REAL NOT NULL,
-    unpriced_tokens INTEGER NOT NULL
+    id    TEXT PRIMARY KEY,  -- random
+    night TEXT NOT NULL,
+    usd   REAL NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX canary_charges_by_night ON canary_charges (night);
