@@ -67,7 +67,9 @@ class _Run:
         self.settings = self.given.config["agent"]
         self.started_at = time.time()
         title = loop.secrecy.hidden(task.prompt or self.session.transcript.title)
-        self.workspace = Workspace(repo, self.given.config, self.given.permission, title)
+        self.workspace = Workspace(
+            repo, self.given.config, self.given.permission, title, all_careful=task.careful
+        )
         self.workspace.wary = is_doubted(repo, self.given.config, task.role)
         self.unsettled = self.session.transcript.unsettled
         self.warned: set[str] = set()

@@ -35,6 +35,8 @@ class Task:
     disabled_tools: Collection[str] = ()
     """In both, a name may hold `*`."""
     verify: bool = True
+    careful: bool = False
+    """Whether careful mode applies to every file, landmine or not."""
     commit: bool = False
     """Whether to commit, and merge, as far as the tiers allow."""
     python: str | None = None

@@ -1,5 +1,6 @@
 """The options and habits that commands share."""
 
+import math
 import sys
 from datetime import UTC, date, datetime, time
 from typing import Any
@@ -62,6 +63,20 @@ def moment_of(text: str) -> datetime:
             f"--as-of {text!r} is not a date.", "Write it as 2026-03-31 or 2026-03-31T09:00+01:00."
         ) from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def finite(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    """The callback of a cap: a range lets `nan` and `inf` through."""
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter(f"{value} is no cap.")
+    return value
+
+
+def refuse_options(ctx: click.Context) -> None:
+    """An option before a subcommand would be dropped without a word."""
+    for param in ctx.command.params:
+        if ctx.get_parameter_source(str(param.name)) is click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"Put {param.opts[0]} after `{ctx.invoked_subcommand}`.")
 
 
 def examples(*lines: str) -> str:

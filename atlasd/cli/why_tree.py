@@ -1,4 +1,4 @@
-"""The forms of `atlas why` that are about a whole tree or history: summary, model and export."""
+"""The forms of `atlas why` that are about a whole tree or history: summary and export."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import click
 
 from atlas_miners.provenance.export import attested_commits, write_notes
 from atlas_miners.provenance.outside import agent_trace, git_ai
-from atlas_miners.provenance.shares import Share, summarise, surviving_hunks
+from atlas_miners.provenance.shares import Share, summarise
 from atlas_miners.provenance.survey import survey
 from atlas_receipts.sharing.signers import trusted_signers
 from atlas_store.errors import UsageError
@@ -48,20 +48,6 @@ def show_summary(repo: Repo, path: str | None, *, in_full: bool, as_json: bool) 
         say(f"Left out: {counted(found.untrusted_lines, 'line')} shared under unknown keys.")
     say(_BOUNDARY)
     say("Ask about lines with `atlas why PATH`." if total.agent_lines else "Run `atlas connect`.")
-
-
-def show_model(repo: Repo, path: str | None, model: str, *, as_json: bool) -> None:
-    """What is left of one model's work."""
-    under, trusted = _place(repo, path), trusted_signers(repo)
-    with showing_progress() as progress:
-        hunks = list(surviving_hunks(survey(repo, under, trusted, progress), model, trusted))
-    if as_json:
-        print_json({"hunks": hunks})
-        return
-    files = counted(len({hunk.path for hunk in hunks}), "file")
-    say(Styled(model, "strong"), f"  {counted(len(hunks), 'surviving hunk')} in {files}")
-    table([[f"{h.path}:{h.start_line}-{h.end_line}", h.evidence, h.session or ""] for h in hunks])
-    say(_BOUNDARY if hunks else "`atlas why --summary` lists the models that have lines here.")
 
 
 def export(repo: Repo, form: str, base: str | None, *, dry_run: bool, as_json: bool) -> None:

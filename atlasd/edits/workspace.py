@@ -3,12 +3,13 @@
 import hashlib
 import stat
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 from atlas_miners.provenance.recording import FileEdit, record_edits
+from atlas_miners.provenance.sessions import proposals_kind
 from atlas_miners.scars.landmine import Landmine
 from atlas_receipts.trust.current import current_tiers
 from atlas_receipts.trust.rules import Policy, Tier
@@ -70,7 +71,16 @@ class StaleError(AtlasError):
 class Workspace:
     """One `atlas undo` takes back what was written through one of these. Threads may share it."""
 
-    def __init__(self, repo: Repo, config: Config, permission: Permission, title: str = "") -> None:
+    def __init__(
+        self,
+        repo: Repo,
+        config: Config,
+        permission: Permission,
+        title: str = "",
+        *,
+        all_careful: bool = False,
+    ) -> None:
+        self._all_careful = all_careful
         self.repo, self.config, self.permission, self.title = repo, config, permission, title
         self.turn = new_id()
         self.changed: tuple[str, ...] = ()
@@ -94,7 +104,8 @@ class Workspace:
 
     def care_for(self, swaps: Sequence[Swap]) -> Care:
         """What careful mode holds against a change."""
-        return care_for(self.tiers, self.config, swaps) if swaps else Care()
+        care = care_for(self.tiers, self.config, swaps) if swaps else Care()
+        return replace(care, paths=frozenset(s.path for s in swaps)) if self._all_careful else care
 
     def read(self, path: str) -> bytes | None:
         """A file's content, or None if there is no such file."""
@@ -138,12 +149,12 @@ class Workspace:
         self.landmines = tuple(known.values())
         return Written(paths, _shown(swaps), care.landmines)
 
-    def propose(self, swaps: Sequence[Swap]) -> Path:
+    def propose(self, swaps: Sequence[Swap], cause: Cause) -> Path:
         """Save a change as a patch for a person to apply."""
         patch = patch_of(swaps)
         # Among the objects, so that it is pruned with them.
         name = f"{hashlib.sha256(patch).hexdigest()[:12]}.patch"
-        path = self.repo.state_dir / "objects" / "proposals" / name
+        path = self.repo.state_dir / "objects" / proposals_kind(cause.agent, cause.session) / name
         write_atomically(path, patch, mode=0o600)
         if path not in self.proposals:
             self.proposals.append(path)
@@ -177,13 +188,13 @@ class Workspace:
             raise RefusedError("Plan mode changes nothing.", "Describe the change instead.")
         if ruling is Ruling.PROPOSE:
             why = f"At {lowest.path} an agent may {Tier.T0.allows} ({lowest.reason})."
-            raise self._only_proposed(swaps, why)
+            raise self._only_proposed(swaps, cause, why)
         if self.lacks_plan(cause, care):
             raise PlanNeededError(care)
         if always_ask or any(map(is_memory, paths)):
             if self.permission.approver is None:
                 raise self._only_proposed(
-                    swaps, f"A person must accept a change to {a_few(paths)}."
+                    swaps, cause, f"A person must accept a change to {a_few(paths)}."
                 )
             self._ask(swaps, cause, care, scope=None)
         elif ruling is Ruling.ASK:
@@ -200,9 +211,9 @@ class Workspace:
             record_rejection(self.repo, cause, swaps, denial.reason)
             raise
 
-    def _only_proposed(self, swaps: Sequence[Swap], why: str) -> RefusedError:
+    def _only_proposed(self, swaps: Sequence[Swap], cause: Cause, why: str) -> RefusedError:
         return RefusedError(
-            f"{why} Nothing was changed; the diff is saved as {self.propose(swaps)}.",
+            f"{why} Nothing was changed; the diff is saved as {self.propose(swaps, cause)}.",
             "A person can review it and take it with `git apply`.",
         )
 

@@ -28,7 +28,10 @@ def propose_after_drift(
 
 
 def dismiss(repo: Repo, recall: str, note: str = "") -> Campaign:
-    """Close a recall, so that it asks for no more attention. It can still be resumed."""
+    """Close a recall, so that it asks for no more attention. Git may then collect its snapshot."""
+    from atlasd.recall.commits import drop_snapshot  # To propose must stay light.
+
     with records.held(repo, recall):
         closed = replace(records.find(repo, recall), state=State.DISMISSED, note=note)
+        drop_snapshot(repo, recall)
         return records.save(repo, closed)

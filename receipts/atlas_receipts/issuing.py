@@ -3,7 +3,7 @@
 import importlib
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -17,7 +17,7 @@ from atlas_receipts.redaction import redacted, secrets_in
 from atlas_receipts.reuse import Reuse
 from atlas_receipts.signers import Signer, check_hidden_from_tests
 from atlas_receipts.verification import check_statement
-from atlas_store.change import working_tree_id
+from atlas_store.change import Change, working_tree_id
 from atlas_store.errors import AtlasError, UsageError
 
 CLAIMS = (
@@ -53,6 +53,23 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
     for claim in claims:
         if claim.name in _COSTLY and claim.name in only and _ERROR not in claim.facts:
             reuse.remember(claim)
+    record = sign_claims(
+        change, claims, signer, version, inquiry.accepted, partial=not set(only) >= set(CLAIMS)
+    )
+    records.keep(inquiry.repo, record)
+    return record
+
+
+def sign_claims(
+    change: Change,
+    claims: Sequence[Claim],
+    signer: Signer,
+    version: str,
+    accepted: tuple[str, ...] = (),
+    *,
+    partial: bool,
+) -> Record:
+    """A receipt that is not kept yet. The claims are all of `CLAIMS`, and hold no secret."""
     if claims[CLAIMS.index("mutation_touched")].status is Status.FAIL:
         claims = [_weakened(claim) for claim in claims]
     receipt = Receipt(
@@ -65,14 +82,12 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
         file_ids(change),
         tuple(claims),
         signer.source,
-        inquiry.accepted,
-        partial=not set(only) >= set(CLAIMS),
+        accepted,
+        partial=partial,
     )
     payload = json.dumps(receipt.to_statement()).encode()
     check_statement(payload)
-    record = Record(signer.key.sign(payload))
-    records.keep(inquiry.repo, record)
-    return record
+    return Record(signer.key.sign(payload))
 
 
 def _check(name: str, inquiry: Inquiry, only: Collection[str], reuse: Reuse) -> Claim:

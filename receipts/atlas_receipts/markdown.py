@@ -15,11 +15,11 @@ def to_markdown(record: Record, warnings: Sequence[str] = ()) -> str:
     receipt = record.receipt
     lines = [f"## Atlas receipt: {receipt.verdict}", ""]
     for warning in (*warnings, *receipt.caveats):
-        lines += [f"> {_text(warning)}", ""]
+        lines += [f"> {as_text(warning)}", ""]
     lines += ["| Claim | Status | Why |", "|---|---|---|"]
     for claim in receipt.claims:
         status = f"**{claim.status}**" if claim.status.is_bad else claim.status
-        lines.append(f"| {_text(claim.name)} | {status} | {_text(claim.reason)} |")
+        lines.append(f"| {as_text(claim.name)} | {status} | {as_text(claim.reason)} |")
     for claim in receipt.claims:
         lines += _findings(claim)
     base = f"base `{receipt.base[:10]}`, " if receipt.base else ""
@@ -31,7 +31,7 @@ def _findings(claim: Claim) -> Iterator[str]:
     if not claim.findings:
         return
     opened = " open" if any(each.level is Level.ERROR for each in claim.findings) else ""
-    yield from ("", f"<details{opened}><summary>", "", _text(claim.name), "", "</summary>", "")
+    yield from ("", f"<details{opened}><summary>", "", as_text(claim.name), "", "</summary>", "")
     for finding in claim.findings[:_FINDINGS_SHOWN]:
         yield from _finding(finding)
     if (more := len(claim.findings) - _FINDINGS_SHOWN) > 0:
@@ -40,14 +40,19 @@ def _findings(claim: Claim) -> Iterator[str]:
 
 
 def _finding(finding: Finding) -> Iterator[str]:
-    place = f"{_text(finding.place)}: " if finding.place else ""
-    yield from (f"**{finding.level}** {place}{_text(finding.message)}", "")
+    place = f"{as_text(finding.place)}: " if finding.place else ""
+    yield from (f"**{finding.level}** {place}{as_text(finding.message)}", "")
     if detail := finding.detail.strip("\n"):
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", detail))])
-        yield from (f"{fence}diff", detail, fence, "")
+        yield from (fenced(detail), "")
 
 
-def _text(text: str) -> str:
+def fenced(detail: str) -> str:
+    """A block that nothing in `detail` can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", detail))])
+    return f"{fence}diff\n{detail}\n{fence}"
+
+
+def as_text(text: str) -> str:
     """One line in which nothing is markup, a link or a mention."""
     escaped = re.sub(
         r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split())

@@ -78,6 +78,12 @@ def working_tree_id(repo: Repo) -> str:
         return _write_working_tree(repo, env)
 
 
+def store_working_tree(repo: Repo) -> str:
+    """`working_tree_id`, with the tree put among git's objects. The index is still not written."""
+    with _scratch_git(repo) as env:
+        return _write_working_tree(repo, {"GIT_INDEX_FILE": env["GIT_INDEX_FILE"]})
+
+
 def staged_change(repo: Repo, index_file: Path | None = None) -> Change:
     """What a commit made now would change. `index_file` is the index that a hook was given."""
     with _scratch_git(repo, index_file) as env:

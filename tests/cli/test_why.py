@@ -109,12 +109,11 @@ def test_a_symbol_is_told_with_its_request_pull_request_and_scars_until_forgotte
     assert answer["lines"][0]["session"] == "session-1"
 
 
-def test_the_whole_tree_is_summed_listed_and_exported(repository, first, monkeypatch, capsys):
+def test_the_whole_tree_is_summed_and_exported(repository, first, monkeypatch, capsys):
     commit = repository.commit()
     monkeypatch.chdir(repository.root)
     for args, expected in [
         (["--summary", "src"], "AGENT  wrote 4 of 12 lines in src (33.3%)"),
-        (["--model", "model-1"], "src/shop.py:6-9  recorded  session-1"),
         (["--export", "agent-trace"], f'"revision": "{commit}"'),
         (["--export", "git-ai", "--dry-run"], "Would write 1 note"),
         (["--export", "git-ai", "--base", "HEAD"], "Wrote 0 notes"),

@@ -16,7 +16,14 @@ from atlas_store.repo import Repo
 from atlasd import __version__
 from atlasd.cli import receipt_commands
 from atlasd.cli.background import background_option, queue_this_command
-from atlasd.cli.options import base_option, config_for, examples, json_option, python_option
+from atlasd.cli.options import (
+    base_option,
+    config_for,
+    examples,
+    json_option,
+    python_option,
+    refuse_options,
+)
 from atlasd.cli.output import print_json, say
 from atlasd.cli.progress import showing_progress
 from atlasd.cli.receipt_formats import format_option, print_as, receipt_json
@@ -84,7 +91,7 @@ def command(
     Exits 1 if a claim fails or is oracle-weak.
     """
     if ctx.invoked_subcommand:
-        _refuse_options(ctx)
+        refuse_options(ctx)
         return
     if form and as_json:
         raise click.UsageError("--json and --format are two forms of the output: pass one.")
@@ -123,10 +130,3 @@ def _exit_code(receipt: Receipt, required: tuple[str, ...]) -> Exit:
             "\n".join(causes), "Make that check possible, or take it out of --require."
         )
     return Exit.OK
-
-
-def _refuse_options(ctx: click.Context) -> None:
-    """An option before a subcommand would be dropped without a word."""
-    for param in ctx.command.params:
-        if ctx.get_parameter_source(str(param.name)) is click.core.ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"Put {param.opts[0]} after `{ctx.invoked_subcommand}`.")

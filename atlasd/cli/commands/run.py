@@ -1,6 +1,5 @@
 """`atlas run`, which is also `atlas "PROMPT"`."""
 
-import math
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,7 @@ import click
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
 from atlasd.cli.background import background_option
-from atlasd.cli.options import config_for, examples, python_option
+from atlasd.cli.options import config_for, examples, finite, python_option
 from atlasd.cli.output import print_json_line, say, warn
 
 if TYPE_CHECKING:
@@ -24,12 +23,6 @@ _SECTIONS = (
 )
 _CHOOSING_SESSION = ("words", "continues", "resume", "background")
 _POSITIVE = click.IntRange(min=1)
-
-
-def _finite(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise click.BadParameter(f"{value} is no cap.")
-    return value
 
 
 @click.command(
@@ -52,14 +45,14 @@ def _finite(ctx: click.Context, param: click.Parameter, value: float | None) -> 
 @click.option(
     "--max-minutes",
     type=click.FloatRange(min=0, min_open=True),
-    callback=_finite,
+    callback=finite,
     metavar="N",
     help="Cap the time.",
 )
 @click.option(
     "--max-cost",
     type=click.FloatRange(min=0),
-    callback=_finite,
+    callback=finite,
     metavar="USD",
     help="Cap the cost.",
 )
@@ -81,6 +74,7 @@ def command(ctx: click.Context, /, **options: Any) -> None:
     Exits 0 when done, 1 when it failed, and 3 when a cap or a permission blocked it.
     """
     from atlasd.agent.run import check_task, run_agent
+    from atlasd.cli.commands.coach import tip_after
 
     repo = Repo.discover()
     task, given = _task(repo, options), _surroundings(repo, options)
@@ -93,8 +87,11 @@ def command(ctx: click.Context, /, **options: Any) -> None:
         )
     if options["background"]:
         _queue(ctx, repo, task, given)
-    else:
-        ctx.exit(_exit_code(run_agent(repo, task, given)))
+        return
+    result = run_agent(repo, task, given)
+    if not options["as_json"] and result.stop != "interrupted":
+        tip_after(repo, result.session)
+    ctx.exit(_exit_code(result))
 
 
 def _task(repo: Repo, options: Mapping[str, Any]) -> "Task":

@@ -21,9 +21,6 @@ from atlasd.cli.progress import showing_progress
 @click.argument("target", required=False)
 @click.option("--summary", is_flag=True, help="Give shares by agent, model and folder.")
 @click.option(
-    "--model", metavar="NAME", help="List what is left of a model's or fingerprint's work."
-)
-@click.option(
     "--export",
     "form",
     type=click.Choice(["git-ai", "agent-trace"]),
@@ -37,7 +34,6 @@ from atlasd.cli.progress import showing_progress
 def command(
     target: str | None,
     summary: bool,
-    model: str | None,
     form: str | None,
     base: str | None,
     dry_run: bool,
@@ -46,27 +42,25 @@ def command(
 ) -> None:
     """Say which agent wrote lines of the working tree, at whose request, and in which commit.
 
-    TARGET is PATH, PATH:LINE, PATH:FIRST-LAST, PATH:SYMBOL or SYMBOL. With --summary or --model it
-    is a folder or a file, by default the whole tree.
+    TARGET is PATH, PATH:LINE, PATH:FIRST-LAST, PATH:SYMBOL or SYMBOL. With --summary it is a
+    folder or a file, by default the whole tree.
 
     Evidence is `recorded` by Atlas, `imported` from git-ai, Agent Trace or Entire, or `declared` by
     a commit. A line with none is unknown, which does not mean that a person wrote it.
     """
-    if sum(map(bool, (summary, model, form))) > 1:
-        raise UsageError("--summary, --model and --export exclude one another.", "Give only one.")
+    if summary and form:
+        raise UsageError("--summary and --export exclude one another.", "Give only one.")
     if form and target:
         raise UsageError("--export is about commits, not a TARGET.", "Narrow it with --base REV.")
     if not form and (base or dry_run):
         raise UsageError("--base and --dry-run belong to --export.", "Add it, or leave them out.")
-    if not (summary or model or form):
+    if not (summary or form):
         _explain(target, in_full=in_full, as_json=as_json)
         return
     from atlasd.cli import why_tree
 
     if form:
         why_tree.export(Repo.discover(), form, base, dry_run=dry_run, as_json=as_json)
-    elif model:
-        why_tree.show_model(Repo.discover(), target, model, as_json=as_json)
     else:
         why_tree.show_summary(Repo.discover(), target, in_full=in_full, as_json=as_json)
 

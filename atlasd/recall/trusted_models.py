@@ -1,0 +1,59 @@
+"""The bound models, without the one that is recalled."""
+
+import threading
+
+from atlas_store.config import Config
+from atlas_store.repo import Repo
+from atlasd.models.asking import Listener, ModelError, NoModelError, Reply, Request
+from atlasd.models.binding import Binding
+from atlasd.models.budget import Budget
+from atlasd.models.client import Client
+from atlasd.models.fingerprints import last_probed
+from atlasd.recall.campaign import Campaign
+
+_BIND_ANOTHER = "Add another to `roles.editor.fallbacks` in models.yaml, or name one with --role."
+
+
+class TrustedModels(Client):
+    """No role reaches the recalled model: not as a fallback, a summariser or an escalation."""
+
+    def __init__(self, repo: Repo, config: Config, campaign: Campaign) -> None:
+        super().__init__(repo, config)
+        self._recalled = campaign.selection.model
+        self._names = {_bare(hunk.model) for hunk in campaign.hunks if hunk.model}
+        self._by_fingerprint = any(hunk.fingerprint == self._recalled for hunk in campaign.hunks)
+
+    def stronger(self, role: str) -> str | None:
+        role_above = super().stronger(role)
+        return role_above if role_above and self.has(role_above) else None
+
+    def ask(
+        self,
+        role: str,
+        request: Request,
+        *,
+        budget: Budget,
+        listen: Listener | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Reply:
+        reply = super().ask(role, request, budget=budget, listen=listen, cancel=cancel)
+        if reply.fingerprint == self._recalled:  # A provider may roll a change back.
+            raise ModelError(f"{reply.model} has the recalled fingerprint again.", _BIND_ANOTHER)
+        return reply
+
+    def _route(self, role: str) -> list[Binding]:
+        if route := [each for each in super()._route(role) if not self._is_recalled(each)]:
+            return route
+        raise NoModelError(f"The only model of `{role}` is the recalled one.", _BIND_ANOTHER)
+
+    def _is_recalled(self, binding: Binding) -> bool:
+        """Of a recalled fingerprint, a model is cleared only by a probe that has seen it change."""
+        if _bare(binding.model) not in self._names:
+            return False
+        probed = last_probed(binding) if self._by_fingerprint else None
+        return not (probed and any(each.id == self._recalled for each in probed.prints[1:]))
+
+
+def _bare(model: str) -> str:
+    """A gateway puts the maker's name in front."""
+    return model.rpartition("/")[2].lower()
