@@ -1,6 +1,7 @@
 """The nightly job: from the edits that recur in the ledger to codemods."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ from atlasd.codemods.compiling import compile_edits
 from atlasd.codemods.shelf import readable
 
 MAX_HABITS = 40
+MAX_SECONDS = 600
+"""After so long at trying habits, no further one is begun."""
 MAX_WAITING = 10
 """While so many wait for review, no more are learned."""
 MAX_EDITS = 24
@@ -75,8 +78,9 @@ def run_nightly(sources: Sources, advisers: Advisers) -> Night:
         read, unread = read_shapes(repo, progress)
         found = habits(repo, progress)
         ripe, tried = [each for each in found if each.is_ripe], 0
-        while tried < min(len(ripe), MAX_HABITS) and not _is_queue_full(repo):
-            progress("Trying patterns", tried, min(len(ripe), MAX_HABITS))
+        due, deadline = min(len(ripe), MAX_HABITS), time.monotonic() + MAX_SECONDS
+        while tried < due and time.monotonic() < deadline and not _is_queue_full(repo):
+            progress("Trying patterns", tried, due)
             learner.try_habit(ripe[tried])
             tried += 1
     unripe = tuple(filter(None, (why_unripe(each) for each in found if not each.is_ripe)))
