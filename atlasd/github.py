@@ -1,11 +1,14 @@
 """GitHub's GraphQL API. Make a client only for a host that the user configured or asked for."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from time import sleep
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,6 +20,12 @@ from atlas_store.repo import Repo
 PUBLIC_HOST = "github.com"
 _SECONDS = 30
 _QUOTED_CHARACTERS = 300
+_RETRIES = 2
+_LONGEST_WAIT_SECONDS = 120
+_UNTOLD_WAIT_SECONDS = 60
+_SECONDS_BETWEEN_CHANGES = 1
+"""GitHub's docs ask for these two."""
+_PASSING = {"", "500", "502", "503", "504"}
 
 
 class GitHubError(AtlasError):
@@ -31,6 +40,17 @@ class GitHubError(AtlasError):
         self.headers = dict(headers or {})
         """In lower case. `retry-after` and `x-ratelimit-reset` say how long to wait."""
 
+    def seconds_to_wait(self, retries: int) -> float | None:
+        """Before a query is sent again, after so many retries. None if that would not help."""
+        if self.kind not in ("RATE_LIMITED", "429") and "rate limit" not in self.cause.lower():
+            return 2.0**retries if self.kind in _PASSING else None
+        if (after := self.headers.get("retry-after", "")).isdecimal():
+            return float(after)
+        reset = self.headers.get("x-ratelimit-reset", "")
+        if self.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+            return max(int(reset) - time.time(), 0) + 1
+        return _UNTOLD_WAIT_SECONDS * 2.0**retries
+
 
 @dataclass(frozen=True)
 class GitHub:
@@ -38,6 +58,8 @@ class GitHub:
 
     host: str
     token: str = field(repr=False)
+    tell: Callable[[str], None] = field(default=lambda _: None, repr=False, compare=False)
+    """Hears of each wait."""
 
     @classmethod
     def of(cls, config: Config) -> "GitHub":
@@ -51,16 +73,40 @@ class GitHub:
             return f"https://api.{self.host}/graphql"
         return f"{'' if '://' in self.host else 'https://'}{self.host}/api/graphql"
 
+    def is_at(self, host: str) -> bool:
+        """Whether a remote's host is this server."""
+        return host.lower() == urlsplit(f"//{self.host.rpartition('/')[2]}").hostname
+
     def repository(self, repo: Repo) -> tuple[str, str]:
         """The owner and name on this server, by the remote `upstream`, else by `origin`."""
         for host, path in remotes(repo):
-            if host.lower() == urlsplit(f"//{self.host.rpartition('/')[2]}").hostname:
+            if self.is_at(host):
                 owner, _, name = path.rpartition("/")
                 return owner, name
         raise UsageError(
             f"Neither `upstream` nor `origin` is a repository on {self.host}.",
             "Add that remote, or name its server: `atlas config set github.host HOST`.",
         )
+
+    def read(self, text: str, **variables: object) -> dict[str, Any]:
+        """`query`, sent again after a passing fault or a short rate limit."""
+        for retries in range(_RETRIES):
+            try:
+                return self.query(text, **variables)
+            except GitHubError as error:
+                if (seconds := error.seconds_to_wait(retries)) is None:
+                    raise
+                if seconds > _LONGEST_WAIT_SECONDS:
+                    fix = f"Try again in {math.ceil(seconds / 60)} minutes."
+                    raise GitHubError(error.cause, fix, error.kind, error.headers) from None
+                self.tell(f"{error.cause} Trying again in {seconds:.0f} s.")
+                sleep(seconds)
+        return self.query(text, **variables)
+
+    def change(self, text: str, **variables: object) -> dict[str, Any]:
+        """A mutation. It is never sent again, as one with no answer may have taken effect."""
+        sleep(_SECONDS_BETWEEN_CHANGES)
+        return self.query(text, **variables)
 
     def query(self, text: str, **variables: object) -> dict[str, Any]:
         """The `data` of a query or a mutation. It is sent once, and follows no redirect."""

@@ -1,5 +1,6 @@
 """The tools of a run, and what happens between a model's call and a tool's function."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -39,10 +40,23 @@ def specs_of(tools: Iterable[Tool]) -> list[ToolSpec]:
 class Toolbox:
     """Whatever is wrong with a call becomes an outcome, from which the model can learn."""
 
-    def __init__(self, tools: Sequence[Tool], hooks: Extensions) -> None:
+    def __init__(self, tools: Sequence[Tool], hooks: Extensions, *, lean: bool = False) -> None:
         self.tools = {tool.name: tool for tool in tools}
-        self.specs = specs_of(self.tools.values())
         self.hooks = hooks
+        # A small model fills optional arguments in place of the required ones. So a `lean` toolbox
+        # offers one only after an answer of its tool has named it, as careful mode names `plan`.
+        self._withheld = {tool.name: _optional(tool) if lean else set() for tool in tools}
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        """What the model is offered now."""
+        return specs_of(map(self._as_offered, self.tools.values()))
+
+    def _as_offered(self, tool: Tool) -> Tool:
+        if not (withheld := self._withheld[tool.name]):
+            return tool
+        shown = {k: v for k, v in tool.parameters["properties"].items() if k not in withheld}
+        return replace(tool, parameters={**tool.parameters, "properties": shown})
 
     def use(self, wish: ToolCall, call: Call) -> Outcome:
         """Carry out what the model wished. `call` says who asks, and gets the arguments here."""
@@ -50,19 +64,27 @@ class Toolbox:
             known = ", ".join(self.tools) or "none"
             return Outcome(f"{_NO_TOOL} {wish.name!r}. The tools are: {known}.", failed=True)
         try:
-            call = replace(call, arguments=_arguments(tool, wish))
+            call = replace(call, arguments=checked_arguments(tool, wish))
         except ValueError as error:
-            return Outcome(f"Error: {error} {_NOT_RUN}", failed=True)
+            names = ", ".join(self._as_offered(tool).parameters.get("properties", ()))
+            takes = f"{tool.name} takes {names or 'no arguments'}."
+            return Outcome(f"Error: {error} {takes} {_NOT_RUN}", failed=True)
         before = self.hooks.before_tool(tool.name, call.arguments)
         if before.blocked:
             return Outcome(f"A hook refused this: {before.blocked}", failed=True, refused=True)
-        outcome = _run(tool, call)
+        outcome = run_tool(tool, call)
+        self._withheld[tool.name] -= set(re.findall(r"`(\w+)`", outcome.text))
         after = self.hooks.after_tool(tool.name, call.arguments, outcome.text, call)
         parts = (outcome.text or "(no output)", before.added, after.blocked, after.added)
         return replace(outcome, text="\n\n".join(filter(None, parts)))
 
 
-def _arguments(tool: Tool, wish: ToolCall) -> dict[str, Any]:
+def _optional(tool: Tool) -> set[str]:
+    return set(tool.parameters.get("properties", ())) - set(tool.parameters.get("required", ()))
+
+
+def checked_arguments(tool: Tool, wish: ToolCall) -> dict[str, Any]:
+    """Raises `ValueError`, in words for the model, unless they fit the tool's schema."""
     validator = Draft202012Validator(tool.parameters)
     arguments = wish.parsed()
     if not validator.is_valid(arguments):
@@ -70,13 +92,12 @@ def _arguments(tool: Tool, wish: ToolCall) -> dict[str, Any]:
         arguments = {name: value for name, value in arguments.items() if value is not None}
     if fault := best_match(validator.iter_errors(arguments)):
         place = "".join(f"{part}: " for part in fault.path)
-        said = f"{place}{fault.message[-_COMPLAINT_CHARACTERS:]}"
-        names = ", ".join(tool.parameters.get("properties", ())) or "no arguments"
-        raise ValueError(f"{said}. {tool.name} takes {names}.")
+        raise ValueError(f"{place}{fault.message[-_COMPLAINT_CHARACTERS:]}.")
     return arguments
 
 
-def _run(tool: Tool, call: Call) -> Outcome:
+def run_tool(tool: Tool, call: Call) -> Outcome:
+    """An expected failure is an outcome too."""
     try:
         return tool.run(call)
     except (CancelledError, OverBudgetError):

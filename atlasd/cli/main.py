@@ -42,6 +42,7 @@ COMMANDS = {
     "Prove a change": {
         "polygraph": "Ask whether the tests would notice a bug in the change",
         "receipts": "Check the change and sign what was found",
+        "review": "Address a pull request's threads, or review the change",
         "keys": "Manage the keys that sign and verify receipts",
     },
     "Know who wrote what": {

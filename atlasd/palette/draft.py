@@ -33,9 +33,14 @@ def drafted(repo: Repo, paths: Sequence[str], *, everything: bool) -> Iterator[P
 def draft_commit(repo: Repo, index: Path) -> str:
     """A commit of the index on top of HEAD. No branch holds it, so git will prune it."""
     tree = repo.git("write-tree", env={"GIT_INDEX_FILE": str(index)}).decode().strip()
+    return commit_tree(repo, tree, repo.head())
+
+
+def commit_tree(repo: Repo, tree: str, parent: str | None, subject: str = "Draft") -> str:
+    """A draft commit of a tree, which needs no identity of the user's."""
     nobody = ("-c", "user.name=Atlas", "-c", "user.email=atlas@localhost")
-    parent = ("-p", head) if (head := repo.head()) else ()
-    made = repo.git(*nobody, "commit-tree", "--no-gpg-sign", "-m", "Draft", *parent, tree)
+    parents = ("-p", parent) if parent else ()
+    made = repo.git(*nobody, "commit-tree", "--no-gpg-sign", "-m", subject, *parents, tree)
     return made.decode().strip()
 
 

@@ -35,10 +35,12 @@ class Review:
         return self.caution if self.caution and not self.caution.proof.holds else None
 
 
-def review(subject: Subject, config: Config, progress: Progress) -> Review:
-    """Look at what the subject's index holds beyond HEAD."""
+def review(
+    subject: Subject, config: Config, progress: Progress, change: Change | None = None
+) -> Review:
+    """Look at the subject's change, by default what its index holds beyond HEAD."""
     repo = subject.repo
-    change = staged_change(repo, subject.index_file)
+    change = change or staged_change(repo, subject.index_file)
     if not change.files and not subject.parents[1:]:
         return Review(change, [], [], (), None, [], [])
     seen = watch(subject, config["sentinel"]["days"])

@@ -75,9 +75,11 @@ def _merges_bringing(repo: Repo, commits: list[str], tip: str) -> Iterator[tuple
             yield commit, [each for each, bit in bits.items() if bit & brought]
 
 
-def remotes(repo: Repo) -> Iterator[tuple[str, str]]:
-    """The host and the path of `upstream`, then of `origin`."""
-    for remote in ("upstream", "origin"):
+def remotes(
+    repo: Repo, names: Collection[str] = ("upstream", "origin")
+) -> Iterator[tuple[str, str]]:
+    """The host and the path of each of these remotes that is on a server."""
+    for remote in names:
         address = repo.git("config", f"remote.{remote}.url", ok=(0, 1))
         if found := _REMOTE.fullmatch(os.fsdecode(address).strip()):
             yield found[1], found[2]

@@ -1,0 +1,1 @@
+"""Addressing the threads of a pull request, and reviewing a change with no forge."""

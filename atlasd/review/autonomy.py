@@ -1,0 +1,89 @@
+"""Autonomous mode: a fix is committed only if it is in bounds, trusted and proved."""
+
+from collections.abc import Iterable
+
+from atlas_receipts.inquiry import Inquiry
+from atlas_receipts.issuing import CLAIMS, issue_receipt
+from atlas_receipts.signers import take_signer
+from atlas_receipts.subject import examined
+from atlas_receipts.trust.rules import Tier
+from atlas_store.config import Base, load_config
+from atlas_store.errors import AtlasError
+from atlas_store.progress import Progress
+from atlasd import __version__
+from atlasd.agent.events import Verdict
+from atlasd.agent.verification import Proof, judge, permit_checks
+from atlasd.edits import Consent, RefusedError, Workspace
+from atlasd.models.reroutes import is_doubted
+from atlasd.review.desk import Desk
+from atlasd.review.drafting import ROLE
+from atlasd.review.patch import Patch
+from atlasd.review.sitting import Item, Sitting
+
+
+def address(sitting: Sitting, item: Item, python: str | None, progress: Progress) -> None:
+    """Fix a thread, or leave it with the reason. No file is written before the proof."""
+    workspace = sitting.workspace(item)
+    workspace.wary = is_doubted(sitting.repo, sitting.config, ROLE)
+    try:
+        if outsiders := [each.author for each in item.thread.shown if not each.is_from_insider]:
+            raise _left(f"{outsiders[0]} is no owner, member or collaborator of the repository.")
+        _require_trust(workspace, [item.thread.path])
+        permit_checks(sitting.config, workspace.permission)
+        patch = _proved_patch(Desk(sitting, item), workspace, python, progress)
+        sitting.fix(item, patch, workspace, Consent.BY_MODE)
+    except AtlasError as error:
+        item.reason = error.cause
+
+
+def prove(desk: Desk, patch: Patch, careful: bool, python: str | None, progress: Progress) -> Proof:
+    """Run the tests, Polygraph and the rest of a receipt on a throw-away checkout of the patch."""
+    repo, tip = desk.sitting.repo, desk.sitting.checkout.tip
+    with examined(repo, None, patch.commit_on(repo, tip)) as (worktree, change):
+        inquiry = Inquiry(worktree, load_config(repo, Base(tip)), change, python, progress)
+        record = issue_receipt(inquiry, CLAIMS, take_signer(), __version__)
+    return judge(repo, desk.session, record, (), careful=careful)
+
+
+def _proved_patch(
+    desk: Desk, workspace: Workspace, python: str | None, progress: Progress
+) -> Patch:
+    with desk.budget() as budget:
+        patch = desk.suggested() if desk.has_suggestion else desk.draft(budget, progress=progress)
+        while True:
+            patch = _admitted(desk, workspace, patch)
+            proof = prove(
+                desk, patch, bool(workspace.care_for(patch.swaps).paths), python, progress
+            )
+            if proof.event.verdict is Verdict.PASSED:
+                return patch
+            earlier = patch
+            if desk.drafter and proof.doubts:
+                patch = desk.draft(budget, proof.feedback, progress=progress)
+            if patch and patch.edits == earlier.edits:
+                found = proof.event.failed or [each.summary for each in proof.doubts]
+                raise _left(f"The patch is not proved. {'; '.join(found or proof.event.unproved)}")
+
+
+def _admitted(desk: Desk, workspace: Workspace, patch: Patch | None) -> Patch:
+    desk.item.patch, drafter = patch, desk.drafter
+    # A model that reached past the limits may be following the comment, so none of its work counts.
+    if drafter and drafter.refusals:
+        raise _left(f"The model tried what no thread may ask for. {drafter.refusals[0]}.")
+    if patch is None:
+        raise _left(f"No change. The model says: {drafter.said}" if drafter else "It reads so now.")
+    if worries := desk.limits.worries(patch):
+        raise _left(f"A person must see this patch: it {'; it '.join(worries)}.")
+    _require_trust(workspace, patch.paths)
+    desk.sitting.checkout.require_unedited(patch)
+    return patch
+
+
+def _require_trust(workspace: Workspace, paths: Iterable[str]) -> None:
+    for grant in (workspace.tiers.at(path, wary=workspace.wary) for path in paths):
+        if grant.tier < Tier.T2:
+            raise _left(f"It needs T2 on {grant.path}, which is {grant.reason}.")
+
+
+def _left(why: str) -> RefusedError:
+    return RefusedError(why, "Step through it without --auto.")
