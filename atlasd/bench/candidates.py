@@ -1,4 +1,4 @@
-"""The merged work of a branch, in the units in which it was merged, and what git alone says of it."""
+"""The merged work of a branch, in the units in which it landed, and what git says of it."""
 
 import posixpath
 import re
@@ -105,8 +105,9 @@ def candidates(repo: Repo, line: Sequence[Landing]) -> Iterator[Candidate]:
         for each in _unbundled(line)
         if each.commit.parents
     )
-    for is_piece, run in groupby(singles, _is_piece):
-        yield from _joined(repo, list(run)) if is_piece else run
+    for is_piece, group in groupby(singles, _is_piece):
+        run = list(group)
+        yield from _joined(repo, run) if is_piece else run
 
 
 def _unbundled(line: Sequence[Landing]) -> Iterator[Landing]:

@@ -98,7 +98,7 @@ def staged(repo: Repo, config: Config, task: Task, depth: int = 1) -> Iterator[S
         write_atomically(copy.git_dir / "info" / "exclude", os.fsencode("\n".join(ignored)))
         later = (*repo.worktrees(), repo.common_dir)
         own = BorrowingRepo(copy.root, copy.git_dir, copy.common_dir, lender, (*linked,), later)
-        project = Project(task.project, task.language, python and str(python), {})
+        project = Project(task.project, task.language, str(python) if python else None, {})
         yield Stage(own, _config_in(own, config, task, project), project)
 
 

@@ -1,7 +1,7 @@
 """The tasks and the past results, as the ledger keeps them."""
 
 import json
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from enum import StrEnum
 
 from atlas_store.database import Row
@@ -98,7 +98,7 @@ def drop_task(repo: Repo, task: Task) -> None:
 def past_results(repo: Repo) -> list[Result]:
     """Every attempt of `atlas bench run`, oldest first."""
     rows = _rows(repo, "SELECT * FROM bench_attempts ORDER BY started_at, id")
-    return [Result(*(*row[:5], Verdict(row[5]), *row[6:])) for row in rows]
+    return [replace(Result(*row), verdict=Verdict(row[5])) for row in rows]
 
 
 def store_result(repo: Repo, result: Result) -> None:

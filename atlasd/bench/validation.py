@@ -86,7 +86,7 @@ def _draft(repo: Repo, config: Config, candidate: Candidate, python: str | None)
         lines=candidate.lines,
         project=project.path,
         language=project.language,
-        python=found and str(found),
+        python=str(found) if found else None,
         setup=setup,
         test_command=project.commands["test"],
         test_files=tuple(filter(project.holds, runnable)),

@@ -52,6 +52,7 @@ jobs_option = click.option(
 @click.pass_context
 def run(
     ctx: click.Context,
+    /,
     models: tuple[str, ...],
     command: str | None,
     name: str | None,

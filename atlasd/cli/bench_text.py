@@ -104,9 +104,7 @@ def show_standings(rows: Sequence[Standing], by_cluster: bool) -> None:
 def show_advice(advice: "Advice | None") -> None:
     """The recommendation, or what it takes."""
     if not advice:
-        say(
-            f"A recommendation needs a model that has attempted {ENOUGH_TASKS} tasks and solved one."
-        )
+        say(f"A recommendation needs a model with verdicts on {ENOUGH_TASKS} tasks, and a solve.")
         return
     doubt = ", possibly contaminated" if advice.possibly_contaminated else " after every cutoff"
     say(Styled("Recommended", "strong"), f" from {counted(advice.tasks, 'task')}{doubt}:")

@@ -69,7 +69,7 @@ def mine(
     python: str | None,
     as_json: bool,
 ) -> None:
-    """Find merged changes whose tests fail before them and pass after, twice.
+    """Find merged changes whose tests go from red to green.
 
     It needs no model. What it has decided is kept, so running it again goes on where it stopped.
     """
@@ -92,7 +92,7 @@ def mine(
                 raise
             warn(f"{error.cause} Statements are from the commits instead.")
     warn_if_unconfined(config)
-    start = since and since.replace(tzinfo=UTC).timestamp()
+    start = since.replace(tzinfo=UTC).timestamp() if since else None
     search = mining.Search(branch, start, limit, python, tracker, again, jobs)
     with showing_progress() as progress:
         found = mining.mine(repo, config, search, progress)
@@ -116,7 +116,7 @@ def mine(
 @click.option("--clusters", is_flag=True, help="Add a row for each area and kind of task.")
 @json_option
 def leaderboard(clusters: bool, as_json: bool) -> None:
-    """Show each entrant's resolve rate and cost per solve, and what to bind."""
+    """Show resolve rates, cost per solve and what to bind."""
     from atlasd.bench.advice import advise
 
     repo = Repo.discover()
@@ -140,7 +140,7 @@ def leaderboard(clusters: bool, as_json: bool) -> None:
 @yes_option
 @json_option
 def apply(dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Bind the recommended models and their escalation ladder, in this clone only."""
+    """Bind the recommended models, in this clone only."""
     from atlasd.bench.advice import advise, put_in_force, role_settings
 
     repo = Repo.discover()
