@@ -158,8 +158,9 @@ def test_cursor_gives_its_last_thought_before_the_edit_and_no_tokens(shop):
     assert (turn.reasoning, turn.output_tokens) == ("It must be inclusive", None)
 
 
-def test_cursor_is_told_to_go_ahead_when_the_hook_fails(repository):
-    assert repository.atlas("hook", "cursor", stdin="{").json == {"permission": "allow"}
+def test_cursor_gets_json_that_approves_nothing_even_when_the_hook_fails(shop):
+    assert Speaker("cursor", shop).shell("true") == "[{}, {}]"
+    assert shop.atlas("hook", "cursor", stdin="{").json == {}
 
 
 def test_a_hook_in_the_users_settings_leaves_other_repositories_alone(shop):

@@ -35,8 +35,8 @@ class Dialect(NamedTuple):
     """Has the model take one more request at the end of its turn."""
     hears_before: bool
     """Whether `tell` works before a tool. If not, the text waits for the tool's result."""
-    consent: Mapping[Moment, Event] = {}
-    """What to answer, where silence could be taken for a refusal."""
+    no_objection: Mapping[Moment, Event] = {}
+    """What to answer where silence is an error. Never `allow`, which may skip the user's prompt."""
 
 
 def _deny(reason: str) -> Event:
@@ -112,7 +112,7 @@ CURSOR = Dialect(
     lambda _, text: {"additional_context": text},
     lambda text: {"followup_message": text},
     hears_before=False,
-    consent={Moment.BEFORE: {"permission": "allow"}, Moment.REQUEST: {"continue": True}},
+    no_objection={Moment.BEFORE: {}, Moment.REQUEST: {"continue": True}},
 )
 GEMINI = Dialect(
     "gemini",

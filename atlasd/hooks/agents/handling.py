@@ -24,7 +24,7 @@ def handle(agent: str, *flags: str) -> None:
         if moment and (dialect is CURSOR or "cursor_version" not in event):
             answer = _answer(Occasion(dialect, event, within), moment, POLYGRAPH_FLAG in flags)
     finally:
-        if answer := answer or (moment and dialect.consent.get(moment)):
+        if (answer := answer or (moment and dialect.no_objection.get(moment))) is not None:
             sys.stdout.write(json.dumps(answer) + "\n")
 
 
