@@ -156,17 +156,20 @@ def _between(
     hunk: Sequence[Line], lines: Sequence[Mark], first: _Anchor, second: _Anchor
 ) -> Iterator[tuple[int, int]]:
     """Where the lines between two anchors were and are, as far as that is certain."""
-    was = [line.mark for line in hunk[first.then + 1 : second.then]]
+    gap = hunk[first.then + 1 : second.then]
+    was = [line.mark for line in gap]
     now = lines[first.now + 1 : second.now]
     if was == now:
         yield from ((first.then + step, first.now + step) for step in range(1, len(was) + 1))
         return
     # A person who replaces a whole function may well end it as the agent did, so a neighbour
-    # vouches for nothing here. Nor is it known which of two equal lines is the newcomer.
+    # vouches for nothing here. Nor is it known which of two equal lines is the newcomer,
+    # or which of two writers' equal lines is left.
     counts_then, counts_now = Counter(was), Counter(now)
+    foreign = {line.mark for line in gap if not line.written}
     for anchor, way in ((first, 1), (second, -1)):
         shared = shared_start(was[::way], now[::way]) if hunk[anchor.then].written else 0
         for step in range(way, way * (shared + 1), way):
             line = lines[anchor.now + step]
-            if counts_then[line] == counts_now[line]:
+            if counts_then[line] == counts_now[line] and line not in foreign:
                 yield anchor.then + step, anchor.now + step

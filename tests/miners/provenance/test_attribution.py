@@ -19,6 +19,13 @@ def test_a_function_in_the_place_of_the_agents_is_not_the_agents(repository, age
     assert not any(line.edit for line in explained(repository, "shop.py"))
 
 
+def test_of_two_writers_equal_lines_the_one_that_is_left_is_unknown(repository, agent):
+    agent.edit("shop.py", "    log_first(total)\n", NEW + "    log_first(total)\n")
+    text = repository.read("shop.py").replace("    return total\n\n    log_first(total)\n", "")
+    repository.write({"shop.py": text.replace("def second", function("mine") + "def second")})
+    assert agent_lines(repository, "shop.py") == lines_of(NEW)[:3]
+
+
 def test_a_discarded_line_that_a_person_writes_elsewhere_is_theirs(repository, agent):
     agent.edit("shop.py", "def first", "import collections.abc\ndef first")
     repository.write({"shop.py": functions(*"abcdef") + "import collections.abc\n" + function("g")})

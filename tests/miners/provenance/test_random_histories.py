@@ -31,13 +31,9 @@ class Story:
     def files(self):
         return sorted(file.name for file in self.repository.root.iterdir() if file.is_file())
 
-    def statements(self, path):
-        """Lines, of which those of a wrapped call count as one."""
-        return re.findall(r".*\( *\n.*\n.*\n|.*\n", self.repository.read(path))
-
     def edit(self):
         writer, path = self.random.choice([0, 1, 2]), self.random.choice(self.files())
-        lines = self.statements(path)
+        lines = self.repository.read(path).splitlines(keepends=True)
         at = self.random.randrange(8, len(lines))
         line = f"    step_number_{next(self.serial)}(){' ' * writer}\n"
         count, new = self.random.choice([(0, self.block(writer)), (0, line), (1, line), (2, "")])
@@ -89,7 +85,7 @@ class Story:
         """An agent moves whatever stands there, in two steps."""
         self.work()
         path = self.random.choice(self.files())
-        lines = self.statements(path)
+        lines = self.repository.read(path).splitlines(keepends=True)
         at = self.random.randrange(8, len(lines))
         self.save(1, path, "".join([*lines[:at], *lines[at + 5 :]]))
         self.save(1, path, "".join([*lines[:at], *lines[at + 5 :], *lines[at : at + 5]]))
@@ -132,6 +128,4 @@ def test_random_edits_and_git_commands_never_give_a_line_to_the_wrong_writer(rep
         assert [each for each in story.verdicts() if each[2] not in (0, each[1])] == []
         repository.commit()
     distinctive = [named for text, writer, named in story.verdicts() if writer and "_" in text]
-    # A line that is cut off from every neighbour it had is unknown.
-    assert distinctive.count(0) <= 2 + 0.1 * len(distinctive)
-    assert any(distinctive)
+    assert sum(map(bool, distinctive)) >= 0.9 * len(distinctive) > 0
