@@ -77,7 +77,8 @@ def _present_turn(occasion: Occasion, repo: Repo) -> Turn | None:
 def _edited(repo: Repo, turn: Turn) -> set[str]:
     with open_ledger(repo) as ledger:
         rows = ledger.rows(
-            "SELECT DISTINCT path FROM edits WHERE session = ? AND recorded_at >= ? AND agent = ?",
+            "SELECT DISTINCT path FROM edits "
+            "WHERE session = ? AND recorded_at >= ? AND agent = ? AND signer = ''",
             (turn.session, turn.started_at, turn.agent),
         )
     return {os.fsdecode(path) for (path,) in rows}

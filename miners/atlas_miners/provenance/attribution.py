@@ -87,10 +87,11 @@ def moved_in(ledger: Database, edits: Sequence[Edit], marks: Sequence[Mark]) -> 
     To cut a person's function from one file and type it into another is not to write it.
     """
     sole = sole_places(marks).keys() if edits else set[Mark]()
-    blocks = []
+    blocks, signers = [], {"", *(edit.signer for edit in edits)}
     for path, removed in removals_elsewhere(ledger, edits):
         if len(sole & removed) >= _LINES_THAT_MAKE_A_MOVE:
-            theirs = {line for edit in edits_of(ledger, path) for line in edit.written_marks()}
+            there = (edit for edit in edits_of(ledger, path) if edit.signer in signers)
+            theirs = {line for edit in there for line in edit.written_marks()}
             blocks.append(removed - (sole & theirs))
     return blocks
 

@@ -142,15 +142,16 @@ def removals_elsewhere(ledger: Database, edits: Sequence[Edit]) -> Iterator[tupl
                 yield name, set(unpack(removed))
 
 
-def wrote_any(ledger: Database, path: str, marks: Collection[Mark]) -> bool:
-    """Whether one of these lines is the longest that some edit wrote under this path."""
-    return bool(
-        ledger.value(
-            "SELECT 1 FROM edits INDEXED BY edits_by_longest "
-            "WHERE longest IN (SELECT value FROM json_each(?)) AND path = ? AND format = ? LIMIT 1",
-            (json.dumps(list(marks)), os.fsencode(path), FORMAT),
-        )
+def wrote_any(
+    ledger: Database, path: str, marks: Collection[Mark], trusted: Container[str]
+) -> bool:
+    """Whether one of these lines is the longest that some vouched edit wrote under this path."""
+    rows = ledger.rows(
+        "SELECT DISTINCT signer FROM edits INDEXED BY edits_by_longest "
+        "WHERE longest IN (SELECT value FROM json_each(?)) AND path = ? AND format = ?",
+        (json.dumps(list(marks)), os.fsencode(path), FORMAT),
     )
+    return any(not signer or signer in trusted for (signer,) in rows)
 
 
 def count_edits(ledger: Database, until: float) -> int:

@@ -1,7 +1,7 @@
 """Weighing the ledger against outside sources, so that each line has its best evidence."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from atlas_miners.patches import OPTIONS, parse_patch
@@ -44,8 +44,14 @@ class Explained:
 class Evidence:
     """What outside sources say of some commits, to be laid over the lines of files."""
 
-    def __init__(self, repo: Repo, ledger: Database, said: Mapping[str, Sequence[Credit]]) -> None:
-        self._repo, self._ledger, self._said = repo, ledger, said
+    def __init__(
+        self,
+        repo: Repo,
+        ledger: Database,
+        said: Mapping[str, Sequence[Credit]],
+        trusted: Container[str],
+    ) -> None:
+        self._repo, self._ledger, self._said, self._trusted = repo, ledger, said, trusted
         self._watched: dict[str, bool] = {}
 
     def explain(
@@ -55,18 +61,23 @@ class Evidence:
         writers: Mapping[int, Edit],
         origins: Mapping[int, Origin],
     ) -> list[Explained]:
-        """These lines of a file, given its `writers` by index and its `origins` by number."""
-        self._watched |= {at.commit.id: True for n, at in origins.items() if n - 1 in writers}
-        others = {n: origin for n, origin in origins.items() if n - 1 not in writers}
+        """These lines of a file, given its `writers` by index and its `origins` by number.
+
+        A record under an unknown key is the weakest evidence, and displaces no other.
+        """
+        vouched = {at + 1 for at, edit in writers.items() if edit.is_vouched(self._trusted)}
+        self._watched |= {at.commit.id: True for n, at in origins.items() if n in vouched}
+        others = {n: origin for n, origin in origins.items() if n not in vouched}
         self._find_watched({origin.commit for origin in others.values()})
+        credited = {n: self._credit(origin) for n, origin in others.items()}
         texts = split_lines(content)
         return [
             Explained(
                 number,
                 texts[number - 1].decode(errors="replace"),
                 origins[number].commit if number in origins else None,
-                writers.get(number - 1),
-                self._credit(others[number]) if number in others else None,
+                None if credited.get(number) else writers.get(number - 1),
+                credited.get(number),
             )
             for number in lines
         ]
@@ -100,7 +111,7 @@ class Evidence:
         for commit, patch in self._patches(asked).items():
             for file in parse_patch(patch):
                 added = b"\n".join(line for hunk in file.hunks for line in hunk.added)
-                if wrote_any(self._ledger, file.path, marks_of(added)):
+                if wrote_any(self._ledger, file.path, marks_of(added), self._trusted):
                     self._watched[commit] = True
 
     def _has_edits_before(self, moment: float) -> bool:

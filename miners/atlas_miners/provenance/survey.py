@@ -42,7 +42,7 @@ def survey(
     blamed = [path for path in paths if not credited.isdisjoint({path, *names.get(path, ())})]
     runs = _blame_all(repo, blamed, set(commits), progress)
     with open_ledger(repo) as ledger:
-        evidence = Evidence(repo, ledger, said)
+        evidence = Evidence(repo, ledger, said, trusted)
         for done, path in enumerate(paths):
             progress("Attributing files", done, len(paths))
             if content := read_file(repo.root / path):

@@ -57,7 +57,7 @@ def explain(
     names = {own_path, *(origin.path for origin in origins.values())}
     with open_ledger(owner) as ledger:
         writers = attribute_working_file(owner, ledger, names, content, trusted)
-        evidence = Evidence(owner, ledger, credits_in(owner, commits))
+        evidence = Evidence(owner, ledger, credits_in(owner, commits), trusted)
         lines = tuple(evidence.explain(content, numbers, writers, origins))
         backgrounds = _backgrounds(ledger, lines)
     remarks = {name: text for name, commit in commits.items() if (text := evidence.remark(commit))}

@@ -47,3 +47,15 @@ def test_a_record_under_an_unknown_key_is_in_no_share_and_displaces_none(reposit
     assert explained(repository, "a.py")[0].edit.signer == "key"
     assert (summary(repository).total.recorded, summary(repository).untrusted_lines) == (0, 4)
     assert summary(repository, trusted={"key"}).total.recorded == 4
+
+
+def test_a_record_under_an_unknown_key_does_not_silence_a_trailer(repository, agent):
+    agent.write("a.py", function("new"))
+    repository.commit({"b.py": "b = 1\n"}, "Add\n\nCo-authored-by: Codex <noreply@openai.com>")
+    with open_ledger(repository.repo) as ledger:
+        ledger.execute(
+            "CREATE TEMP TABLE copy AS SELECT * FROM edits; UPDATE copy SET signer = 'key';"
+            "DELETE FROM edits; INSERT INTO edits SELECT * FROM copy"
+        )
+    assert (summary(repository).total.declared, summary(repository).untrusted_lines) == (5, 0)
+    assert summary(repository, trusted={"key"}).total.declared == 0
