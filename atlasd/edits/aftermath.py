@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
+from typing import TypeVar
 
 from atlas_miners.provenance.command_text import CommandText
-from atlas_miners.provenance.shell import after_shell
+from atlas_miners.provenance.shell import after_shell, before_shell
 from atlas_receipts.trust.rules import Tier
 from atlas_store.ledger import open_ledger
 from atlas_store.words import a_few
@@ -16,9 +17,13 @@ from atlasd.edits.care import PlanNeededError
 from atlasd.edits.cause import Cause, keep_remark
 from atlasd.edits.checkpoints import Checkpoints, LostError
 from atlasd.edits.disk import Swap, exclusively, swap_all
+from atlasd.edits.enclosure import frozen_paths
+from atlasd.edits.interpreters import Interpreters, interpreters_in, set_aside
 from atlasd.edits.places import is_memory, is_project_file
 from atlasd.edits.snapshot import Listing, Snapshot
 from atlasd.edits.workspace import Workspace, Written
+
+T = TypeVar("T")
 
 _STEP = re.compile(r"[;|\n]|(?<!>)&")
 _ONLY_LOOKS = re.compile(
@@ -59,20 +64,46 @@ class Watch:
     """The last checkpoint before it."""
     frozen: Mapping[str, int]
     """The paths that are read-only to it, with the inode of the folder that holds each."""
+    interpreters: Interpreters
     in_background: bool
+
+    @classmethod
+    def begin(
+        cls,
+        workspace: Workspace,
+        command: str,
+        cause: Cause,
+        listing: Callable[[], Listing],
+        *,
+        earlier: Snapshot | None = None,
+        freezing: Callable[[str], bool] | None = None,
+        in_background: bool = False,
+    ) -> "Watch":
+        """`freezing` picks the paths that a sandbox will keep from the command, if one will."""
+        repo = workspace.repo
+        with exclusively(repo), open_ledger(repo) as ledger:
+            snapshot = Snapshot.take(repo, listing(), earlier)
+            since = Checkpoints(repo, ledger).latest()
+        before_shell(repo, cause.call, command, repo.root)
+        frozen = frozen_paths(repo.root, snapshot.listing, freezing) if freezing else []
+        folders = {path: os.stat((repo.root / path).parent).st_ino for path in frozen}
+        pythons = interpreters_in(repo.root, workspace.config, snapshot.listing)
+        return cls(workspace, command, cause, snapshot, since, folders, pythons, in_background)
 
     @property
     def frozen_paths(self) -> tuple[str, ...]:
         """What to mount read-only."""
         return tuple(self.frozen)
 
-    def settle(self, listing: Listing) -> Aftermath:
+    def settle(self, listing: Callable[[], Listing]) -> Aftermath:
         """Put back what may not stand, and give the rest a checkpoint and provenance."""
         workspace, repo = self.workspace, self.workspace.repo
         with exclusively(repo), open_ledger(repo) as ledger:
             checkpoints = Checkpoints(repo, ledger)
-            swaps, lost = self.snapshot.changes(listing, partial(is_restrained, workspace))
-            shielded = self._shielded()
+            found, shielded = listing(), self._shielded()
+            if unused := self._disarm(found, shielded):
+                found = listing()
+            swaps, lost = self.snapshot.changes(found, partial(is_restrained, workspace))
             swaps = [s for s in self._own(swaps, checkpoints) if not _is_under(s.path, shielded)]
             lost = [path for path in lost if not _is_under(path, shielded)]
             unsure = self._unsure([*(swap.path for swap in swaps), *lost])
@@ -84,7 +115,19 @@ class Watch:
             care = workspace.care_for(swaps)
             written = workspace.note(swaps, care, also=lost)
             after_shell(repo, self.cause.call, self.command, repo.root)
-        return Aftermath(written, put_back, tuple(lost), is_refused)
+        return Aftermath(written, (*put_back, *unused), tuple(lost), is_refused)
+
+    def _disarm(self, listing: Listing, shielded: Sequence[str]) -> list[str]:
+        """Set aside each interpreter that is new, and say so."""
+        root, said = self.workspace.repo.root, []
+        for path, inodes in interpreters_in(root, self.workspace.config, listing).items():
+            if inodes not in self.interpreters.values() and not _is_under(path, shielded):
+                set_aside(root, path)
+                said.append(
+                    f"{path} would run the tests that prove your change, so only a person may make "
+                    "it, and it was set aside. Make an environment in $TMPDIR if you need one."
+                )
+        return said
 
     def _shielded(self) -> list[str]:
         """Where any change is a person's. A read-only path can still be moved with its folder."""
@@ -124,9 +167,10 @@ class Watch:
         """The swaps that stand, and why the others were taken back."""
         workspace, reasons = self.workspace, []
         if barred := [swap for swap in swaps if is_restrained(workspace, swap.path)]:
+            patch = workspace.propose(barred, self.cause)
             reasons.append(
                 f"Only a person may change {a_few([swap.path for swap in barred])}, so that was "
-                f"put back. The diff is saved as {workspace.propose(barred)} for `git apply`."
+                f"put back. The diff is saved as {patch} for `git apply`."
             )
         text = CommandText(self.command, workspace.repo.root)
         named = [swap for swap in swaps if swap not in barred and text.may_write(swap.path)]
@@ -139,6 +183,17 @@ class Watch:
         swap_all(workspace.repo.root, [Swap(swap.path, swap.after, swap.before) for swap in barred])
         taken_back = {swap.path for swap in barred}
         return [swap for swap in swaps if swap.path not in taken_back], tuple(reasons)
+
+
+def watched(workspace: Workspace, cause: Cause, work: Callable[[], T]) -> tuple[T, Aftermath]:
+    """Treat what an outside tool or a hook changes as a command's doing, however it ends."""
+    listing = partial(Listing.of, workspace.repo, cache(partial(is_restrained, workspace)))
+    watch = Watch.begin(workspace, cause.tool, cause, listing)
+    try:
+        result = work()
+    finally:
+        aftermath = watch.settle(listing)
+    return result, aftermath
 
 
 def _is_under(path: str, places: Sequence[str]) -> bool:

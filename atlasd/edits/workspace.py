@@ -3,6 +3,7 @@
 import hashlib
 import stat
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -148,6 +149,17 @@ class Workspace:
         known = {(each.path, each.symbol): each for each in (*self.landmines, *care.landmines)}
         self.landmines = tuple(known.values())
         return Written(paths, _shown(swaps), care.landmines)
+
+    def adopt(self, paths: Collection[str]) -> None:
+        """Count what an earlier turn left uncommitted in these files, with the care it needs."""
+        swaps = []
+        for path in paths:
+            was = self.repo.git("cat-file", "blob", f"HEAD:{path}", ok=(0, 128))
+            with suppress(AtlasError, OSError):  # No landmine is in what cannot be read.
+                swap = Swap(path, Version(was, None), version_at(self.repo.root, path))
+                swaps += [swap] if swap.contents[0] != swap.contents[1] else []
+        with exclusively(self.repo):
+            self.note([], self.care_for(swaps), also=paths)
 
     def propose(self, swaps: Sequence[Swap], cause: Cause) -> Path:
         """Save a change as a patch for a person to apply."""

@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from atlas_miners.provenance.forgetting import Session, forget
 from atlas_miners.scars import known
 from atlas_miners.scars.survey import survey
 from atlas_receipts.trust.rules import Policy, Tier
@@ -85,6 +86,16 @@ def test_one_path_at_t0_makes_the_whole_change_a_patch_that_git_applies(reposito
     assert [workspace.read(path) for path in files] == [b"fee = 2", b"new\n", None]
     put(workspace, {"src/pay/fee.py": "fee = 3"}, consent=Consent.GIVEN)
     assert repository.read("src/pay/fee.py") == "fee = 3"
+
+
+def test_forgetting_a_session_removes_the_patches_that_it_proposed(repository):
+    repository.commit(T0_ON_PAY)
+    workspace = workspace_of(repository, "bypass")
+    for session in ("forgotten", "kept"):
+        with pytest.raises(RefusedError):
+            put(workspace, {"src/pay/fee.py": "fee = 2"}, Cause("write", session))
+    forget(repository.repo, [Session("atlas", "forgotten", 0)])
+    assert [patch.exists() for patch in workspace.proposals] == [False, True]
 
 
 def test_t2_is_edited_unasked_but_not_together_with_a_lower_path(repository):

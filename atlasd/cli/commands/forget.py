@@ -21,8 +21,9 @@ from atlasd.daemon.runs import discard_session_output
 def command(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None:
     """Remove the text of sessions for good, and keep who wrote which line.
 
-    Requests, reasoning, saved transcripts and the text of exemplars leave the ledger, its backups
-    and Atlas's other files. A SESSION is an id that `atlas why` shows, or its start.
+    Requests, reasoning, saved transcripts, proposed patches and the text of exemplars leave the
+    ledger, its backups and Atlas's other files. A SESSION is an id that `atlas why` shows, or its
+    start.
     """
     if every == bool(ids):
         raise UsageError("It is not clear what to forget.", "Give either SESSION or --all.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_miners.provenance.exemplars import texts_kind
-from atlas_miners.provenance.sessions import session_folder
+from atlas_miners.provenance.sessions import proposals_kind, session_folder
 from atlas_store import objects
 from atlas_store.database import Database
 from atlas_store.errors import AtlasError, UsageError
@@ -37,7 +37,7 @@ class Session(NamedTuple):
 
 @dataclass(frozen=True)
 class Forgotten:
-    """What was removed. `files` are transcripts and the texts of exemplars."""
+    """What was removed. `files` are transcripts, proposed patches and the texts of exemplars."""
 
     excerpts: int
     files: int
@@ -95,6 +95,7 @@ def forget(repo: Repo, sessions: Sequence[Session]) -> Forgotten:
 
 def _remove_files(repo: Repo, session: Session) -> int:
     count = objects.discard(repo, texts_kind(session.agent, session.id))
+    count += objects.discard(repo, proposals_kind(session.agent, session.id))
     if (folder := session_folder(repo, session.agent, session.id)).exists():
         count += sum(path.is_file() for path in folder.rglob("*"))
         shutil.rmtree(folder)

@@ -103,6 +103,11 @@ def session_folder(repo: Repo, agent: str, session: str) -> Path:
     return repo.state_dir / "session-texts" / session_key(agent, session)
 
 
+def proposals_kind(agent: str, session: str) -> str:
+    """The folder of `objects/` for the patches that a session could only propose."""
+    return f"proposals-{session_key(agent, session)}"
+
+
 def excerpt(text: str | None, characters: int) -> str | None:
     """The start of a text, with likely secrets hidden."""
     if not text or not (text := text.strip()):
