@@ -20,6 +20,7 @@ _MADE_FOR_SECRETS = re.compile(
     r"(?i)(?:^|/)(?:\.env[^/]*|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd)|id_[a-z0-9]+"
     r"|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini))?|[^/]*\.(?:env|pem|key|tfvars))$"
 )
+_SETTINGS = (".yaml", ".yml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".xml", ".md", ".txt")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def keep_text(repo: Repo, author: Author, path: str, content: bytes) -> str:
     is_fit = len(content) <= MAX_TEXT_BYTES and not _MADE_FOR_SECRETS.search(path)
     # An edit mostly starts from the text that the last one left, which is not searched again.
     if is_fit and objects.load(repo, kind, digest) is None:
-        objects.save(repo, kind, digest, redacted(content.decode("latin-1")).encode("latin-1"))
+        safe = redacted(content.decode("latin-1"), is_settings=path.lower().endswith(_SETTINGS))
+        objects.save(repo, kind, digest, safe.encode("latin-1"))
     return digest
 
 

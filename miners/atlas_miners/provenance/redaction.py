@@ -9,30 +9,37 @@ import re
 from atlas_miners.likely_secrets import masked
 
 _HIDDEN = "[hidden]"
-_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|secret|private|auth)[_-]?key)"
-_HINT = re.compile("secret|token|pass[wp]|key|bearer |basic |@|eyj")
-"""Most lines have none of these, and a hook then neither compiles nor runs the patterns."""
-_PLACES = (
-    rf"(?i:{_NAME})[\"']?[ \t]{{0,40}}(?::=|=>|[:=])[ \t]{{0,40}}[\"'`]([^\"'`\n]{{6,200}})[\"'`]",
+_PASSWORD = r"(?:passw(?:or)?d|passphrase|(?<=_)pass|pwd)"
+_NAME = rf"(?:secret|token|{_PASSWORD}|(?:api|access|secret|private|auth)[_-]?key(?:_base)?)"
+_WORDS = ("secret", "token", "pass", "pwd", "key")
+_GAP = r"[ \t]{0,40}"
+_QUOTED = r"""b?["'`]([^"'`\n]{4,200})["'`]"""
+_PLACES = {
+    rf"(?i:{_NAME})[\"']?\]?{_GAP}(?:(?:: ?[\w&]+ ?)?=|:=|=>|:){_GAP}{_QUOTED}": _WORDS,
+    # A default for a variable of the environment, and a comparison.
+    rf"(?:{_NAME.upper()}[\"'],|(?i:{_PASSWORD}) [=!]==?) ?{_QUOTED}": _WORDS,
     # Without quotes only a variable of the environment, or an option, has a literal after it.
-    rf"(?:{_NAME.upper()}=|--{_NAME}[= ])([^\s;\"'$<{{(]{{6,200}})(?![^\s;])",
-    r"(?i:passw(?:or)?d|passphrase)(?: is |: )[\"'`]?((?=[^\s\"'`]{0,200}[\d!-])[^\s\"'`]{6,200})",
-    r"(?:Bearer|Basic) ((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)",
-    r"://[^/:@\s]{0,80}:([^/@\s${}<>\"']{1,200})@",
-    r"\b(eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]+)",
-)
+    rf"(?:{_NAME.upper()}=|--{_NAME}[= ])([^\s;\"'$<{{(]{{6,200}})(?![^\s;])": _WORDS,
+    rf"[?&;](?i:{_NAME})=([^\s;&\"'$<{{(]{{4,200}})": _WORDS,
+    r"(?i:passw(?:or)?d|passphrase)(?: is |: )[\"'`]?"
+    r"((?=[^\s\"'`]{0,200}[\d!-])[^\s\"'`]{6,200})": ("passw", "passp"),
+    r"(?:Bearer|Basic) ((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)": ("bearer ", "basic "),
+    r"://[^/:@\s]{0,80}:([^/@\s${}<>\"']{1,200})@": ("://",),
+    r"\b(eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]+)": ("eyj",),
+}
+"""Each with words of which a match holds one. Without, a hook neither compiles nor runs it."""
+_SETTING = rf"(?i:{_NAME})(?:{_GAP}[:=]{_GAP}|>)([^\s\"'$<{{|>][^\r\n<]{{3,200}})"
+"""Outside code, a bare word is a value and not the name of one."""
 
 
-def redacted(text: str) -> str:
+def redacted(text: str, *, is_settings: bool = False) -> str:
     """The text with the same lines, and `[hidden]` for each likely secret."""
-    return "\n".join(map(_redacted_line, masked(text).split("\n")))
-
-
-def _redacted_line(line: str) -> str:
-    if _HINT.search(line.lower()):
-        for place in _PLACES:
-            line = re.sub(place, _hide, line, flags=re.ASCII)
-    return line
+    text = masked(text)
+    lowered = text.lower()
+    for place, words in (_PLACES | ({_SETTING: _WORDS} if is_settings else {})).items():
+        if any(word in lowered for word in words):
+            text = re.sub(place, _hide, text, flags=re.ASCII)
+    return text
 
 
 def _hide(match: re.Match[str]) -> str:
