@@ -107,6 +107,10 @@ def _show_next_step(ladder: Ladder, first: Scope) -> None:
         say("Only the commits' own words name these agents, and that earns nothing.")
     if not any(change.evidence == "recorded" for change in changes):
         say(_CONNECT)
-    if any(not change.proven and change.evidence != "declared" for change in changes):
+    if any(not change.proven and change.evidence == "imported" for change in changes):
+        say(
+            "Imported evidence is unsigned. To earn, it needs `trust.imported_earns` and a receipt."
+        )
+    if any(not change.proven and change.evidence == "recorded" for change in changes):
         say("Only a passing receipt proves a change. Run `atlas receipts` before you commit.")
     say(f"`atlas trust explain {shlex.quote(first.path)}` tells why.")

@@ -16,7 +16,7 @@ _TITLE_WIDTH = 50
 _STYLES = {Kind.PROMOTED: "good", Kind.UNCAPPED: "good", Kind.DEMOTED: "bad"}
 _WORDS = {
     Outcome.CLEAN: Styled("clean", "good"),
-    Outcome.UNPROVEN: Styled("no passing receipt", "faint"),
+    Outcome.UNPROVEN: Styled("not proven", "faint"),
     Outcome.DECLARED: Styled("earns nothing", "faint"),
 }
 

@@ -34,7 +34,7 @@ class AgentChange:
     commit: str
     merged_at: float
     proven: bool
-    """Whether it can earn: it has a passing receipt, and its evidence is more than declared."""
+    """Whether it can earn: it has a passing receipt, and evidence that policy lets earn."""
     edited: Later | None = None
     """Only an edit before the merge, or within the days that count as rework."""
     reverted: Later | None = None

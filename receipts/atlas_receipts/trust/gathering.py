@@ -27,7 +27,7 @@ def gather(
     recorded = scan(repo, row, progress, afresh=afresh)
     credited = credited_in(repo, row, progress)
     can_earn = {commit for commit, files in recorded.items() if any(f.added for f in files)}
-    can_earn |= {c for c, files in credited.items() if any(f.grade != "declared" for f in files)}
+    can_earn |= {c for c, files in credited.items() if any(policy.earns(f.grade) for f in files)}
     passing = passing_commits(repo, can_earn)
     places = {landing.commit.id: at for at, landing in enumerate(row)}
     for commit in passing & credited.keys():

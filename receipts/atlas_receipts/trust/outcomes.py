@@ -115,7 +115,7 @@ def _settled(change: _Followed, passing: Collection[str], policy: Policy) -> Age
     return AgentChange(
         commit.id,
         commit.at,
-        proven=grade != "declared" and commit.id in passing,
+        proven=policy.earns(grade) and commit.id in passing,
         edited=first([e for e in change.edits if e.at - commit.at <= policy.rework_days * DAY]),
         reverted=first(change.reverts),
         evidence=grade,

@@ -68,7 +68,12 @@ class Policy:
     record_days: int
     landmine_level: int
     landmines_cap: str
+    imported_earns: bool
     branch: str | None = None
+
+    def earns(self, evidence: str) -> bool:
+        """Whether a change with this grade of evidence can be proven."""
+        return evidence == "recorded" or (evidence == "imported" and self.imported_earns)
 
     def scope_of(self, path: str) -> str:
         """The scope of a file, or of a folder whose name ends in `/`."""

@@ -126,7 +126,7 @@ def test_a_declared_change_is_counted_earns_nothing_and_its_revert_counts(reposi
     assert record_of(repository) == (1, 0, 0, 1)
 
 
-def test_an_imported_change_earns_with_a_receipt_until_its_lines_are_reworked(repository, team):
+def test_an_imported_change_earns_only_by_approved_policy_and_until_reworked(repository, team):
     team.person_replaces("def last", function("one") + "def last")
     team.sign()
     commit, key = team.commit(1), "0123456789abcdef"
@@ -138,6 +138,9 @@ def test_an_imported_change_earns_with_a_receipt_until_its_lines_are_reworked(re
     team.commit(2)
     team.person_replaces("log_one", "audit_one")
     team.commit(3)
+    repository.write({".atlas/policies.yaml": "trust: {imported_earns: true}"})
+    assert record_of(repository, on=2) == (1, 0, 0, 0)
+    repository.atlas("approve", "--yes")
     assert (record_of(repository, on=2), record_of(repository, on=3)) == (
         (1, 1, 1, 0),
         (1, 1, 0, 0),
