@@ -115,7 +115,8 @@ def nights_until_seen(rule: Rule, fall: float, trials: int) -> list[int]:
 
 def nights_until_recovered(fall: float, trials: int, *, mended: bool) -> list[int]:
     """From an alert, after which the model is mended or stays as it is."""
-    rng, taken = np.random.default_rng(3), []
+    rng = np.random.default_rng(3)
+    taken: list[int] = []
     while len(taken) < trials:
         seed, falls = rng.integers(2**32), np.repeat([0, fall], [_SEEN, 2 * _PATIENCE])
         nights = simulate(USUAL, falls, np.random.default_rng(seed))

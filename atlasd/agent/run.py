@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from atlas_miners.scars.current import refresh_landmines
 from atlas_store.change import working_tree_id
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
@@ -25,12 +26,13 @@ from atlasd.agent.task import MAX_PROMPT_CHARACTERS, Surroundings, Task
 from atlasd.agent.toolbox import Toolbox
 from atlasd.agent.tools import primitive_tools
 from atlasd.agent.verification import Proof, permit_checks, verify_change
-from atlasd.edits import Workspace
+from atlasd.edits import Mode, Workspace
 from atlasd.models.asking import CancelledError
 from atlasd.models.keys import key_variables
 from atlasd.models.reroutes import is_doubted
 
 _GO_ON = "[Atlas] Go on from where you stopped."
+_WARY = "A model of this role has drifted, so landmines are held at T1. See `atlas canary`."
 
 
 def run_agent(repo: Repo, task: Task, given: Surroundings) -> Result:
@@ -71,16 +73,10 @@ class _Run:
             repo, self.given.config, self.given.permission, title, all_careful=task.careful
         )
         self.workspace.wary = is_doubted(repo, self.given.config, task.role)
-        self.unsettled = self.session.transcript.unsettled
         self.warned: set[str] = set()
         self.skill: str | None = None
         self.proof: Proof | None = None
         self.landed: Landed | None = None
-
-    @property
-    def changed(self) -> tuple[str, ...]:
-        """With what an earlier run of the session left unfinished, so that this one verifies it."""
-        return tuple(sorted(self.unsettled.union(self.workspace.changed)))
 
     def perform(self) -> Result:
         budget = self.given.budget
@@ -96,7 +92,7 @@ class _Run:
             stop,
             self.loop.secrecy.hidden(reason),
             self.loop.answer,
-            self.changed,
+            self.workspace.changed,
             tuple(self.loop.secrecy.hidden(refusals(self.loop.used))),
             self.proof.event if self.proof else None,
             tuple(map(str, self.workspace.proposals)),
@@ -118,12 +114,13 @@ class _Run:
         given, session, prompt = self.given, self.session, self.task.prompt
         model, cancel = given.models.info(self.task.role).model, given.controls.cancel
         given.sink(Started(session.id, model, given.permission.mode, self.task.parent))
+        self._prepare_workspace()
         users = uncommitted_paths(self.repo) if self.task.commit else set()
         summarise = weak_summariser(given.config, given.models, given.budget, session.id, cancel)
         text, manifest, notes = context_for(
             self.repo, session, prompt, given, self.loop.room, summarise
         )
-        for note in notes:
+        for note in (*notes, _WARY) if self.workspace.wary else notes:
             self._warn(note)
         with open_extensions(
             self.workspace,
@@ -152,6 +149,15 @@ class _Run:
         self._name_reviewer()
         self._land(users)
 
+    def _prepare_workspace(self) -> None:
+        """Careful mode needs today's landmines. What an earlier run left unfinished is ours now."""
+        try:
+            if self.given.permission.mode is not Mode.PLAN:
+                refresh_landmines(self.repo, self.given.config, self.given.progress)
+        except AtlasError as error:
+            self._warn(f"Careful mode may miss landmines. {error.cause} {error.fix}")
+        self.workspace.adopt(self.session.transcript.unsettled)
+
     def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
         """Doubts go back for a few rounds. A failure then gets one more, with a stronger model."""
         attempt = partial(self._attempt, briefing, extensions)
@@ -178,8 +184,8 @@ class _Run:
         try:
             with primitive_tools(self.workspace, hidden_variables=hidden) as primitives:
                 tools = [*primitives, *extensions.tools, *self.task.tools]
-                tools = offered(tools, self.task, self.given, self.loop.room, self._warn)
-                self.loop.work(briefing, Toolbox(tools, extensions))
+                tools, lean = offered(tools, self.task, self.given, self.loop.room, self._warn)
+                self.loop.work(briefing, Toolbox(tools, extensions, lean=lean))
         finally:
             self.skill = extensions.skill
             if earlier and earlier.tree == working_tree_id(self.repo):
@@ -190,11 +196,12 @@ class _Run:
         return True
 
     def _verify(self) -> Proof | None:
+        changed, is_wanted = self.workspace.changed, self.task.verify and self.settings["verify"]
         careful = bool(self.workspace.careful) and self.task.parent is None
-        if not self.changed or not (careful or (self.task.verify and self.settings["verify"])):
+        if not changed or not (careful or is_wanted):
             return None
         self.loop.notice("verifying", "Running the tests, Polygraph and a receipt on the change.")
-        verify = partial(verify_change, self.repo, self.session.id, self.changed, careful=careful)
+        verify = partial(verify_change, self.repo, self.session.id, changed, careful=careful)
         try:
             permit_checks(self.given.config, self.given.permission)
             proof = verify(python=self.task.python, progress=self._progress)
@@ -220,7 +227,7 @@ class _Run:
         describe = partial(self.loop.ask_weak, "commit-subject.v1", purpose="subject", tokens=300)
         try:
             self.landed = land(
-                self.repo, self.proof, tiers, self.changed, users, describe, wary=wary
+                self.repo, self.proof, tiers, self.workspace.changed, users, describe, wary=wary
             )
         except AtlasError as error:
             self._warn(f"The tier allows a commit, but none was made. {error.cause} {error.fix}")

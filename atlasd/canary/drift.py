@@ -86,7 +86,7 @@ def find_drift(nights: Nights) -> Drift | None:
     rows = np.flatnonzero(moved[:, 0] | (moved.sum(axis=1) >= 2))
     for row in sorted(rows, key=lambda row: -np.sum(whole.z[row] ** 2 * moved[row])):
         held = moved[row] & _holds(nights, before[row], after[row], np.sign(whole.z[row]))
-        shifts = tuple(whole.shift(row, int(column)) for column in np.flatnonzero(held))
+        shifts = tuple(whole.shift(int(row), int(column)) for column in np.flatnonzero(held))
         behaviours = {BY_KEY[each.measure].behaviour or each.measure for each in shifts}
         if PASS_RATE.key in behaviours or len(behaviours) >= 2:
             return Drift(int(onsets[row]), shifts)

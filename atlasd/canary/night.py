@@ -65,8 +65,8 @@ class Night:
     def summary(self) -> str:
         passes = (f"{t.model} passed {t.passed} of {t.judged}" for t in self.turns if t.judged)
         alerts = (f"alert {each.alert} is open" for each in self.models if each.alert)
-        done = [*passes] or ["nothing could be judged"]
-        return "; ".join([*done, *alerts, f"{dollars(self.spent)} spent"])
+        others = (f"{t.model} was not judged" for t in self.turns if not t.judged)
+        return "; ".join([*passes, *others, *alerts, f"{dollars(self.spent)} spent"])
 
 
 def run_night(repo: Repo, config: Config, progress: Progress = silent) -> Night:
@@ -82,7 +82,8 @@ def run_night(repo: Repo, config: Config, progress: Progress = silent) -> Night:
         runner = _Runner(repo, short, night, {key: tasks[key] for key in chosen.tasks}, budget)
         turns: list[Turn] = []
         for binding in sorted(bindings, key=runner.last_turn):
-            note = runner.take_turn(binding, progress, is_first=not any(t.judged for t in turns))
+            is_first = not (budget.used.priced_usd or any(each.judged for each in turns))
+            note = runner.take_turn(binding, progress, is_first=is_first)
             respond(repo, config, binding, len(tasks))
             passes = [each.measures["pass_rate"] for each in runner.judged(binding)]
             turns.append(Turn(binding.name, round(sum(passes)), len(passes), note))
@@ -116,6 +117,15 @@ def _slice_for(repo: Repo, config: Config, tasks: Mapping[str, Task], night: str
     return chosen
 
 
+def _lack_of(binding: Binding) -> str:
+    try:
+        binding.check()
+    except NoModelError as error:
+        return f"{error.cause} {error.fix}"
+    fix = f"Give roles.{binding.role}.price in models.yaml, with 0 if it is free."
+    return "" if price_of(binding) else f"Its price is unknown, so the cap cannot hold it. {fix}"
+
+
 @dataclass(frozen=True)
 class _Runner:
     repo: Repo
@@ -133,25 +143,25 @@ class _Runner:
 
     def last_turn(self, binding: Binding) -> tuple[str, int]:
         """Of two that last ran on one night, the one that the cap cut short goes first."""
-        earlier = self.earlier(binding)
+        earlier = [each for each in self.earlier(binding) if each.usd or each.measures]
         night = earlier[-1].night if earlier else ""
         return night, sum(bool(each.measures) for each in earlier if each.night == night)
 
     def take_turn(self, binding: Binding, progress: Progress, *, is_first: bool) -> str:
         """Returns why it fell short of the whole slice, if it did."""
-        try:
-            model = MeteredModel(self.repo, self.config, binding, self.night)
-        except NoModelError as error:
-            return f"{error.cause} {error.fix}"
-        if price_of(binding) is None:
-            fix = f"Give roles.{binding.role}.price in models.yaml, with 0 if it is free."
-            return f"Its price is unknown, so the cap could not hold it. {fix}"
         earlier, done = self.earlier(binding), {each.task for each in self.judged(binding)}
         # So a cap that covers only part of the slice still gets round all of it.
         last = {each.task: (each.night, bool(each.measures)) for each in earlier}
         due = sorted(self.tasks.keys() - done, key=lambda key: (last.get(key, ("", False)), key))
-        if due and not (is_first or done or self._can_pay(earlier, len(due))):
+        if not due:
+            return ""
+        if lack := _lack_of(binding):
+            unmade = Attempt(binding.identity, self.night, due[0], None, "", 0, {}, lack)
+            records.record_attempts(self.repo, [unmade])
+            return lack
+        if not (is_first or done or self._can_pay(earlier, len(due))):
             return _WAITS
+        model = MeteredModel(self.repo, self.config, binding, self.night)
         problems: list[str] = []
         for count, key in enumerate(due, len(done)):
             progress(f"Trying {binding.name}", count, len(self.tasks))

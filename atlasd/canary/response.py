@@ -56,10 +56,8 @@ def respond(repo: Repo, config: Config, binding: Binding, benchmark_tasks: int) 
 def override(repo: Repo, alert: Alert, *, undo: bool = False) -> None:
     """Accept the model under its present fingerprint, or take that back."""
     if alert.state is not (State.OVERRIDDEN if undo else State.OPEN):
-        raise UsageError(
-            f"{alert.id} is {alert.state}, so there is no need to {'undo' if undo else 'override'}.",
-            "`atlas canary alerts` lists the alerts.",
-        )
+        cause = f"{alert.id} is {alert.state}: nothing to {'undo' if undo else 'override'}."
+        raise UsageError(cause, "`atlas canary alerts` lists the alerts.")
     with _alone(repo):
         fingerprint = last_fingerprint(records.attempts(repo, alert.binding))
         kind = Kind.UNDO if undo else Kind.OVERRIDE

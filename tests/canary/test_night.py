@@ -114,7 +114,7 @@ def test_roles_that_share_a_model_run_it_once_a_night_and_an_unpriced_one_never(
     assert night.run_night(world.repo, world.config).spent == first.spent == pytest.approx(0.06)
     assert len(world.tried) == 6
     assert first.models[0].roles == ["editor", "judge"]
-    assert "Give roles.weak.price" in first.turns[1].note
+    assert "Give roles.weak.price" in first.models[1].nights[-1].problem
 
 
 def test_models_take_turns_when_the_cap_covers_one(world):
@@ -203,3 +203,17 @@ def test_an_override_holds_for_its_fingerprint_only_and_can_be_taken_back(world)
     assert not is_capped()
     world.nights(fingerprint="fp-new")
     assert is_capped()
+
+
+def test_the_command_shows_a_drift_and_overrides_it(world, repository):
+    world.set_up(**WITH_SPARE)
+    assert "No alert is open" in repository.atlas("canary", "override", code=2).err
+    world.drift()
+
+    shown = repository.atlas("canary").out
+    assert "DRIFTED  ollama/main (editor, fp-old)" in shown
+    assert "6/6 6/6 0/6 0/6 0/6" in shown
+    assert repository.atlas("canary", "override", "--json").json["state"] == "overridden"
+    assert world.first_asked == "main"
+    assert "reroute is back" in repository.atlas("canary", "override", "--undo", "fp-old").out
+    assert "no alert for 'DA-0'" in repository.atlas("canary", "alerts", "DA-0", code=2).err

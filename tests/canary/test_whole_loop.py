@@ -97,7 +97,7 @@ def a_day_earlier(text):
 def pass_nights(repo, provider, *, like_the_last=0):
     """Tonight becomes last night, after some more with the same results."""
     provider.billed = 0.0
-    last = records.attempts(repo)[-5:]
+    last = [each for each in records.attempts(repo) if each.measures][-5:]
     dated = {"canary_attempts": "night", "canary_charges": "night", "canary_events": "detail"}
     for more in reversed(range(like_the_last + 1)):
         with open_ledger(repo) as ledger, ledger.transaction():
@@ -111,7 +111,7 @@ def pass_nights(repo, provider, *, like_the_last=0):
 def run_night(shop, provider, *, code):
     night = shop.atlas("canary", "run", "--json", code=code, timeout=900).json
     assert 0 < provider.billed <= night["spent"] + 1e-9 <= CAP
-    return night["turns"][-1] if night["turns"][0]["model"].endswith("spare") else night["turns"][0]
+    return next(each for each in night["turns"] if each["model"].endswith("main"))
 
 
 def kill_in_a_call(shop, provider, *, after):
@@ -139,7 +139,7 @@ def test_a_model_that_turns_bad_is_caught_routed_around_recalled_and_taken_back(
 
         # It turns bad, and writes a bug that nobody checks. One bad night raises nothing.
         main.turn("bad")
-        shop.atlas("run", "--mode", "accept-edits", "Tidy the fee", timeout=900)
+        shop.atlas("run", "--permission-mode", "accept-edits", "Tidy the fee", timeout=900)
         shop.commit(message="Tidy the fee")
         main.billed = 0.0
         assert run_night(shop, main, code=0)["passed"] == 0

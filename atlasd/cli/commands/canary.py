@@ -10,6 +10,7 @@ from atlas_store.config import Config
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import counted
+from atlasd.bench.environments import is_approved
 from atlasd.bench.tasks import ENOUGH_TASKS, stored_tasks
 from atlasd.canary import card, records
 from atlasd.canary.alerts import Alert, State
@@ -45,7 +46,8 @@ def command(ctx: click.Context, as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show the slice, and how each bound model has done on it."""
     repo, config = _here()
-    settings, tasks, chosen = config["canary"], len(stored_tasks(repo)), records.last_slice(repo)
+    settings, chosen = config["canary"], records.last_slice(repo)
+    tasks = sum(is_approved(repo, config, task.setup) for task in stored_tasks(repo))
     models, spent = watched_models(repo, config), records.spent_on(repo, date.today().isoformat())
     if as_json:
         sliced = chosen and {"id": chosen.id, "since": chosen.night, "tasks": chosen.tasks}
@@ -56,7 +58,7 @@ def status(as_json: bool) -> None:
     money = f"{dollars(spent)} of {dollars(settings['max_cost'])} spent tonight"
     say(Styled("ON" if settings["enabled"] else "OFF", "strong"), f"  {money}")
     part = f"; slice {chosen.id} holds {len(chosen.tasks)} of them" if chosen else ""
-    say(f"  The benchmark has {counted(tasks, 'task')}{part}.")
+    say(f"  The benchmark has {counted(tasks, 'usable task')}{part}.")
     if 0 < tasks < ENOUGH_TASKS:
         say("  ", Styled(_LOW_CONFIDENCE, "warn"))
     for model in models:
