@@ -34,8 +34,6 @@ _LATEST = """
 class Run(NamedTuple):
     """A run of Atlas's own agent."""
 
-    started_at: float
-    seconds: float
     status: str
     stop: str
     verdict: str | None
@@ -56,6 +54,8 @@ class Session:
     usd: float | None
     runs: Sequence[Run]
     exemplars: Sequence[Exemplar]
+    is_answered: bool
+    """Whether the run of its last request is known to have ended."""
 
     @cached_property
     def changed_lines(self) -> int | None:
@@ -82,12 +82,7 @@ def ended_sessions(repo: Repo, since: float, now: float, only: str | None = None
             (_session(repo, ledger, agent, session, edits[agent, session]), last)
             for agent, session, last in ledger.rows(_LATEST, asked)
         ]
-    return [each for each, last in found if _has_ended(each, last, now)]
-
-
-def _has_ended(session: Session, last: float, now: float) -> bool:
-    is_over = any(run.started_at + run.seconds >= last for run in session.runs[-1:])
-    return is_over or now - last >= QUIET_SECONDS
+    return [each for each, last in found if each.is_answered or now - last >= QUIET_SECONDS]
 
 
 def _session(
@@ -98,6 +93,7 @@ def _session(
         return [value for (value,) in ledger.rows(query, (session, agent)) if value is not None]
 
     runs = f"SELECT {', '.join(Run._fields)} FROM agent_runs WHERE session = ? ORDER BY started_at"
+    ended = "SELECT max(started_at) FROM agent_runs WHERE session = ?"
     roles = "SELECT DISTINCT role FROM spend WHERE session = ? AND purpose = 'step' ORDER BY 1"
     return Session(
         repo,
@@ -110,4 +106,5 @@ def _session(
         usd=next(iter(column("sum(cost_usd) FROM turns")), None),
         runs=[Run(*row) for row in ledger.rows(runs, (session,))],
         exemplars=edits[-MAX_EXEMPLARS:],
+        is_answered=[ledger.value(ended, (session,))] == column("max(started_at) FROM turns"),
     )

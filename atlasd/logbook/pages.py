@@ -42,6 +42,8 @@ class Sheet:
         own = [fact for fact in facts if page.first <= fact.day <= page.last]
         self._prompts = [fact for fact in own if fact.is_prompt]
         self._facts = {fact.key: fact for fact in own if not fact.is_prompt}
+        reverted = {fact.work for fact in facts if fact.is_reverted}
+        self._standing = {f.key: f for f in facts if not (f.is_prompt or f.work in reverted)}
         self._works: dict[str, list[Fact]] = defaultdict(list)
         for fact in sorted(self._facts.values(), key=lambda f: f.source != Source.CHANGES):
             self._works[fact.work].append(fact)
@@ -77,7 +79,7 @@ class Sheet:
         """Each figure leads to the entries that it counts."""
         if not self._page.is_review:
             return
-        standing = [fact for fact in self._facts.values() if not self._is_reverted(fact)]
+        standing = [fact for fact in self._facts.values() if fact.key in self._standing]
         changes = [fact for fact in standing if fact.source == Source.CHANGES]
         if topics := Counter(fact.topic for fact in changes):
             parts = [_figure(counted(topics[t], *_NOUNS[t]), t) for t in Topic if topics[t]]
@@ -103,7 +105,7 @@ class Sheet:
 
     def _highlights(self) -> Iterator[str]:
         entries = [each for each in self._index.entries if self._stands(each)]
-        told = {self._facts[key].work for each in entries for key in each.facts}
+        told = {self._standing[key].work for each in entries for key in each.facts}
         if self._page.is_review and len(self._works) > HIGHLIGHTS:
             leads = (facts[0] for work, facts in self._works.items() if work not in told)
             plain = (Entry(fact.text, (fact.key,)) for fact in leads if fact.weight > 0)
@@ -111,10 +113,10 @@ class Sheet:
                 :HIGHLIGHTS
             ]
         for rank, entry in enumerate(entries, 1):
-            links = dict.fromkeys(self._facts[key].links[0] for key in entry.facts)
+            links = dict.fromkeys(self._standing[key].links[0] for key in entry.facts)
             yield f"{rank}. {_cited(entry.text, links)}"
         if any(entry in self._index.entries for entry in entries):
-            yield from ("", "A model worded highlights from the entries below.")
+            yield from ("", "A model worded highlights from the linked work.")
         if self._facts.keys() & self._index.condensed:
             yield from ("", "This busy time was condensed: the model saw only its larger changes.")
 
@@ -131,10 +133,11 @@ class Sheet:
         return _cited(fact.text, fact.links, f"{where}{_long(fact.day).rpartition(' ')[0]}, ")
 
     def _stands(self, entry: Entry) -> bool:
-        return all(k in self._facts and not self._is_reverted(self._facts[k]) for k in entry.facts)
-
-    def _is_reverted(self, fact: Fact) -> bool:
-        return self._works[fact.work][0].is_reverted
+        """One that spans weeks stands in the last of them, and in a review that has them all."""
+        if not all(key in self._standing for key in entry.facts):
+            return False
+        keys = sorted(entry.facts, key=lambda key: self._standing[key].day)
+        return all(key in self._facts for key in (keys if self._page.is_review else keys[-1:]))
 
     def _weight(self, entry: Entry) -> float:
         works = {self._facts[key].work for key in entry.facts}
