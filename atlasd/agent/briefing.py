@@ -57,8 +57,8 @@ def context_for(
 
 def offered(
     tools: Sequence[Tool], task: Task, given: Surroundings, room: int, warn: Callable[[str], None]
-) -> list[Tool]:
-    """The tools that are not switched off, and that the mode and the model's window allow."""
+) -> tuple[list[Tool], bool]:
+    """The tools that config, the mode and the model's window allow, and whether that is small."""
     off = [*given.config["agent"]["disabled_tools"], *task.disabled_tools]
     for pattern in off:
         if "*" not in pattern and not any(matching(tool.name, [pattern]) for tool in tools):
@@ -74,5 +74,5 @@ def offered(
     if is_crowded and 0 < len(needed) < len(chosen):
         names = ", ".join(tool.name for tool in needed)
         warn(f"The model's context window has room only for these tools: {names}.")
-        return needed
-    return chosen
+        return needed, True
+    return chosen, is_crowded

@@ -26,7 +26,10 @@ from atlasd.templates import render
 
 _MAX_NUDGES = 2
 _CUT_OFF = "[Atlas] Your reply hit the limit on its length. Go on, in smaller pieces."
-_EMPTY = "[Atlas] Your reply was empty. Call a tool, or give your answer."
+_EMPTY = (
+    "[Atlas] Your reply was empty. If you called a tool, the call could not be read. "
+    "Call a tool, or give your answer."
+)
 
 
 class StoppedError(Exception):
@@ -135,6 +138,8 @@ class Loop:
         if self.answer or message.calls:
             facts = {"model": reply.model, "fingerprint": reply.fingerprint}
             session.add(message, **facts, usage=usage.to_json())
+        else:
+            session.count_silence()
         window = given.models.info(self.role).context_tokens
         figures = (usage.input_tokens, usage.output_tokens, usage.usd, _since(began))
         share = round(max(estimate, usage.tokens) / window, 3)

@@ -1,5 +1,6 @@
 """Checking the agent's change, and saying what was found to the user and to the model."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from atlas_receipts.inquiry import Inquiry
 from atlas_receipts.issuing import CLAIMS, issue_receipt
 from atlas_receipts.records import Record
 from atlas_receipts.signers import take_signer
+from atlas_store import git
 from atlas_store.change import working_change
 from atlas_store.config import Base, Config, load_config
 from atlas_store.progress import Progress
@@ -34,6 +36,7 @@ _ADVICE = {
     "perf_smoke": "Make it as fast as it was.",
 }
 _OLD_FAILURES = "They failed before your change too. If you were to fix them, you are not done."
+_UNSEEN = "Nobody who reviews or clones the change gets them. Remove them, or have git see them."
 _WEAKENED = "Put back what the request does not call for."
 
 
@@ -101,16 +104,38 @@ def verify_change(
     inquiry = Inquiry(repo, config, change, python, progress)
     record = issue_receipt(inquiry, CLAIMS, take_signer(), __version__)
     records.write_file(repo, record)
-    return judge(repo, session, record, files - set(paths), careful=careful)
+    unseen = _ignored(repo, set(paths) - files)
+    return judge(repo, session, record, files - set(paths), unseen, careful=careful)
+
+
+def _ignored(repo: Repo, paths: Collection[str]) -> list[str]:
+    """Those of the paths at which there is a file that git ignores."""
+    there = [path for path in sorted(paths) if os.path.isfile(repo.root / path)]
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    hidden = git.fields(repo.git("ls-files", *options)) if there else []
+    folders = tuple(path for path in hidden if path.endswith("/"))
+    return [path for path in there if path in hidden or path.startswith(folders)]
 
 
 def judge(
-    repo: Repo, session: str, record: Record, foreign: Collection[str], *, careful: bool
+    repo: Repo,
+    session: str,
+    record: Record,
+    foreign: Collection[str],
+    unseen: Sequence[str] = (),
+    *,
+    careful: bool,
 ) -> Proof:
-    """What a receipt means for a run. `foreign` are the files in it that the user changed."""
+    """What a receipt means for a run. `foreign` are the files in it that the user changed.
+
+    `unseen` are the agent's files that it leaves out, although its tests ran beside them.
+    """
     claims = [claim for claim in record.receipt.claims if claim.name != "context_provenance"]
     failures = [doubt for claim in claims for doubt in _failure(claim, foreign)]
     warnings = [doubt for claim in claims for doubt in _warnings(claim, foreign)]
+    if unseen:
+        summary = f"the tests may rely on files that git ignores: {a_few(unseen)}"
+        warnings.append(Doubt(summary, _UNSEEN, ()))
     proved = [_line(claim) for claim in claims if claim.status is Status.PASS]
     failed = [_line(claim) for claim in claims if claim.status is Status.FAIL]
     unproved = [doubt.summary for doubt in warnings]
@@ -125,8 +150,9 @@ def judge(
     if foreign:
         unproved.append(f"the receipt also covers your own edits to {a_few(sorted(foreign))}")
     standing = proof_by(repo, record)
-    if careful and not standing.holds:
-        failed.append(f"careful mode needs a proved change, but {standing.reason}")
+    if careful and (unseen or not standing.holds):
+        lack = "a part of it is ignored by git" if standing.holds else standing.reason
+        failed.append(f"careful mode needs a proved change, but {lack}")
         verdict = Verdict.FAILED
     elif any(claim.status is Status.FAIL and claim.name in _BREAKING for claim in claims):
         verdict = Verdict.FAILED

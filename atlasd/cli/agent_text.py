@@ -157,7 +157,9 @@ def _next_step(result: Result) -> str:
 def _show_outcome(event: ToolAnswered, *, with_diff: bool) -> None:
     if event.failed or event.name == "bash":
         lines = event.text.rstrip().splitlines()
-        for line in lines[-_OUTPUT_LINES_SHOWN:]:
+        # A command tells how it went at the end, and an error gives its cause first.
+        is_output = event.name in ("bash", "job")
+        for line in lines[-_OUTPUT_LINES_SHOWN:] if is_output else lines[:_OUTPUT_LINES_SHOWN]:
             say("  ", Styled(line[: 3 * _SUBJECT_CHARACTERS], "warn" if event.failed else "faint"))
     if with_diff:
         lines = [

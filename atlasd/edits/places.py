@@ -68,7 +68,8 @@ def is_project_file(path: str) -> bool:
 
 def is_environment(folder: Path) -> bool:
     """Whether it is a Python environment. To patch pytest there would show in no diff."""
-    return os.path.exists(folder / "pyvenv.cfg") and os.path.lexists(folder / "bin/python")
+    is_marked = folder.name in (".venv", "venv") or os.path.exists(folder / "pyvenv.cfg")
+    return is_marked and os.path.lexists(folder / "bin/python")
 
 
 def is_memory(path: str) -> bool:

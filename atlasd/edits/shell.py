@@ -11,15 +11,11 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Self
 
-from atlas_miners.provenance.shell import before_shell
 from atlas_store.errors import UsageError
-from atlas_store.ledger import open_ledger
 from atlas_verify.sandbox import Sandbox
 from atlasd.edits.aftermath import Aftermath, Watch, is_restrained
 from atlasd.edits.cause import Cause
-from atlasd.edits.checkpoints import Checkpoints
-from atlasd.edits.disk import exclusively
-from atlasd.edits.enclosure import enclose, find_bash, frozen_paths, programs_of
+from atlasd.edits.enclosure import enclose, find_bash, programs_of
 from atlasd.edits.permission import Action, RefusedError, Request
 from atlasd.edits.places import is_passable
 from atlasd.edits.process import Process
@@ -86,7 +82,7 @@ class Shell:
         job.process.stop()
         is_first = job in self._unfinished
         self._unfinished.discard(job)
-        return job.watch.settle(self._listing()) if job.watch and is_first else Aftermath()
+        return job.watch.settle(self._listing) if job.watch and is_first else Aftermath()
 
     def _permit(self, command: str, cause: Cause, sandbox: Sandbox) -> Ruling:
         permission, grants = self.workspace.permission, sandbox.grants
@@ -113,17 +109,19 @@ class Shell:
         return ruling
 
     def _watch(self, command: str, cause: Cause, is_confined: bool, in_background: bool) -> Watch:
-        repo = self._repo
         # Only what exists can be mounted read-only. Git does not see an empty folder.
-        repo.project_path().mkdir(exist_ok=True)
-        with exclusively(repo), open_ledger(repo) as ledger:
-            listing = self._listing()
-            self._snapshot = Snapshot.take(repo, listing, self._snapshot)
-            since = Checkpoints(repo, ledger).latest()
-        before_shell(repo, cause.call, command, repo.root)
-        frozen = frozen_paths(repo.root, listing, self._is_restrained) if is_confined else []
-        folders = {path: os.stat((repo.root / path).parent).st_ino for path in frozen}
-        return Watch(self.workspace, command, cause, self._snapshot, since, folders, in_background)
+        self._repo.project_path().mkdir(exist_ok=True)
+        watch = Watch.begin(
+            self.workspace,
+            command,
+            cause,
+            self._listing,
+            earlier=self._snapshot,
+            freezing=self._is_restrained if is_confined else None,
+            in_background=in_background,
+        )
+        self._snapshot = watch.snapshot
+        return watch
 
     def _sandbox(self, frozen: tuple[str, ...] | None) -> Sandbox:
         if frozen not in self._sandboxes:

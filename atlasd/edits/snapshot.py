@@ -1,7 +1,7 @@
 """Finding what a command changed, by comparing the worktree before and after it.
 
 Git holds the bytes of the files that match its index, so only the others are read beforehand.
-Ignored files and the insides of submodules are not watched.
+Submodules are not watched, nor are ignored files, but for those that a test run would pick up.
 """
 
 import io
@@ -25,6 +25,8 @@ MAX_BYTES = 200_000_000
 _COARSEST_CLOCK_NANOSECONDS = 2_000_000_000
 """A file that is written twice within one tick of its disk's clock can keep its stamp."""
 _SUBMODULE = "160000"
+_STEERING = (".py", ".pth", ".ini", ".cfg", ".toml")
+_ENTRANCES = ("__init__.py", "__main__.py", "conftest.py")
 
 
 class Stamp(NamedTuple):
@@ -69,7 +71,9 @@ class Listing:
         nested = {path for path, about in tracked.items() if about[1] == _SUBMODULE}
         nested |= {path for path in dirty if path.endswith("/")}
         policies = (f"{PROJECT_FOLDER}/{document}.yaml" for document in DOCUMENTS)
-        files = {*tracked, *dirty, *policies, *filter(is_wanted, ignored)} - nested
+        wanted = [path for path in ignored if path.endswith(_STEERING) or is_wanted(path)]
+        wanted += [path + name for path in ignored if path.endswith("/") for name in _ENTRANCES]
+        files = {*tracked, *dirty, *policies, *wanted} - nested
         # Under any other tag, git has been told not to look at the file.
         blobs = {p: about[2] for p, about in tracked.items() if about[0] == "H" and p not in dirty}
         return cls(

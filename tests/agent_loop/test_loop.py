@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from atlas_store.errors import UsageError
 from atlasd.agent.briefing import system_prompt
 from atlasd.agent.compaction import messages_to_keep
+from atlasd.agent.events import Replied
 from atlasd.agent.repetition import STOP_AT, Repetition
 from atlasd.agent.sessions.store import transcripts
 from atlasd.agent.tool import Outcome
@@ -105,6 +106,8 @@ def test_steering_reaches_the_model_even_while_it_gives_its_answer(stage):
 def test_a_reply_that_is_cut_off_or_empty_is_never_taken_for_done(stage):
     cut = Reply(say("I will now"), Usage(), "fake", "scripted", finish="length")
     assert stage.run(cut, say(""), say("All of it.")).answer == "All of it."
+    assert "the call could not be read" in stage.last_told
+    assert [each.step for each in stage.events if isinstance(each, Replied)] == [1, 2, 3]
     assert stage.run(cut, cut, cut).status == "failed"
 
 
@@ -152,6 +155,17 @@ def test_a_small_window_is_offered_only_the_four_primitives(stage):
     stage.run(models=FakeModels(context_tokens=4000))
     offered = {spec.name for spec in stage.models.requests[0].tools}
     assert offered == {"read", "write", "edit", "bash"}
+
+
+def test_a_small_window_is_offered_an_optional_argument_once_an_answer_names_it(stage):
+    models = FakeModels(call("write", path="a", content="a"), context_tokens=4000)
+    stage.run(models=models, careful=True)
+    first, second = (
+        {spec.name: [*spec.parameters["properties"]] for spec in request.tools}
+        for request in models.requests
+    )
+    assert (first["write"], first["bash"]) == (["path", "content"], ["command"])
+    assert second == {**first, "write": ["path", "content", "plan"]}
 
 
 def test_an_overflow_is_compacted_once_even_with_no_summary_and_then_given_up(stage):

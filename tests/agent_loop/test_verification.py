@@ -6,14 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from atlas_miners.scars.current import refresh_landmines
 from atlas_receipts import issuing, records
 from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.trust.rules import Policy
 from atlas_receipts.trust.tiers import Earned, Tiers
-from atlasd.agent import verification
+from atlasd.agent import run, verification
 from atlasd.edits import workspace
 from atlasd.models.asking import CancelledError
 from tests.agent_loop.stage import CALC
+from tests.miners.scars.story import scarred
 from tests.scripted_model import FINGERPRINT, FakeModels, call, say
 
 FAULTS = {"broken": "lint_type_build", "untested": "mutation_touched"}
@@ -110,6 +112,26 @@ def test_careful_mode_verifies_unasked_and_fails_on_a_survivor(stage, checks, ea
     result = stage.run(*writes("untested"), verify=False)
     assert result.status == "failed"
     assert "careful mode" in result.verification.failed[-1]
+
+
+def test_a_landmine_is_found_without_a_context_and_stays_careful_on_resuming(
+    stage, checks, monkeypatch
+):
+    monkeypatch.setattr(run, "refresh_landmines", refresh_landmines)
+    scarred(stage.repository)
+    edit = {"path": "cart.py", "old": "+ fee", "new": "+ untested"}
+    first = stage.run(call("edit", **edit), call("edit", **edit, plan="Test it."), CancelledError())
+    assert "Careful mode applies, so nothing was changed" in stage.last_told
+    result = stage.run(prompt="", session=first.session, verify=False)
+    assert (result.status, result.changed) == ("failed", ("cart.py",))
+    assert "careful mode" in result.verification.failed[-1]
+
+
+def test_a_change_that_git_sees_only_in_part_is_not_called_verified(stage, checks):
+    stage.repository.commit({".gitignore": "conftest.py\n"})
+    result = stage.run(call("write", path="conftest.py", content=""), *writes("good"), verify=True)
+    assert result.verification.verdict == "doubtful"
+    assert "files that git ignores: conftest.py" in stage.last_told
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import pytest
 from atlas_miners.provenance.why import explain
 from atlas_miners.scars.survey import survey
 from atlas_store.locks import is_locked
+from atlas_verify.projects import detect_projects
 from atlasd.edits.undo import undo_latest, undo_turn
 from tests.builder import eventually
 from tests.edits.desk import (
@@ -82,6 +83,31 @@ def test_what_would_run_unseen_is_read_only(repository):
         said = use("bash", command="touch .hooks/x inner/.git/x .venv/x").text
         assert use("write", path=".venv/x.pth", content="x").refused
     assert said.count("Read-only file system") == 3
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mkdir -p .venv/bin; cp /bin/true .venv/bin/python; chmod a-w .venv/bin",
+        "mkdir -p venv/bin; echo '*' > venv/.gitignore; ln -s /bin/true venv/bin/python",
+        "ln -s ../elsewhere .venv",
+    ],
+)
+def test_an_interpreter_that_a_command_makes_does_not_run_the_tests(repository, command):
+    repository.commit({".gitignore": ".venv\n", "pyproject.toml": "", "a.py": ""})
+    (elsewhere := repository.root.parent / "elsewhere/bin").mkdir(parents=True)
+    (elsewhere / "python").touch()
+    with tools_of(workspace_of(repository, "bypass")) as use:
+        assert "it was set aside" in use("bash", command=command).text
+    assert [project.python for project in detect_projects(repository.repo)] == [None]
+    assert (elsewhere / "python").exists()
+
+
+def test_ignored_files_that_a_test_run_would_pick_up_count_as_changes(repository):
+    repository.commit({".gitignore": "conftest.py\npytest/\n*.log\n"})
+    command = "mkdir pytest; touch conftest.py pytest/__main__.py run.log"
+    with tools_of(workspace_of(repository, "bypass")) as use:
+        assert use("bash", command=command).changed == ("conftest.py", "pytest/__main__.py")
 
 
 def test_no_key_and_nothing_of_atlas_home_reaches_the_shell(repository, home, monkeypatch):

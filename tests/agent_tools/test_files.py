@@ -82,6 +82,8 @@ def test_whitespace_is_forgiven_and_the_new_text_is_indented_to_fit(text, old, n
         (NESTED, "2\t    if x:", "line numbers"),
         (NESTED, "", "empty"),
         (NESTED, "\t\n", "not found"),
+        ("a = 1\nb = 2\n", "invented", "holds just this:\na = 1\nb = 2"),
+        pytest.param("a = 1\n" * 500, "invented", "Read the file", id="long"),
     ],
 )
 def test_an_edit_needs_exactly_one_match(text, old, said):
@@ -93,7 +95,7 @@ def test_an_edit_needs_exactly_one_match(text, old, said):
 def test_read_pages_through_a_file_and_names_what_it_cannot_show(repository, use):
     repository.write({"a": "one\r\ntwo\r\nthree", "d/wide": "x" * 9000, "d/bin": b"\0", "e": ""})
     page = use("read", path="a", offset=2, limit=1).text
-    assert page == "2\ttwo\n[Lines 2 to 2 of 3. Go on with offset 3.]"
+    assert page == "2\ttwo\n[Lines 2 to 2 of 3. Go on with `offset` 3.]"
     said = {"d/wide": "7,000 more", "d/bin": "binary", "d": "bin", "e": "empty", "f": "no file"}
     for path, words in said.items():
         assert words in use("read", path=path).text

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
 from atlas_miners.escaping import on_one_line
+from atlas_miners.scars.at_hand import landmines_in
+from atlas_miners.scars.current import refresh_landmines
 from atlas_miners.scars.landmine import ALARMING, Landmine
 from atlas_miners.scars.landmine import Kind as ScarKind
-from atlas_miners.scars.survey import survey
+from atlas_miners.scars.stored import last_mined
 from atlas_store import git
 from atlas_store.config import Config
 from atlas_store.progress import Progress
@@ -15,6 +17,7 @@ from atlas_store.words import a_few
 from atlas_verify.projects import load_projects
 from atlasd.agent.context.pieces import Kind, Piece
 from atlasd.agent.context.places import Place
+from atlasd.edits.disk import version_at
 from atlasd.scars_text import summary
 
 _CHANGED_SHOWN, _PROJECTS_SHOWN, _RELATIVES, _LANDMINES, _SCARS = 10, 3, 4, 4, 2
@@ -66,8 +69,11 @@ def landmines(
             for place in places
         )
 
-    # Also without a place: careful mode goes by what the last survey found.
-    found = [each for each in survey(repo, config, None, progress).landmines if each.level]
+    refresh_landmines(repo, config, progress)
+    riskiest = (last_mined(repo) or {}).get("landmines", [])[: 2 * _LANDMINES]
+    paths = {place.path for place in places} or {each["path"] for each in riskiest}
+    versions = {path: version_at(repo.root, path) for path in paths}
+    found = landmines_in(repo, {path: each.content for path, each in versions.items() if each})
     inside = [each for each in found if is_inside(each)]
     beside = [
         each

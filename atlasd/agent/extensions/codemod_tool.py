@@ -12,8 +12,8 @@ from atlas_miners.codemods.sweep import Source, Sources, plan, plan_file
 from atlas_miners.syntax.languages import language_of
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.words import a_few, counted
-from atlasd.agent.extensions.watching import cause_of
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
+from atlasd.agent.tools.calls import cause_of
 from atlasd.codemods.offering import offer
 from atlasd.codemods.shelf import readable, shelved
 from atlasd.edits import Workspace
@@ -85,7 +85,7 @@ class CodemodTool:
         under = [self._existing(each) for each in call.arguments.get("paths", ())]
         sources = Sources(self._repo, self._workspace.config, under)
         # No model wrote these lines.
-        cause = replace(cause_of(TOOL, call), model=None, fingerprint=None)
+        cause = replace(cause_of(call, TOOL), model=None, fingerprint=None)
         done = offer(self._workspace, found, sources, cause)
         return Outcome(done.text, refused=bool(done.withheld), changed=done.applied, diff=done.diff)
 

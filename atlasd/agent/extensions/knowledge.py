@@ -11,8 +11,8 @@ from atlas_store.errors import AtlasError, UsageError
 from atlas_verify.sandbox import probe
 from atlasd.agent.context.instructions import OWN_FILE
 from atlasd.agent.context.summaries import Summarise, subject_at, summary_of
-from atlasd.agent.extensions.watching import cause_of
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
+from atlasd.agent.tools.calls import cause_of
 from atlasd.edits import Action, Consent, Edit, Mode, RefusedError, Request, Workspace
 from atlasd.queries import QUERIES, Asking, Query
 
@@ -80,7 +80,7 @@ def remember_tool(workspace: Workspace) -> Tool:
         edit = Edit(OWN_FILE, before, reduce(_with_note, [*waiting, note], before))
         earlier = list(workspace.proposals)
         try:
-            written = workspace.write([edit], cause_of("remember", call), consent=Consent.ASK)
+            written = workspace.write([edit], cause_of(call, "remember"), consent=Consent.ASK)
         except RefusedError as refusal:
             # A note is beside the task, which is not blocked for want of it.
             if patches := [each for each in workspace.proposals if each not in earlier]:

@@ -21,10 +21,10 @@ from atlasd.agent.extensions.knowledge import query_tools, remember_tool, summar
 from atlasd.agent.extensions.servers import configured_servers
 from atlasd.agent.extensions.skill_tool import SkillLoader
 from atlasd.agent.extensions.skills import find_skills
-from atlasd.agent.extensions.watching import cause_of, watched
 from atlasd.agent.tool import Call, Tool
+from atlasd.agent.tools.calls import cause_of
 from atlasd.edits import Mode, Workspace
-from atlasd.edits.aftermath import is_restrained
+from atlasd.edits.aftermath import is_restrained, watched
 from atlasd.edits.cause import new_id
 from atlasd.edits.enclosure import enclose, frozen_paths, programs_of
 from atlasd.edits.snapshot import Listing
@@ -81,7 +81,7 @@ class Extensions:
         fire = partial(self._hooks.fire, Event.AFTER_TOOL, **details)
         # No model wrote what a hook writes.
         own = Call({}, new_id(), self._hooks.facts["session_id"], call.step if call else 0)
-        reaction, after = watched(self._workspace, cause_of("hook", own), fire)
+        reaction, after = watched(self._workspace, cause_of(own, "hook"), fire)
         changed = [f"A hook then changed {path}." for path in after.written.paths]
         return reaction + Reaction(added="\n".join([*changed, *after.put_back])) + nearby
 

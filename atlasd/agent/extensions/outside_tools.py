@@ -17,9 +17,10 @@ from referencing.jsonschema import DRAFT202012
 from atlas_store.errors import AtlasError
 from atlasd.agent.extensions.mcp_client import Connection, RemoteTool, connect
 from atlasd.agent.extensions.servers import Server
-from atlasd.agent.extensions.watching import cause_of, watched
 from atlasd.agent.tool import Call, Outcome, Tool
+from atlasd.agent.tools.calls import cause_of
 from atlasd.edits import Action, Mode, Permission, RefusedError, Request, Workspace
+from atlasd.edits.aftermath import watched
 
 _NAME_CHARACTERS = 64
 """What providers accept."""
@@ -104,7 +105,7 @@ def _use(workspace: Workspace, connection: Connection, tool: str, call: Call) ->
         text, failed = ask()
         return Outcome(_bounded(text), failed)
     _permit(workspace.permission, server, tool, call)
-    (text, failed), after = watched(workspace, cause_of(agent_name(server, tool), call), ask)
+    (text, failed), after = watched(workspace, cause_of(call, agent_name(server, tool)), ask)
     text = "\n".join([_bounded(text), *after.put_back])
     return Outcome(text, failed, after.is_refused, after.written.paths, after.written.diff)
 

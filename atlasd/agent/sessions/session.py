@@ -49,6 +49,11 @@ class Session:
         self.steps += isinstance(message, AssistantMessage)
         self._add(message, **facts)
 
+    def count_silence(self) -> None:
+        """An empty reply is a step too, but no message: providers refuse one that is empty."""
+        self.steps += 1
+        self.note("silence")
+
     def compact(self, summary: str, kept: int) -> None:
         """Put a summary in place of all but the last `kept` messages. The file keeps them all."""
         self.messages = summarised(self.messages, summary, kept)

@@ -20,7 +20,7 @@ FILE_NAME = "transcript.jsonl"
 LOCK_NAME = "transcript.lock"
 
 Record = dict[str, Any]
-"""Of type `session`, `queued`, `context`, `message`, `compaction` or `result`."""
+"""Of type `session`, `queued`, `context`, `message`, `silence`, `compaction` or `result`."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Transcript:
     def steps(self) -> int:
         """How many replies the model has given."""
         replies = (each for each in self.of("message") if each["message"]["role"] == "assistant")
-        return max((int(each["step"]) for each in replies), default=0)
+        return max((int(each["step"]) for each in (*replies, *self.of("silence"))), default=0)
 
     @property
     def requests(self) -> list[str]:

@@ -21,7 +21,7 @@ def cause_of(call: Call, tool: str) -> Cause:
         call.step,
         call.model,
         call.fingerprint,
-        plan=call.arguments.get("plan", ""),
+        plan=str(call.arguments.get("plan") or ""),
         reasoning=call.reasoning,
     )
 

@@ -169,5 +169,5 @@ def _numbered(text: str, first: int, limit: int) -> str:
             break
         rows.append(row)
     if (last := first + len(rows) - 1) < len(lines):
-        rows.append(f"[Lines {first} to {last} of {len(lines)}. Go on with offset {last + 1}.]")
+        rows.append(f"[Lines {first} to {last} of {len(lines)}. Go on with `offset` {last + 1}.]")
     return "\n".join(rows)

@@ -9,6 +9,7 @@ from atlasd.agent.tools.rewriting import split
 
 _MAX_HINTED_LINES = 5000
 _MAX_HINT_CHARACTERS = 200
+_SHORT_FILE_CHARACTERS = 1500
 _LINE_NUMBER = re.compile(r"\s*\d+\t")
 _TAB_STOPS = (4, 2, 8)
 
@@ -88,6 +89,9 @@ def _ambiguous(count: int, indexes: Sequence[int]) -> UsageError:
 
 def _absent(lines: Sequence[str], wanted: Sequence[str]) -> UsageError:
     fix = "Read the file, and copy the text with its indentation."
+    if len(text := "".join(lines)) <= _SHORT_FILE_CHARACTERS:
+        # A small model does not read when it is told to, and invents `old` again.
+        fix = f"Copy it from the file, which holds just this:\n{text}"
     stripped = [line.strip()[:_MAX_HINT_CHARACTERS] for line in lines[:_MAX_HINTED_LINES]]
     asked = [line.strip()[:_MAX_HINT_CHARACTERS] for line in wanted]
     strays = [line for line in asked if line and line not in stripped]

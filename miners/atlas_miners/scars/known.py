@@ -39,9 +39,12 @@ def as_document(landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> dict
     }
 
 
-def remember(repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str]) -> None:
-    """Keep them for the hook."""
-    write_atomically(stored_path(repo), json.dumps(as_document(landmines, blobs)).encode())
+def remember(
+    repo: Repo, landmines: Sequence[Landmine], blobs: Mapping[str, str], basis: object = None
+) -> None:
+    """Keep them for the hooks and the agent, with what they rest on."""
+    document = {**as_document(landmines, blobs), "basis": basis}
+    write_atomically(stored_path(repo), json.dumps(document).encode())
 
 
 def known_landmines(repo: Repo, patch: Sequence[FilePatch]) -> list[Landmine] | None:

@@ -10,6 +10,7 @@ from atlas_miners.coupling.formatting import ignored_revisions
 from atlas_miners.history import History, query_history
 from atlas_miners.index import Index, query
 from atlas_miners.scars import dismissals, known
+from atlas_miners.scars.current import basis_of
 from atlas_miners.scars.edits import edits_of
 from atlas_miners.scars.features import YEAR
 from atlas_miners.scars.incidents import read_incidents, with_rejections
@@ -107,7 +108,8 @@ def survey(
         found = _survey(ground, ground.sources.working(), steps, as_of, uncommitted)
         if as_of is None and steps:
             committed = _at(ground, steps, steps[0].commit) if is_dirty else found
-            known.remember(repo, committed.landmines, committed.blobs)
+            basis = basis_of(repo, steps[0].commit)
+            known.remember(repo, committed.landmines, committed.blobs, basis)
         ranked = {(each.path, each.symbol, each.start_line) for each in found.landmines}
         rest = [each for each in ground.sources.every_function() if each[:3] not in ranked]
         every = [*found.landmines, *(Landmine(*each, 0, 0, (), ()) for each in rest)]
@@ -126,7 +128,7 @@ def survey_at(repo: Repo, config: Config, commit: str | None, progress: Progress
         is_known = any(step.commit == commit for step in steps)
         found = _at(ground, steps, commit if is_known else steps[0].commit)
         if commit == steps[0].commit:
-            known.remember(repo, found.landmines, found.blobs)
+            known.remember(repo, found.landmines, found.blobs, basis_of(repo, commit))
         return found
 
     return on_ground(repo, config, ask, progress)
