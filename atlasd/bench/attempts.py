@@ -2,14 +2,17 @@
 
 import math
 import os
+import shlex
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from atlas_store import git
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError, UsageError
+from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.command_runner.transcript import Transcript
 from atlas_verify.sandbox import Grants, Sandbox, Support
@@ -85,7 +88,7 @@ def attempt_approved(
     controls, work = controls or agent.Controls(), Attempt(Verdict.UNJUDGED, usd=0.0)
     prompt = render("prompts/bench-task.v1.txt", statement=task.statement)
     try:
-        with staged(repo, config, task, _HISTORY_COMMITS) as stage:
+        with staged(repo, config, task, controls.cancel, _HISTORY_COMMITS) as stage:
             started = time.monotonic()
             if entrant.binding:
                 models = models or OneModel(repo, config, entrant.binding)
@@ -147,7 +150,10 @@ def _by_model(
     result = run_agent(stage.repo, agent.Task(prompt, disabled_tools=_TOOLS_OFF), given)
     error = witness.error
     is_outage = isinstance(error, ModelError) and not isinstance(error, ContextOverflowError)
-    is_void = is_outage or result.stop is Stop.INTERRUPTED or not witness.replies
+    last = witness.replies[-1] if witness.replies else None
+    # An error that follows a sound call of a tool is Atlas's or the machine's.
+    is_ours = result.stop is Stop.ERROR and not error and last and last.message.calls
+    is_void = is_outage or is_ours or result.stop is Stop.INTERRUPTED or not last
     return Attempt(
         Verdict.UNJUDGED if is_void else Verdict.UNRESOLVED,
         error.cause if error and result.stop is not Stop.INTERRUPTED else result.reason,
@@ -175,8 +181,9 @@ def _by_command(
         "ATLAS_BENCH_MAX_COST": f"{budget.caps.usd or 0:g}",
     }
     if python := stage.project.python:
-        environment["PYTHONPATH"] = grants.environment(offline=False)["PYTHONPATH"]
-        environment["PATH"] = f"{os.path.dirname(python)}:{environment.get('PATH', os.defpath)}"
+        shims = root.parent / f"{root.name}.bin"
+        _write_shims(shims, python, grants.environment(offline=False)["PYTHONPATH"])
+        environment["PATH"] = f"{shims}:{environment.get('PATH', os.defpath)}"
     done = Sandbox(Support(None, "", ""), grants, environment).run(
         ["/bin/sh", "-c", command],
         cwd=root,
@@ -196,3 +203,10 @@ def _by_command(
     # One that fails and leaves the files as they were is more likely logged out than beaten.
     is_void = done.code in _CANNOT_START or not stage.repo.git("status", "--porcelain")
     return Attempt(Verdict.UNJUDGED if is_void else Verdict.UNRESOLVED, said, usd=usd)
+
+
+def _write_shims(folder: Path, python: str, import_path: str) -> None:
+    """An agent that is itself written in Python must not import the copy's code. Its tests must."""
+    for name, words in {"python": "", "python3": "", "pytest": "-m pytest"}.items():
+        line = f'PYTHONPATH={shlex.quote(import_path)} exec {shlex.quote(python)} {words} "$@"'
+        write_atomically(folder / name, os.fsencode(f"#!/bin/sh\n{line}\n"), mode=0o755)

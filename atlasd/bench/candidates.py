@@ -21,8 +21,8 @@ _REBASE_SECONDS = 10
 """A rebase stamps its commits within moments of each other."""
 _CONTAINERS = {"src", "lib", "app", "pkg", "internal", "packages", "crates", "main", "java"}
 _KINDS = (
-    ("fix", r"\b(fix\w*|bug\w*|regression|crash\w*|incorrect\w*|wrong\w*|broken)\b"),
-    ("feature", r"\b(feat\w*|add(s|ed)?|support\w*|implement\w*|allow\w*|introduc\w*|new)\b"),
+    ("fix", r"\b(fix(e[sd])?|bug(s|fix)?|regression|crash\w*|incorrect\w*|wrong\w*|broken)\b"),
+    ("feature", r"\b(feat\w*|add(s|ed)?|support\w*|implement\w*|allow\w*|introduc\w*)\b"),
 )
 
 

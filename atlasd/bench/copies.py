@@ -8,6 +8,8 @@ from atlas_miners.roles import is_test
 from atlas_store import git
 from atlas_store.repo import Repo
 
+_NO_LFS = {"GIT_LFS_SKIP_SMUDGE": "1"}
+"""The copy has no remote to fetch large files from."""
 _SNAPSHOTS = (".snap", ".ambr")
 
 
@@ -20,7 +22,9 @@ def isolate(source: Path, commit: str, folder: Path, depth: int | None = None) -
     options = ("-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--keep")
     reach = f"--depth={depth}" if depth else "--update-shallow"
     git.run(folder, "fetch", *options, reach, str(source.resolve()), commit)
-    git.run(folder, "-c", f"core.hooksPath={os.devnull}", "reset", "-q", "--hard", commit)
+    git.run(
+        folder, "-c", f"core.hooksPath={os.devnull}", "reset", "-q", "--hard", commit, env=_NO_LFS
+    )
     return Repo.discover(folder)
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from threading import Event
 
 from atlas_store import git
 from atlas_store.config import Config
@@ -76,13 +77,15 @@ def overlaid(config: Config, **sections: Mapping[str, object]) -> Config:
 
 
 @contextmanager
-def staged(repo: Repo, config: Config, task: Task, depth: int = 1) -> Iterator[Stage]:
+def staged(
+    repo: Repo, config: Config, task: Task, cancel: Event, depth: int = 1
+) -> Iterator[Stage]:
     """The task's base. The sandbox shows its code the dependencies, and no more of `repo`."""
     python = _python(repo, task)
     with throwaway_folder() as folder:
         copy = isolate(repo.root, task.base, folder / repo.root.name, depth)
         if task.setup:
-            lender, paths = _installed(repo, config, task, python)
+            lender, paths = _installed(repo, config, task, python, cancel)
             python = python and lender.with_name("venv") / "bin" / "python"
         else:
             lender = repo.root
@@ -131,7 +134,7 @@ def _config_in(copy: Repo, config: Config, task: Task, project: Project) -> Conf
 
 
 def _installed(
-    repo: Repo, config: Config, task: Task, python: Path | None
+    repo: Repo, config: Config, task: Task, python: Path | None, cancel: Event
 ) -> tuple[Path, list[str]]:
     """The tree in which the set-up ran, and what it left. Equal manifests share one."""
     rows = git.fields(repo.git("ls-tree", "-r", "-z", task.commit))
@@ -149,14 +152,20 @@ def _installed(
             _prune(cache)
             remove(listing)
             remove(folder)
-            left = _set_up(repo, config, task, python, folder, date)
+            left = _set_up(repo, config, task, python, folder, date, cancel)
             write_atomically(listing, json.dumps(left).encode())
         listing.touch()
         return folder / "tree", json.loads(listing.read_bytes())
 
 
 def _set_up(
-    repo: Repo, config: Config, task: Task, python: Path | None, folder: Path, date: str
+    repo: Repo,
+    config: Config,
+    task: Task,
+    python: Path | None,
+    folder: Path,
+    date: str,
+    cancel: Event,
 ) -> list[str]:
     tree = isolate(repo.root, task.commit, folder / "tree", depth=1)
     variables = [*config["sandbox"]["variables"], *_WAYS_TO_REGISTRIES]
@@ -167,7 +176,9 @@ def _set_up(
     if python:
         script = f"{shlex.quote(str(python))} -m venv {venv}\n. {venv}/bin/activate\n{script}"
     argv, env = ["/bin/sh", "-ec", script], {"ATLAS_TASK_DATE": date}
-    done = box.run(argv, cwd=tree.root / task.project, seconds=_SETUP_SECONDS, env=env)
+    done = box.run(
+        argv, cwd=tree.root / task.project, seconds=_SETUP_SECONDS, env=env, cancelled=cancel
+    )
     if done.code or done.timed_out:
         remove(folder)
         raise SetupError(f"`{task.setup}` failed:\n{Transcript.of(done).ending}", "Mend it.")

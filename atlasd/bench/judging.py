@@ -4,9 +4,11 @@ import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from threading import Event
 
 from atlas_store.change import Change
 from atlas_store.config import Config
+from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
 from atlas_verify.polygraph.command_runner.narrowing import narrowed
@@ -16,7 +18,7 @@ from atlas_verify.suite.observation import Plan, observe
 from atlas_verify.suite.results import WHOLE_SUITE, Outcome, Side, SuiteRun
 from atlas_verify.suite.tools import missing_tool, suite_command, unittest_instead
 from atlas_verify.suite.workbench import Workbench
-from atlasd.bench.copies import is_deciding, patch_between
+from atlasd.bench.copies import is_deciding, is_solving, patch_between
 from atlasd.bench.environments import staged
 from atlasd.bench.tasks import Task
 
@@ -51,14 +53,16 @@ class Judge:
 
 
 @contextmanager
-def judge_of(repo: Repo, config: Config, task: Task, patch: bytes) -> Iterator[Judge]:
+def judge_of(
+    repo: Repo, config: Config, task: Task, patch: bytes, cancel: Event
+) -> Iterator[Judge]:
     """The patch must leave the tests alone."""
-    with staged(repo, config, task) as stage:
+    with staged(repo, config, task, cancel) as stage:
         for each in (patch, patch_between(repo, (task.base, task.commit), is_deciding)):
             if each:
                 stage.repo.git("apply", "--index", "--whitespace=nowarn", stdin=each)
         bench = Workbench(stage.repo, stage.config, _NO_CHANGE, None, ())
-        bench.seconds = config["bench"]["test_seconds"]
+        bench.seconds, bench.cancel = config["bench"]["test_seconds"], cancel
         yield Judge(bench, stage.project, task)
 
 
@@ -81,8 +85,24 @@ def has_failed(run: SuiteRun, name: str) -> bool:
 
 
 def shortfall(repo: Repo, config: Config, task: Task, patch: bytes) -> str:
-    """Why a patch does not resolve a task. Empty if it does."""
-    with judge_of(repo, config, task, patch) as judge:
+    """Why a patch does not resolve a task. Empty if it does.
+
+    Raises `AtlasError` if the real change fails too, as when the dependencies have moved on.
+    """
+    fault = _fault(repo, config, task, patch)
+    if fault and (own := _fault(repo, config, task, solution_of(repo, task))):
+        cause = f"The real change does not pass here either ({own})."
+        raise AtlasError(cause, "Mend the environment, or run `atlas bench mine --again`.")
+    return fault
+
+
+def solution_of(repo: Repo, task: Task) -> bytes:
+    """The real change, without its tests."""
+    return patch_between(repo, (task.base, task.commit), is_solving)
+
+
+def _fault(repo: Repo, config: Config, task: Task, patch: bytes) -> str:
+    with judge_of(repo, config, task, patch, Event()) as judge:
         run = judge.run(task.test_command)
     if run.transcript.timed_out:
         return "the tests ran out of time"

@@ -53,8 +53,10 @@ def mine(repo: Repo, config: Config, search: Search, progress: Progress = silent
     branch = None if search.branch else default_branch(repo) or current_branch(repo)
     line = landings(repo, branch.tip if branch else repo.commit(search.branch or "HEAD"))
     since = line[-1].commit.at - _TWO_YEARS if search.since is None else search.since
-    progress("Reading history", 0, 0)
-    found = list(candidates(repo, [each for each in line if each.commit.at >= since]))
+    found: list[Candidate] = []
+    for candidate in candidates(repo, [each for each in line if each.commit.at >= since]):
+        found.append(candidate)
+        progress("Reading merged work", len(found), 0)
     miner, total, done = _Miner(repo, config, search), sum(not each.flaw for each in found), 0
     running: deque[tuple[Candidate, Future[Task | Rejection]]] = deque()
 
@@ -107,8 +109,8 @@ class _Miner:
             if kept := objects.load(self.repo, _REJECTIONS, key):
                 name, detail = json.loads(kept)
                 return Rejection(commit, candidate.parts[0].title, Reason[name], detail)
-        outcome = validate(self.repo, self.config, candidate, self.search.python, self._check)
-        self._check()  # Ctrl-C also ends git, which is no fault of the candidate's.
+        outcome = validate(self.repo, self.config, candidate, self.search.python, self.stopped)
+        self._check()  # Ctrl-C ends the tests, which is no fault of the candidate's.
         if isinstance(outcome, Task) and outcome.setup:
             approve_setup(self.repo, outcome.setup)
         elif isinstance(outcome, Rejection) and outcome.reason is not Reason.BROKEN:
@@ -142,6 +144,6 @@ class _Miner:
             return Rejection(task.commit, candidate.parts[0].title, Reason.NO_STATEMENT)
         return replace(task, statement=statement, source=source, kind=kind_of(statement))
 
-    def _check(self, *_: object) -> None:
+    def _check(self) -> None:
         if self.stopped.is_set():
             raise KeyboardInterrupt

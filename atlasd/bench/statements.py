@@ -28,9 +28,9 @@ _NOISE = re.compile(
       | ^([\w-]+-by|Change-Id|Refs?):\ .*
       | ^Merged?\ (pull\ request|branch|remote-tracking|in\ .*\(pull\ request|tag\ ').*
       | ^(See\ merge\ request|\(cherry\ picked\ from)\ .*
-      | ^\W*(fix(e[sd])?|close[sd]?|resolve[sd]?):?\ +[\w/.-]*\#\d+\W*$
+      | ^[-*\ ]*(fix(e[sd])?|close[sd]?|resolve[sd]?|refs?):?\ +\S*[\#/]\d+\.?\ *$
       | ^-{4,}$
-      | \ ?\(\#\d+\) | \ ?[{:](issue|pr)[}:]`\d+`
+      | \ ?\(\#\d+\) | (\s*[{:](issue|pr)[}:]`\d+`)+$
       | https?://\S+/(pull|commits?|compare|merge_requests)/\S+ | \b[0-9a-f]{40}\b
       | ^diff\ --git\ .*(\n([-+\ @\\]|index\ ).*)*""",
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,

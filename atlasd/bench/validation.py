@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from threading import Event
 
 from atlas_miners.roles import is_runnable_test
 from atlas_miners.syntax.languages import language_of
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError, UsageError
-from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
 from atlas_verify.projects import interpreter, load_projects
 from atlas_verify.suite.results import SuiteRun
 from atlas_verify.throwaway import throwaway_folder
 from atlasd.bench.candidates import Candidate, Reason
-from atlasd.bench.copies import is_solving, isolate, patch_between
-from atlasd.bench.judging import Judge, has_failed, judge_of, passed_in
+from atlasd.bench.copies import isolate
+from atlasd.bench.judging import Judge, has_failed, judge_of, passed_in, solution_of
 from atlasd.bench.recipes import AUTO, guess_setup
 from atlasd.bench.tasks import Task
 
@@ -38,12 +38,12 @@ class _RejectedError(Exception):
 
 
 def validate(
-    repo: Repo, config: Config, candidate: Candidate, python: str | None, progress: Progress
+    repo: Repo, config: Config, candidate: Candidate, python: str | None, cancel: Event
 ) -> Task | Rejection:
     """The candidate as a task that still lacks its statement, or why it is none."""
     try:
         task = _draft(repo, config, candidate, python)
-        return _tried(repo, config, task, progress)
+        return _tried(repo, config, task, cancel)
     except _RejectedError as error:
         reason, detail = error.reason, error.detail
     except UsageError:
@@ -93,23 +93,21 @@ def _draft(repo: Repo, config: Config, candidate: Candidate, python: str | None)
     )
 
 
-def _tried(repo: Repo, config: Config, task: Task, progress: Progress) -> Task:
+def _tried(repo: Repo, config: Config, task: Task, cancel: Event) -> Task:
     """The runs are in the order that rules most candidates out soonest."""
 
     def run(judge: Judge) -> SuiteRun:
-        progress(task.id, 0, 0)
         done = judge.run(command)
         if done.transcript.timed_out:
             raise _RejectedError(Reason.TOO_SLOW, "bench.test_seconds is the limit.")
         return done
 
-    solution = patch_between(repo, (task.base, task.commit), is_solving)
-    with judge_of(repo, config, task, solution) as change:
+    with judge_of(repo, config, task, solution_of(repo, task), cancel) as change:
         command = change.command()
         after = run(change)
         if not (passed := passed_in(after)):
             raise _RejectedError(Reason.RED, after.ending)
-        with judge_of(repo, config, task, b"") as base:
+        with judge_of(repo, config, task, b"", cancel) as base:
             before = run(base)
             if not (turned := {name for name in passed if has_failed(before, name)}):
                 reason = Reason.RED if after.failures else Reason.GREEN

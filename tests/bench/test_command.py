@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from atlas_store.errors import UsageError
+from atlas_store.errors import AtlasError, UsageError
 from atlas_verify.sandbox import probe
 from atlasd.bench.attempts import attempt_task
 from atlasd.bench.entrants import Entrant
@@ -25,7 +25,7 @@ WRONG = "def kilo(n):\n    return n * 1000\n"
 RIGHT = WRONG.replace("1000", "1024")
 ZERO = "import sizes\ndef test_zero():\n    assert sizes.kilo(0) == 0\n"
 ONE = f"{ZERO}def test_one():\n    assert sizes.kilo(1) == 1024\n"
-SOLVES = f"printf '{RIGHT}' > {SOURCE}"
+SOLVES = f"python -c 'import sizes; assert sizes.kilo(1) == 1000' && printf '{RIGHT}' > {SOURCE}"
 MODEL = Entrant.of(Binding("editor", "ollama", "small"))
 
 
@@ -124,6 +124,8 @@ def test_an_outage_is_no_verdict_and_breaking_another_test_is_no_solve(repositor
     repository.write({SOURCE: WRONG.replace("n * 1000", "1024")})
     patch = repository.git("diff", task.base, "--", SOURCE).encode() + b"\n"
     assert shortfall(repository.repo, repository.config, task, patch) == f"broke {TESTS}::test_zero"
+    with pytest.raises(AtlasError, match="The real change does not pass here"):
+        shortfall(repository.repo, repository.config, replace(task, test_command="false"), patch)
 
 
 def test_a_run_is_announced_judged_resumed_and_ranked(repository, task, home):

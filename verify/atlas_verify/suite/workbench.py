@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 import weakref
 from collections.abc import Mapping, Sequence
@@ -43,6 +44,8 @@ class Workbench:
         self.repo = repo
         self.change = change
         self.seconds: float = config["receipts"]["command_seconds"]
+        self.cancel = threading.Event()
+        """Once it is set, a command ends as if its time were up."""
         self._config = config
         self._python = python
         self._sandboxes: dict[tuple[str, str], Sandbox] = {}
@@ -95,7 +98,7 @@ class Workbench:
                 stdout=output,
                 stderr=subprocess.STDOUT,
             ) as worker:
-                timed_out = not _ends(worker, output, started + self.seconds)
+                timed_out = not _ends(worker, output, started + self.seconds, self.cancel)
             output.seek(0)
             text = output.read(MAX_OUTPUT_BYTES).decode(errors="replace")
         code, seconds = worker.process.returncode, time.monotonic() - started
@@ -125,8 +128,10 @@ class Workbench:
         return {**kept, "PATH": f"{shims}:{path}"}
 
 
-def _ends(worker: Worker, output: IO[bytes], deadline: float) -> bool:
+def _ends(worker: Worker, output: IO[bytes], deadline: float, cancel: threading.Event) -> bool:
     while time.monotonic() < deadline and output.seek(0, 2) < MAX_OUTPUT_BYTES:
+        if cancel.is_set():
+            break
         with suppress(subprocess.TimeoutExpired):
             worker.process.wait(_POLL_SECONDS)
             return True
