@@ -98,12 +98,14 @@ class Change:
             return Topic.DOCUMENTATION
         if kind_of(subject) or _MENDS.match(subject):
             return Topic.FIXES
-        if is_chore(subject):
+        if is_chore(subject) or re.match(r"(?i)start (?:version )?\d", subject):
             return Topic.UPKEEP
         if re.match(r"(?i)test|add\w* .*\b(?:tests?$|(?:edge|test)[- ]cases)", subject):
             return Topic.TESTS
         if _FEATURE.match(subject):
             return Topic.FEATURES
+        if re.match(r"(?i)deprecate|refactor|rename", subject):
+            return Topic.REFINEMENTS
         is_fix = kind_of(messages[0]) or any(map(_CLOSES.search, messages))
         return (
             Topic.FIXES
@@ -148,7 +150,13 @@ def own_changes(repo: Repo, row: Sequence[Landing], authors: Collection[str]) ->
             total[path] += count
         at = (merge or landed[commits[0].id].commit).at
         changes.append(Change(tuple(commits), merge, number, at, title, total))
-    return sorted(changes, key=lambda change: change.at)
+    return sorted(_without_backports(changes), key=lambda change: change.at)
+
+
+def _without_backports(changes: Sequence[Change]) -> list[Change]:
+    """A commit that was picked from a pull request onto another branch is the same work."""
+    pulled = {(each.subject, *each.lines.items()) for each in changes if each.pull_request}
+    return [c for c in changes if c.pull_request or (c.subject, *c.lines.items()) not in pulled]
 
 
 def _title(commits: Sequence[Part], merge: Part | None) -> str:

@@ -30,6 +30,12 @@ def test_a_pull_request_is_one_entry_and_merging_a_teammates_is_none(book):
     assert f"## Features\n\n- Added coupons (cart). (14 Jan, {link}" in book.text
 
 
+def test_a_backport_is_no_second_entry(book):
+    book.did("Fix the cart (#3)", {"shop.py": "a\n"})
+    book.did("Fix the cart", {"shop.py": "a\nb\n"})
+    assert book.keep().entries == 1
+
+
 def test_an_old_address_counts_and_a_revert_is_not_hidden(book):
     book.did("Start", {".mailmap": "T <new@example.org> <test@example.org>\n"}, author=OTHER)
     undone = book.did("Add the cart")
