@@ -25,8 +25,8 @@ from atlas_store.words import a_few, counted
 from atlasd.logbook.changes import Change, own_changes
 from atlasd.logbook.facts import Fact, Link, Topic, day_of
 from atlasd.logbook.lint import ThirdParties, fault_in
-from atlasd.logbook.reviews import addressed_threads
 from atlasd.logbook.settings import Source
+from atlasd.review.addressed import addressed_threads
 
 EARLIER_FIXES = 2
 """A function that had been mended so often was a landmine then, even if it has cooled since."""

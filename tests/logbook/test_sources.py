@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from atlas_receipts.claim import Claim
-from atlasd.logbook.reviews import Addressed, note_addressed
+from atlasd.review.addressed import Answer, keep_answer
 from tests import team
 
 OTHER = "Other <other@example.org>"
@@ -63,7 +63,7 @@ def test_the_threads_of_a_pull_request_are_one_entry(book):
     commit, at = book.did("Start", author=OTHER), datetime(2026, 1, 14, 12).timestamp()
     for thread in ("a", "b", "a"):
         url = f"https://example.org/pull/7#{thread}"
-        note_addressed(book.repository.repo, Addressed(thread, 7, url, "shop.py", commit, at))
+        keep_answer(book.repository.repo, Answer(url, thread, 7, "shop.py", commit, "", at))
     book.keep()
     assert "2 review threads in `shop.py`. (14 Jan, [#7](https://example.org/pull/7#a)" in book.text
     book.keep(sources={"reviews": False})
