@@ -77,8 +77,8 @@ class DeniedError(RefusedError):
 
     def __init__(self, reason: str) -> None:
         super().__init__(
-            f"The user denied this: {reason}" if reason else "The user denied this.",
-            "Do not try it again, by any means, unless they ask for it.",
+            f'The user denied this, and said: "{reason}".' if reason else "The user denied this.",
+            "Do not make the same attempt again, by any means, unless they ask for it.",
         )
         self.reason = reason
 

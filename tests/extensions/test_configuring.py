@@ -44,6 +44,8 @@ def test_a_new_provider_inherits_no_address_or_key_of_the_old(repository, person
         {"sandbox": {"network": True}},
         {"sandbox": None},
         {"careful.level": 3},
+        {"index.exclude": ["cart.py"]},
+        {"index.max_file_bytes": 1},
         {"careful.block": None},
         {"agent.mode": "bypass"},
         {"agent.max_cost": 500},

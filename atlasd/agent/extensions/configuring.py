@@ -24,8 +24,8 @@ from atlasd.edits.permission import Action, Mode, Permission, RefusedError, Requ
 
 Change = tuple[Key, Any]
 
-_FREE_SECTIONS = ("context", "daemon", "index")
-"""They guard nothing."""
+_FREE_SECTIONS = ("context", "daemon")
+"""They guard nothing. `index` does: a file that it leaves out has no landmines."""
 _ROLE_FIELDS = frozenset(
     """provider model region context_tokens max_output_tokens thinking timeout_seconds fallbacks
     escalate_to""".split()  # noqa: SIM905
@@ -125,7 +125,7 @@ def _is_allowed(config: Config, key: Key, value: Any, *, is_rebound: bool) -> bo
         is_dropped = len(key) == 2 and value is None
         return is_dropped or (len(key) == 3 and key[2] in _ROLE_FIELDS)
     now = keys.get(config.values, key)
-    if value is None or now is None:
+    if value is None or now is None or key[0] == "index":
         return False
     if key == _MODE:
         return list(Mode).index(value) <= list(Mode).index(now)

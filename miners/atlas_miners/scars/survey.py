@@ -108,7 +108,7 @@ def survey(
         found = _survey(ground, ground.sources.working(), steps, as_of, uncommitted)
         if as_of is None and steps:
             committed = _at(ground, steps, steps[0].commit) if is_dirty else found
-            basis = basis_of(repo, steps[0].commit)
+            basis = basis_of(repo, config, steps[0].commit)
             known.remember(repo, committed.landmines, committed.blobs, basis)
         ranked = {(each.path, each.symbol, each.start_line) for each in found.landmines}
         rest = [each for each in ground.sources.every_function() if each[:3] not in ranked]
@@ -128,7 +128,7 @@ def survey_at(repo: Repo, config: Config, commit: str | None, progress: Progress
         is_known = any(step.commit == commit for step in steps)
         found = _at(ground, steps, commit if is_known else steps[0].commit)
         if commit == steps[0].commit:
-            known.remember(repo, found.landmines, found.blobs, basis_of(repo, commit))
+            known.remember(repo, found.landmines, found.blobs, basis_of(repo, config, commit))
         return found
 
     return on_ground(repo, config, ask, progress)
