@@ -15,8 +15,8 @@ from atlas_receipts.trust.rules import Policy
 from atlas_receipts.trust.tiers import Earned, trust_branch
 from atlas_store.change import working_change
 from atlas_store.progress import silent
-from tests.agent import Agent, function, functions
 from tests.builder import Repository
+from tests.outside_agent import Agent, function, functions
 
 SHOP = "src/api/shop.py"
 

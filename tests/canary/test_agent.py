@@ -17,7 +17,7 @@ from atlasd.edits import Mode, workspace
 from atlasd.models.asking import Reply
 from atlasd.models.roles import Roles
 from atlasd.models.usage import Usage
-from tests.agent_loop.conftest import stage  # noqa: F401 - a fixture
+from tests.agent.conftest import stage  # noqa: F401 - a fixture
 from tests.scripted_model import call, say
 
 SOLVED, FAILED = tasks.Verdict.RESOLVED, tasks.Verdict.UNRESOLVED

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.agent import functions
+from tests.outside_agent import functions
 from tests.team import SHOP, Team, add_origin
 
 

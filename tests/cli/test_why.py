@@ -6,8 +6,8 @@ from atlas_store.errors import UsageError
 from atlasd.cli.main import run
 from atlasd.cli.why_json import as_json
 from atlasd.why import ask_why
-from tests.agent import Agent, explained, function, functions
 from tests.builder import Repository
+from tests.outside_agent import Agent, explained, function, functions
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from atlasd.cli.commands.coach import tip_after
 from atlasd.cli.main import run
 from atlasd.coach.coaching import new_tips, reflect
 from atlasd.coach.memory import read_memory
-from tests.agent_loop.stage import Stage
+from tests.agent.stage import Stage
 from tests.scripted_model import FakeModels, call, say
 
 HOUR, DAY = 3600, 86400

@@ -8,7 +8,7 @@ from atlas_miners.provenance.edits import edits_of
 from atlas_miners.provenance.sessions import Turn, note_turns, turn_of
 from atlas_store.ledger import open_ledger
 from atlasd.connect.past_sessions import import_transcripts, past_transcripts
-from tests.agent import agent_lines, function, functions, lines_of
+from tests.outside_agent import agent_lines, function, functions, lines_of
 
 OLD, NEW = functions("one", "two"), function("new")
 DISTINCT = lines_of(NEW)[:3]

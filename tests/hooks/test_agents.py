@@ -15,8 +15,8 @@ from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
 from atlasd.hooks import AGENTS
 from atlasd.hooks.agents.dialects import DIALECTS
-from tests.agent import agent_lines
 from tests.hooks.speakers import Speaker, is_denial, send
+from tests.outside_agent import agent_lines
 
 CART = "def fee(total):\n    if total > 50:\n        return 0\n    return 7\n\n\nNAME = 'cart'\n"
 OLD, NEW = "    if total > 50:", "    if total >= 50:"

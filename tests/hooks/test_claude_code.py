@@ -5,7 +5,7 @@ import pytest
 from atlas_store.errors import UsageError
 from atlasd.hooks.agents.dialects import CLAUDE_CODE
 from atlasd.hooks.agents.occasion import Occasion
-from tests.agent import Agent, agent_lines, function, lines_of
+from tests.outside_agent import Agent, agent_lines, function, lines_of
 
 NEW = function("new")
 

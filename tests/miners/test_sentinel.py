@@ -6,8 +6,8 @@ from atlas_miners.forge import Forge, pull_request_in
 from atlas_miners.patches import parse_patch
 from atlas_miners.sentinel import Subject, watch
 from atlasd.hooks.commit_checks import check_commit
-from tests.agent import function, functions
 from tests.builder import Repository, run
+from tests.outside_agent import function, functions
 
 COLLEAGUE = "Colleague <colleague@example.org>"
 OLD = functions("first", "second", "third")

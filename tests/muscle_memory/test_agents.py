@@ -9,7 +9,7 @@ from atlas_receipts.trust.rules import Policy
 from atlas_receipts.trust.tiers import Earned, Tiers
 from atlasd.edits import Decision, Mode
 from atlasd.queries import QUERIES, Asking
-from tests.extensions.bench import Person, configure, opened
+from tests.agent.extensions.bench import Person, configure, opened
 from tests.muscle_memory.story import FILE, NAME, REST, module, work
 from tests.scripted_model import ModelServer, call, say
 

@@ -10,9 +10,9 @@ from atlas_store.ledger import open_ledger
 from atlas_verify.commit_checkout import checked_out
 from atlasd.daemon import client
 from atlasd.daemon.runs import State, latest_run
-from tests.agent import Agent
 from tests.builder import eventually
 from tests.daemon.test_jobs import pretend_jobs_ran
+from tests.outside_agent import Agent
 
 SHOP = {
     "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',

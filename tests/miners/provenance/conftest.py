@@ -1,6 +1,6 @@
 import pytest
 
-from tests.agent import Agent, functions
+from tests.outside_agent import Agent, functions
 
 
 @pytest.fixture

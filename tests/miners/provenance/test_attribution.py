@@ -2,7 +2,7 @@ from atlas_miners.provenance.attribution import Contribution, contributions
 from atlas_miners.provenance.edits import Author
 from atlas_store.change import working_change
 from atlas_store.ledger_transfer import export_ledger, import_ledger
-from tests.agent import Agent, agent_lines, explained, function, functions, lines_of
+from tests.outside_agent import Agent, agent_lines, explained, function, functions, lines_of
 
 NEW = function("new")
 

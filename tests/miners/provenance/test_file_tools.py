@@ -1,4 +1,4 @@
-from tests.agent import Agent, agent_lines, explained, function, functions, lines_of
+from tests.outside_agent import Agent, agent_lines, explained, function, functions, lines_of
 
 NEW = function("new")
 

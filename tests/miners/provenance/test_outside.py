@@ -10,7 +10,7 @@ from atlas_miners.provenance.outside import agent_trace, credit_for, git_ai
 from atlas_miners.provenance.outside.trailers import declared_by
 from atlas_miners.provenance.why import explain
 from atlas_store.progress import silent
-from tests.agent import explained, function
+from tests.outside_agent import explained, function
 
 TRAILER = "Co-Authored-By: Claude Opus 4.6 (1M context) <noreply@anthropic.com>"
 FOUR = "one = 1\ntwo = 2\nthree = 3\nfour = 4\n"

@@ -6,7 +6,7 @@ import pytest
 
 from atlas_miners.provenance.edits import Author, Call
 from atlas_miners.provenance.recording import FileEdit, record_edits
-from tests.agent import Agent, explained, function
+from tests.outside_agent import Agent, explained, function
 
 
 class Story:

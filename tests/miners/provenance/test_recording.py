@@ -16,7 +16,7 @@ from atlas_miners.provenance.why import explain
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.ledger import back_up, backups_folder, open_ledger
 from atlas_store.ledger_transfer import export_ledger, import_ledger
-from tests.agent import agent_lines, function, functions, lines_of
+from tests.outside_agent import agent_lines, function, functions, lines_of
 
 TOKEN = "ghp_" + "aB3xK9mQ2" * 4
 NEW = function("new")

@@ -1,7 +1,7 @@
 from atlas_miners.provenance.shares import summarise, surviving_hunks
 from atlas_miners.provenance.survey import survey
 from atlas_store.ledger import open_ledger
-from tests.agent import Agent, explained, function
+from tests.outside_agent import Agent, explained, function
 
 
 def summary(repository, under=".", trusted=()):

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from atlas_miners.provenance import shell
-from tests.agent import Agent, agent_lines, explained, function, functions, lines_of
+from tests.outside_agent import Agent, agent_lines, explained, function, functions, lines_of
 
 NEW = function("new")
 WRITE_NEW = f"cat > new.py <<'END'\n{NEW}END\n"

@@ -7,9 +7,9 @@ from atlas_miners.scars.dismissals import dismiss, find_landmine
 from atlas_miners.scars.survey import survey
 from atlas_receipts import records
 from atlas_store.index import discard_index
-from tests.agent import Agent
 from tests.builder import Repository
 from tests.miners.scars.story import ADA, cart, days_ago, scarred
+from tests.outside_agent import Agent
 from tests.receipts.scenario import FAILING, signed
 
 LABEL = cart(0).split("\n\n\n")[1]

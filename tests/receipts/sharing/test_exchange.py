@@ -15,8 +15,8 @@ from atlas_receipts.sharing.channel import REF, Channel
 from atlas_store.errors import GitError, UsageError
 from atlas_store.ledger import open_ledger
 from atlas_store.progress import silent
-from tests.agent import Agent, agent_lines, function
 from tests.builder import Repository
+from tests.outside_agent import Agent, agent_lines, function
 from tests.team import SHOP, Team, add_origin, record_of
 
 

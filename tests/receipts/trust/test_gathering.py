@@ -4,7 +4,7 @@ import pytest
 
 from atlas_receipts.claim import Status
 from atlas_store.ledger_transfer import export_ledger, import_ledger
-from tests.agent import Agent, function
+from tests.outside_agent import Agent, function
 from tests.team import SHOP, Team, record_of
 
 TRAILER = "Add it\n\nCo-Authored-By: Claude <noreply@anthropic.com>"

@@ -14,7 +14,7 @@ from atlas_receipts.trust.tiers import Earned, Tiers
 from atlasd.agent import run, verification
 from atlasd.edits import workspace
 from atlasd.models.asking import CancelledError
-from tests.agent_loop.stage import CALC
+from tests.agent.stage import CALC
 from tests.miners.scars.story import scarred
 from tests.scripted_model import FINGERPRINT, FakeModels, call, say
 

@@ -12,8 +12,8 @@ from atlasd.agent.tool import Call
 from atlasd.cli.main import run
 from atlasd.edits import Decision, Mode
 from atlasd.edits.undo import undo_session
+from tests.agent.extensions.bench import Person, configure, opened
 from tests.builder import ATLAS, eventually
-from tests.extensions.bench import Person, configure, opened
 
 TRACKER = {"command": [sys.executable, "-IS", str(Path(__file__).with_name("tracker_server.py"))]}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from atlasd.agent import run
-from tests.agent_loop.stage import Stage
+from tests.agent.stage import Stage
 
 
 @pytest.fixture

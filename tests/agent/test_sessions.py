@@ -9,7 +9,7 @@ from atlasd.agent.sessions.session import held, queue_request
 from atlasd.agent.sessions.store import find_session, latest_session, transcripts
 from atlasd.cli.main import atlas
 from atlasd.models.messages import AssistantMessage, Thought
-from tests.agent_loop.stage import tool
+from tests.agent.stage import tool
 from tests.scripted_model import call, say, together
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0xL2nR4"

@@ -2,7 +2,7 @@ import pytest
 
 from atlas_store.config import Layer
 from atlasd.edits import Decision, Mode
-from tests.extensions.bench import Person, configure, opened
+from tests.agent.extensions.bench import Person, configure, opened
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from atlas_store.errors import UsageError
 from atlasd.agent.extensions.front_matter import read_document
 from atlasd.agent.extensions.skills import find_skills
 from atlasd.cli.main import run
-from tests.extensions.bench import opened
+from tests.agent.extensions.bench import opened
 
 RELEASE = "---\nname: release\ndescription: Cut a release.\n---\n\nTag it.\n---\nThen push.\n"
 

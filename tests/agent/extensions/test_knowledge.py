@@ -8,7 +8,7 @@ from atlasd.agent.task import Surroundings, Task
 from atlasd.cli.main import run
 from atlasd.edits import Decision, Mode, Permission
 from atlasd.models.budget import Budget
-from tests.extensions.bench import Person, opened
+from tests.agent.extensions.bench import Person, opened
 from tests.scripted_model import FakeModels, call
 
 

@@ -15,7 +15,7 @@ from atlasd.edits import Mode
 from atlasd.models.asking import ContextOverflowError, ModelError, Reply, Request
 from atlasd.models.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from atlasd.models.usage import Usage
-from tests.agent_loop.stage import Stage, tool
+from tests.agent.stage import Stage, tool
 from tests.scripted_model import FakeModels, call, say, together
 
 PING = tool("ping", lambda call: "pong")

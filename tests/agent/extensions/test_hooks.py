@@ -6,7 +6,7 @@ from atlas_store.config.approvals import approve
 from atlas_verify.sandbox import probe
 from atlasd.edits import Mode
 from atlasd.edits.undo import undo_session
-from tests.extensions.bench import configure, opened
+from tests.agent.extensions.bench import configure, opened
 
 needs_sandbox = pytest.mark.skipif(probe().kind is None, reason="there is no sandbox")
 
