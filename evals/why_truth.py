@@ -25,6 +25,7 @@ from atlas_store.repo import Repo
 from evals.measure import scratch, timed
 
 COMMITS = 300
+MODEL = "replayed"
 
 
 def replay(repo: Repo, commits: list[str]) -> set[str]:
@@ -37,7 +38,7 @@ def replay(repo: Repo, commits: list[str]) -> set[str]:
         blobs = read_blobs(repo, [f"{commit}:{path}" for path in paths])
         for path, content in zip(paths, blobs.values(), strict=True):
             if content and not (file := repo.root / path).is_symlink():
-                call = Call(Author("replay", commit), "Write", path)
+                call = Call(Author("replay", commit, MODEL), "Write", path)
                 before_file_tool(repo, call, path, [Replacement(b"", content)])
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)

@@ -1,7 +1,5 @@
 """Codemods as a signed in-toto statement in a DSSE envelope, to give to another repository."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +9,10 @@ from atlas_miners.codemods.rule_file import digest_of, loaded, path_of
 from atlas_miners.codemods.states import Status, content_of, state_of
 from atlas_miners.codemods.sweep import Sources
 from atlas_miners.likely_secrets import find_secrets
-from atlas_receipts.envelope import MAX_ENVELOPE_BYTES, Envelope, NotAReceiptError
+from atlas_receipts.envelope import MAX_ENVELOPE_BYTES
 from atlas_receipts.keyring import KnownKey
-from atlas_receipts.keys import PublicKey, SigningKey
-from atlas_receipts.receipt import STATEMENT_TYPE
+from atlas_receipts.keys import SigningKey
+from atlas_receipts.statements import Kind
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
@@ -26,6 +24,12 @@ from atlasd.codemods.shelf import Shelved, shelved
 PREDICATE_TYPE = "urn:atlas:codemods:v1"
 MAX_CODEMODS = 100
 _ASK_AGAIN = "Ask for a new one, made with `atlas compile export`."
+_BUNDLE = Kind(
+    PREDICATE_TYPE,
+    "bundle of codemods",
+    _ASK_AGAIN,
+    lambda predicate: {name: text.encode() for name, text in predicate["codemods"].items()},
+)
 
 
 @dataclass(frozen=True)
@@ -39,17 +43,8 @@ class Bundle:
 def signed_bundle(repo: Repo, names: Sequence[str], key: SigningKey) -> bytes:
     """The bundle of some active codemods."""
     files = {name: _exportable(repo, name) for name in names}
-    subjects = [
-        {"name": f"{name}.yaml", "digest": {"sha256": hashlib.sha256(text.encode()).hexdigest()}}
-        for name, text in files.items()
-    ]
-    statement = {
-        "_type": STATEMENT_TYPE,
-        "subject": subjects,
-        "predicateType": PREDICATE_TYPE,
-        "predicate": {"key": key.public.pem.decode(), "codemods": files},
-    }
-    content = key.sign(json.dumps(statement).encode()).to_bytes()
+    subjects = {f"{name}.yaml": text for name, text in files.items()}
+    content = _BUNDLE.signed(subjects, {"codemods": files}, key)
     if len(files) > MAX_CODEMODS or len(content) > MAX_ENVELOPE_BYTES:
         limits = f"{MAX_CODEMODS} codemods and {MAX_ENVELOPE_BYTES:,} bytes"
         raise UsageError(f"A bundle holds at most {limits}.", "Name fewer.")
@@ -58,16 +53,7 @@ def signed_bundle(repo: Repo, names: Sequence[str], key: SigningKey) -> bytes:
 
 def open_bundle(path: Path, trusted: Sequence[KnownKey]) -> Bundle:
     """A bundle that is whole, and signed by a key that the user trusts."""
-    with path.open("rb") as file:
-        envelope, key, files = _parsed(file.read(MAX_ENVELOPE_BYTES + 1), path)
-    if not key.has_signed(envelope):
-        raise UsageError(f"{path} was altered after it was signed.", _ASK_AGAIN)
-    signer = next((each for each in trusted if each.key.id == key.id), None)
-    if signer is None or signer.revoked:
-        raise UsageError(
-            f"{path} is signed by the {'revoked' if signer else 'unknown'} key {key.short_id}.",
-            "Get the signer's `atlas keys export`. Pass it as --key, or to `atlas keys trust`.",
-        )
+    signer, files = _BUNDLE.opened(path, trusted)
     if not 0 < len(files) <= MAX_CODEMODS:
         raise UsageError(f"{path} must hold 1 to {MAX_CODEMODS} codemods.", _ASK_AGAIN)
     return Bundle(signer, files)
@@ -105,22 +91,6 @@ def _exportable(repo: Repo, name: str) -> str:
         fix = f"Take it out of the file, then run `atlas compile review {name}`."
         raise UsageError(f"{name} holds what looks like a secret.", fix)
     return text
-
-
-def _parsed(content: bytes, path: Path) -> tuple[Envelope, PublicKey, dict[str, bytes]]:
-    try:
-        envelope = Envelope.from_bytes(content)
-        statement = json.loads(envelope.payload)
-        if statement["predicateType"] == PREDICATE_TYPE:
-            predicate = statement["predicate"]
-            key = PublicKey.from_pem(predicate["key"].encode(), "Its key")
-            return envelope, key, {n: text.encode() for n, text in predicate["codemods"].items()}
-        why = "it holds something else, or needs a newer Atlas"
-    except NotAReceiptError as error:
-        why = str(error)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError):
-        why = "its statement is malformed"
-    raise UsageError(f"{path} is no bundle of codemods: {why}.", _ASK_AGAIN)
 
 
 def _differs(repo: Repo, arrival: Shelved) -> bool:

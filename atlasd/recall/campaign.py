@@ -163,7 +163,7 @@ class Campaign:
     @property
     def unrepaired(self) -> list[str]:
         """The modules in which something fails, and no repair has been tried."""
-        failed = (h for h in self.hunks if h.status is Standing.FAILED and not h.branch)
+        failed = (h for h in self.hunks if h.status is Standing.FAILED)
         return sorted({hunk.module for hunk in failed} - {each.module for each in self.repairs})
 
     def of(self, module: str, status: Standing) -> list[Recalled]:
@@ -183,12 +183,12 @@ class Campaign:
             "state": State(stored["state"]),
             "boundary": Boundary(**stored["boundary"]),
             "hunks": tuple(
-                Recalled(**_frozen(each) | {"status": Standing(each["status"])})
+                Recalled(**_frozen(each, status=Standing(each["status"])))
                 for each in stored["hunks"]
             ),
             "repairs": tuple(Repair(**_frozen(each)) for each in stored["repairs"]),
         }
-        return cls(**_frozen(stored) | nested)
+        return cls(**_frozen(stored, **nested))
 
 
 def recall_id(selection: Selection, *occasion: object) -> str:
@@ -197,5 +197,6 @@ def recall_id(selection: Selection, *occasion: object) -> str:
     return f"RN-{hashlib.sha256(named.encode()).hexdigest()[:8]}"
 
 
-def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: tuple(each) if isinstance(each, list) else each for name, each in fields.items()}
+def _frozen(fields: Mapping[str, Any], **typed: object) -> dict[str, Any]:
+    tuples = {name: tuple(each) for name, each in fields.items() if isinstance(each, list)}
+    return {**fields, **tuples, **typed}

@@ -102,7 +102,7 @@ def moved(repo: Repo, hunk: Recalled, before: str, after: str) -> Recalled | Non
 
 
 def _lines_by_path(hunks: Iterable[Recalled]) -> dict[str, set[int]]:
-    lines = defaultdict(set)
+    lines = defaultdict[str, set[int]](set)
     for hunk in hunks:
         lines[hunk.path].update(hunk.lines)
     return dict(lines)

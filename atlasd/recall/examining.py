@@ -15,7 +15,7 @@ from atlas_store.change import Change
 from atlas_store.config import Config
 from atlas_store.files import write_atomically
 from atlas_store.progress import Progress
-from atlas_store.repo import Repo
+from atlas_store.repo import PROJECT_FOLDER, Repo
 from atlas_store.words import a_few, counted
 from atlas_verify.polygraph import Report, Request, Verdict, run_polygraph
 from atlas_verify.polygraph.verdict import OUT_OF_TIME, conclude
@@ -53,9 +53,9 @@ class Examiner:
     ) -> list[Recalled]:
         """The hunks of a commit with their standing. Those that `budget` cuts off stay pending."""
         hunks = [replace(h, status=Standing.PENDING, faults=(), detail="") for h in hunks]
-        code = [h for h in hunks if language_of(h.path) and not h.path.startswith(".atlas/")]
+        code = [hunk for hunk in hunks if _is_code(hunk.path)]
         why = "it is in no language that Atlas can test"
-        others = [_standing(h, Standing.UNCHECKED, why) for h in hunks if h not in code]
+        others = [_standing(h, Standing.UNCHECKED, why) for h in hunks if not _is_code(h.path)]
         if not code:
             return others
         change = as_change(self.repo, commit, code)
@@ -140,6 +140,10 @@ class _Examination:
         first = own.survivors[0]
         edit = [row for row in first.diff.split("\n@@")[-1].split("\n") if row[:1] in ("-", "+")]
         return replace(hunk, detail="\n".join([f"line {first.line}, {first.status}:", *edit]))
+
+
+def _is_code(path: str) -> bool:
+    return language_of(path) is not None and not path.startswith(f"{PROJECT_FOLDER}/")
 
 
 def _by_commands(hunk: Recalled, checked: Checked) -> Recalled:

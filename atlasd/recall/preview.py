@@ -93,8 +93,9 @@ class _Sieve:
     def _is_recent(self, line: Explained) -> bool | None:
         if self._selection.since is None:
             return True
-        at = line.edit.recorded_at if line.edit else line.commit and line.commit.authored_at
-        return None if at is None else at >= self._selection.since
+        if line.edit:
+            return line.edit.recorded_at >= self._selection.since
+        return line.commit.authored_at >= self._selection.since if line.commit else None
 
     def _has_skill(self, line: Explained) -> bool | None:
         if self._selection.skill is None:

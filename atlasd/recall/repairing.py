@@ -31,6 +31,7 @@ from atlasd.templates import render
 
 _HUNKS_TOLD = 40
 _REVIEW = {
+    Tier.T0: "An agent may only propose a change here. The patch is not verified.",
     Tier.T1: "A person must review it before it is merged.",
     Tier.T2: "Its tier allows this commit; a person merges it.",
     Tier.T3: "Its tier allows a merge without review. A recall leaves that merge to you.",
@@ -59,12 +60,15 @@ class Repairer:
             tree = store_working_tree(worktree)
         self._check_ending(result)
         answered = [each.model for each in events if isinstance(each, Replied)]
-        repair = Repair(module, session, ", ".join(dict.fromkeys(answered)), "")
-        if result.proposals:
-            return self._proposed(campaign, repair, result), []
+        # Proposals are pruned with the objects, and a recall's must last.
+        folder = records.folder_of(repo, campaign.id)
+        patches = tuple(str(shutil.copy(patch, folder)) for patch in result.proposals)
+        repair = Repair(module, session, ", ".join(dict.fromkeys(answered)), "", patches=patches)
         verified = result.verification
         record = receipts.by_id(repo, verified.receipt) if verified and verified.receipt else None
         if objection := _objection(result, record, tree, campaign.of(module, Standing.FAILED)):
+            if patches:
+                return replace(repair, outcome=_REVIEW[Tier.T0], tier=Tier.T0), []
             return replace(repair, outcome=f"Nothing is staged: {objection}"), []
         assert record
         message = f"Repair recalled code in {module}\n\nAtlas-Recall: {campaign.id}"
@@ -114,13 +118,6 @@ class Repairer:
         has_steps = result.steps < self.examiner.config["agent"]["max_steps"]
         if result.stop is Stop.ERROR or (result.stop is Stop.CAP and has_steps):
             raise AtlasError(result.reason.removesuffix(" --max-tokens raises it."), "")
-
-    def _proposed(self, campaign: Campaign, repair: Repair, result: Result) -> Repair:
-        """Proposals are pruned with the objects, and a recall's must last."""
-        folder = records.folder_of(self.examiner.repo, campaign.id)
-        patches = tuple(str(shutil.copy(patch, folder)) for patch in result.proposals)
-        outcome = "An agent may only propose a change here. The patch is not verified."
-        return replace(repair, outcome=outcome, tier=Tier.T0, patches=patches)
 
     def _staged(
         self, campaign: Campaign, repair: Repair, result: Result, reviewers: Sequence[str]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from atlas_receipts.signers import check_hidden_from_tests, take_signer
 from atlas_store.config import Config
-from atlas_store.errors import AtlasError
+from atlas_store.errors import AtlasError, UsageError
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlasd.agent.sessions.session import new_session
@@ -14,6 +14,7 @@ from atlasd.agent.verification import permit_checks
 from atlasd.edits import Mode, Permission, RefusedError
 from atlasd.models.asking import Models, NoModelError
 from atlasd.models.budget import Budget, Caps
+from atlasd.models.roles import Roles
 from atlasd.recall import records
 from atlasd.recall.campaign import Campaign, Selection, Standing, State, recall_id
 from atlasd.recall.commits import make_branch, take_snapshot
@@ -34,7 +35,7 @@ class Means:
     role: str = "editor"
     repair: bool = True
     python: str | None = None
-    models: Callable[[Repo, Config, Campaign], Models] = TrustedModels
+    models: Callable[[Repo, Config, Campaign, str], Models] = TrustedModels
 
     def cost(self, config: Config, campaign: Campaign) -> float:
         """A recall keeps the cap that it was last given."""
@@ -48,11 +49,11 @@ class Means:
         """The model that would repair, or why there is none."""
         if not self.repair:
             return None, "Repair was not asked for."
+        if self.role not in Roles.of(config).names:
+            raise UsageError(f"There is no role `{self.role}`.", "`atlas models list` shows them.")
         try:
             permit_checks(config, Permission(Mode.ACCEPT_EDITS))
-            models = self.models(repo, config, campaign)
-            if isinstance(models, TrustedModels) and self.role not in models.roles.names:
-                return None, f"There is no role `{self.role}`: `atlas models list` shows them."
+            models = self.models(repo, config, campaign, self.role)
             return models.info(self.role).model, ""
         except RefusedError:
             return None, "There is no sandbox in which to run a model's code: see `atlas doctor`."
@@ -163,7 +164,7 @@ class _Run:
 
     def _repair(self, module: str) -> None:
         self._check_time()
-        models = self.means.models(self.repo, self.config, self.campaign)
+        models = self.means.models(self.repo, self.config, self.campaign, self.means.role)
         repairer = Repairer(self.examiner, models, self.means.role, self.budget)
         if not (mended := repairer.covered(self.campaign, module)):
             # On record first, so that what a killed run has spent counts against the cap.

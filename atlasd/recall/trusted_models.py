@@ -1,4 +1,4 @@
-"""The bound models, without the one that is recalled."""
+"""The bound models, without the one that is recalled and those that have drifted."""
 
 import threading
 
@@ -9,6 +9,7 @@ from atlasd.models.binding import Binding
 from atlasd.models.budget import Budget
 from atlasd.models.client import Client
 from atlasd.models.fingerprints import last_probed
+from atlasd.models.reroutes import drifted
 from atlasd.recall.campaign import Campaign
 
 _BIND_ANOTHER = "Add another to `roles.editor.fallbacks` in models.yaml, or name one with --role."
@@ -17,8 +18,9 @@ _BIND_ANOTHER = "Add another to `roles.editor.fallbacks` in models.yaml, or name
 class TrustedModels(Client):
     """No role reaches the recalled model: not as a fallback, a summariser or an escalation."""
 
-    def __init__(self, repo: Repo, config: Config, campaign: Campaign) -> None:
+    def __init__(self, repo: Repo, config: Config, campaign: Campaign, role: str) -> None:
         super().__init__(repo, config)
+        self._role, self._drifted = role, drifted(repo)
         self._recalled = campaign.selection.model
         self._names = {_bare(hunk.model) for hunk in campaign.hunks if hunk.model}
         self._by_fingerprint = any(hunk.fingerprint == self._recalled for hunk in campaign.hunks)
@@ -42,9 +44,12 @@ class TrustedModels(Client):
         return reply
 
     def _route(self, role: str) -> list[Binding]:
-        if route := [each for each in super()._route(role) if not self._is_recalled(each)]:
+        sound = (each for each in super()._route(role) if each.identity not in self._drifted)
+        if route := [each for each in sound if not self._is_recalled(each)]:
             return route
-        raise NoModelError(f"The only model of `{role}` is the recalled one.", _BIND_ANOTHER)
+        if role == "weak" != self._role:  # A long repair cannot do without its summaries.
+            return self._route(self._role)
+        raise NoModelError(f"Each model of `{role}` is recalled, or has drifted.", _BIND_ANOTHER)
 
     def _is_recalled(self, binding: Binding) -> bool:
         """Of a recalled fingerprint, a model is cleared only by a probe that has seen it change."""

@@ -98,6 +98,7 @@ _running = _together(
 @click.pass_context
 def command(
     ctx: click.Context,
+    /,
     model: str | None,
     since: float | None,
     skill: str | None,
@@ -124,7 +125,7 @@ def command(
 @click.option("--retry", is_flag=True, help="Redo what was unchecked, and repairs that failed.")
 @_running
 @click.pass_context
-def resume(ctx: click.Context, recall: str, **options: Any) -> None:
+def resume(ctx: click.Context, /, recall: str, **options: Any) -> None:
     """Go on with a recall, or take up a proposal. No hunk is done twice."""
     repo = Repo.discover()
     ctx.exit(_perform(repo, records.find(repo, recall), **options))
