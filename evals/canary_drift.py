@@ -10,6 +10,7 @@ import argparse
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from statistics import quantiles
 
 import numpy as np
@@ -77,13 +78,13 @@ def simulate(world: World, falls: Nights, rng: np.random.Generator) -> Nights:
     return nights
 
 
-def fixed_thresholds(nights: Nights) -> bool:
-    """The plain rule: 15 points under the last 30 nights, or two behaviours beyond 2 sigma."""
+def fixed_thresholds(nights: Nights, fall: float = 0.15) -> bool:
+    """The plain rule: a fall under the last 30 nights, or two behaviours beyond 2 sigma."""
     means = np.nanmean(nights[-BASELINE_NIGHTS - HELD_NIGHTS :], axis=1)
     baseline, last = means[:-HELD_NIGHTS], means[-HELD_NIGHTS:]
     off = last - np.nanmean(baseline, axis=0)
     moved = (abs(off) > 2 * np.nanstd(baseline, axis=0)).all(axis=0)
-    return bool((off[:, 0] <= -0.15).all() or moved[1:].sum() >= 2)
+    return bool((off[:, 0] <= -fall).all() or moved[1:].sum() >= 2)
 
 
 def alerts(rule: Rule, nights: Nights, start: int) -> Callable[[int], bool]:
@@ -145,7 +146,11 @@ def main() -> None:
     parser.add_argument("--years", type=int, default=30)
     parser.add_argument("--trials", type=int, default=100)
     options = parser.parse_args()
-    rules: dict[str, Rule] = {"paired": drift.find_drift, "fixed": fixed_thresholds}
+    rules: dict[str, Rule] = {
+        "paired": drift.find_drift,
+        "fixed at 15": fixed_thresholds,
+        "fixed at 25": partial(fixed_thresholds, fall=0.25),
+    }
     for name, rule in rules.items():
         for world in WORLDS:
             rate = false_alerts(rule, world, options.years)

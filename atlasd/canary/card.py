@@ -22,7 +22,7 @@ def facts(alert: Alert) -> list[str]:
         f"Compared: the {evidence.nights} nights from {evidence.onset} to {evidence.night} with the"
         f" {evidence.baseline_nights} before them, each task with itself.",
         *(f"Moved: {_told(each)}." for each in evidence.moved),
-        *(f"Short of its threshold: {_told(each)}." for each in evidence.others),
+        *(f"Not beyond its threshold: {_told(each)}." for each in evidence.others),
         f"The model's fingerprint {change}.",
         "Atlas's version and the settings of the role and the agent "
         + ("changed in that time." if evidence.setup_changed else "stayed the same."),

@@ -6,7 +6,7 @@ from atlas_receipts.trust.rules import iso
 from atlas_store.words import counted
 from atlasd.canary.alerts import Alert, State
 from atlasd.canary.card import FACTS, INFERENCES, facts, inferences
-from atlasd.canary.measures import BY_KEY
+from atlasd.canary.measures import BASELINE_NIGHTS, BY_KEY
 from atlasd.canary.records import Kind
 from atlasd.canary.status import NIGHTS_TO_JUDGE, Watched
 from atlasd.cli.output import Styled, say, table
@@ -40,6 +40,8 @@ def show_model(model: Watched) -> None:
         say(f"  Passed, up to {nights[-1].night}: {scores}")
         if nights[-1].problem:
             say(f"  Not all was judged that night: {nights[-1].problem}")
+    if model.measures:
+        say(f"  Means over {counted(min(model.nights_counted, BASELINE_NIGHTS), 'night')}:")
     table([(BY_KEY[k].label, BY_KEY[k].shown(v)) for k, v in model.measures.items()], indent="    ")
 
 

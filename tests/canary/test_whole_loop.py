@@ -115,10 +115,13 @@ def run_night(shop, provider, *, code):
 
 
 def kill_in_a_call(shop, provider, *, after):
+    def is_stalled():
+        return len(provider.turns) >= provider.stalls_at
+
     provider.stalls_at = len(provider.turns) + after
     with subprocess.Popen([ATLAS, "canary", "run"], cwd=shop.root) as running:
         try:
-            eventually(lambda: len(provider.turns) >= provider.stalls_at, seconds=600)
+            eventually(lambda: is_stalled() or running.poll() is not None, seconds=600)
         finally:
             running.kill()
     assert running.returncode == -9
