@@ -210,7 +210,7 @@ class Reading:
         for (number, _), threads in by_pull.items():
             paths = a_few(sorted({f"`{each.path}`" for each in threads}))
             text = f"Addressed {counted(len(threads), 'review thread')} in {paths}."
-            first = threads[0]
+            first = min(threads, key=lambda each: (each.at, each.thread))
             page = first.url if first.url.startswith(("https://", "http://")) else ""
             links = (Link(f"#{number}", page), self._link(first.commit))
             yield self._fact(
