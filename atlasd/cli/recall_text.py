@@ -1,5 +1,6 @@
 """A recall in the terminal, and as JSON."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
@@ -7,7 +8,7 @@ from typing import Any
 
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
-from atlas_store.words import a_few
+from atlas_store.words import a_few, counted
 from atlasd.cli.output import Styled, say, table
 from atlasd.recall import notice, records
 from atlasd.recall.campaign import Campaign, Standing, State
@@ -44,14 +45,25 @@ def show_preview(campaign: Campaign, budget: str, *, in_full: bool, err: bool = 
     if campaign.reason:
         say(campaign.reason, err=err)
     if not err:
-        shown = campaign.hunks if in_full else campaign.hunks[:_HUNKS_SHOWN]
         say()
-        table([[h.place, h.evidence, h.agent, (h.session or "")[:12]] for h in shown])
-        if rest := len(campaign.hunks) - len(shown):
-            say(f"  and {rest:,} more: `--all` lists them")
+        if in_full or len(campaign.hunks) <= _HUNKS_SHOWN:
+            table([[h.place, h.evidence, h.agent, (h.session or "")[:12]] for h in campaign.hunks])
+        else:
+            _show_modules(campaign)
         say()
     say(Styled("Budget    ", "faint"), budget, err=err)
     say(Styled("Boundary  ", "faint"), notice.boundary(campaign), err=err)
+
+
+def _show_modules(campaign: Campaign) -> None:
+    hunks = Counter(hunk.module for hunk in campaign.hunks)
+    lines = Counter(hunk.module for hunk in campaign.hunks for _ in hunk.lines)
+    largest = lines.most_common(_HUNKS_SHOWN)
+    table([[name, counted(hunks[name], "hunk"), counted(n, "line")] for name, n in largest])
+    rest = (
+        f"and {len(lines) - len(largest):,} more modules: " if lines.keys() - dict(largest) else ""
+    )
+    say(f"  {rest}`--all` lists every hunk")
 
 
 def show_nothing(campaign: Campaign, writers: Sequence[str]) -> None:
@@ -110,7 +122,7 @@ def _verdict(campaign: Campaign) -> Styled:
 def _show_hunks(campaign: Campaign, status: Standing, limit: int | None) -> None:
     groups = notice.by_reason(campaign, status)
     for reason, hunks in groups[:limit]:
-        places = a_few([hunk.place for hunk in hunks], 3 if limit else len(hunks))
+        places = a_few(notice.places(hunks)) if limit else ", ".join(h.place for h in hunks)
         say("\n  ", Styled(status, "strong"), f"  {places}\n    {reason}")
         for row in hunks[0].detail.splitlines()[:_DETAIL_LINES]:
             say(Styled(f"    {row}", "faint"))

@@ -10,6 +10,9 @@ from typing import Any
 
 from atlas_receipts.trust.rules import iso
 
+BATCH_HUNKS = 40
+"""Each batch runs the whole test suite, so a smaller one would cost more than it saves."""
+
 
 class State(StrEnum):
     """How far a recall is."""
@@ -169,6 +172,12 @@ class Campaign:
     def of(self, module: str, status: Standing) -> list[Recalled]:
         """A module's hunks that stand so."""
         return [hunk for hunk in self.hunks if hunk.module == module and hunk.status is status]
+
+    def next_batch(self, module: str) -> list[Recalled]:
+        """The pending hunks of a few whole files. A run that dies loses one batch at most."""
+        pending = self.of(module, Standing.PENDING)
+        paths = {hunk.path for hunk in pending[:BATCH_HUNKS]}
+        return [hunk for hunk in pending if hunk.path in paths]
 
     def with_hunks(self, judged: Iterable[Recalled]) -> "Campaign":
         """The same, with these in place of the hunks that start where they do."""

@@ -105,9 +105,9 @@ class _Examination:
 
     def _mutated(self, hunks: Sequence[Recalled], checked: Checked) -> list[Recalled]:
         seconds = max(self._budget.seconds_left, 1) if self._budget else None
-        request = Request(
-            change=narrowed(self._change, hunks), budget=seconds, python=self._by.python
-        )
+        change = narrowed(self._change, hunks)
+        # The cache goes by the checkout's path, which no later run will have.
+        request = Request(change=change, budget=seconds, python=self._by.python, use_cache=False)
         report = run_polygraph(self._worktree, self._by.config, request, self._by.progress)
         if report.interrupted:
             raise KeyboardInterrupt

@@ -1,7 +1,8 @@
 """A recall in words: the sentences that the terminal shares with the notice, and the notice."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 
 from atlas_receipts.markdown import as_text, fenced
@@ -14,6 +15,7 @@ from atlasd.recall import records
 from atlasd.recall.campaign import Campaign, Recalled, Standing
 
 FOR_A_PERSON = (Standing.FAILED, Standing.ORACLE_WEAK, Standing.UNCHECKED)
+_PLACES_IN_A_FILE = 12
 _MEANINGS = {
     Standing.FAILED: "A test that runs it fails, or a lint, type or build command rejects it.",
     Standing.ORACLE_WEAK: "The tests pass, but would not notice a bug in it. This is not a pass.",
@@ -26,7 +28,7 @@ _MEANINGS = {
 
 
 def extent(campaign: Campaign) -> str:
-    """`3 hunks, 40 lines in 2 files of 1 module`."""
+    """`3 hunks (40 lines) in 2 files of 1 module`."""
     hunks = campaign.hunks
     lines = counted(sum(len(hunk.lines) for hunk in hunks), "line")
     files = counted(len({hunk.path for hunk in hunks}), "file")
@@ -120,10 +122,20 @@ def _hunks(campaign: Campaign) -> Iterator[str]:
         who = "Needs a person: " if status in FOR_A_PERSON else ""
         yield from ("", f"## {who}{status}", "", _MEANINGS[status], "")
         for reason, hunks in by_reason(campaign, status):
-            places = as_text(", ".join(hunk.place for hunk in hunks))
-            yield f"- {places}" + (f": {as_text(reason)}" if reason else "")
+            yield f"- {as_text(', '.join(places(hunks)))}" + (
+                f": {as_text(reason)}" if reason else ""
+            )
             if detail := hunks[0].detail:
                 yield from (f"  {row}" for row in fenced(detail).splitlines())
+
+
+def places(hunks: Iterable[Recalled]) -> list[str]:
+    """Each hunk, or its file where that has many, as a changelog does."""
+    found = []
+    for path, group in groupby(hunks, lambda hunk: hunk.path):
+        own = [hunk.place for hunk in group]
+        found += [f"{path} ({len(own):,} hunks)"] if own[_PLACES_IN_A_FILE:] else own
+    return found
 
 
 def by_reason(campaign: Campaign, status: Standing) -> list[tuple[str, list[Recalled]]]:

@@ -154,12 +154,12 @@ class _Run:
 
     def _verify(self, module: str) -> None:
         assert self.campaign.snapshot
-        if pending := self.campaign.of(module, Standing.PENDING):
+        while pending := self.campaign.next_batch(module):
             self._check_time()
             judged = self.examiner.examine(self.campaign.snapshot, pending, self.budget)
             self.campaign = self.campaign.with_hunks(judged)
             self.keep()
-            if self.campaign.of(module, Standing.PENDING):
+            if any(hunk.status is Standing.PENDING for hunk in judged):
                 raise self._out_of_time()
 
     def _repair(self, module: str) -> None:

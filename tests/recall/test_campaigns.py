@@ -104,7 +104,7 @@ def test_a_test_that_is_bent_to_the_bug_is_no_repair_and_t0_gets_only_a_patch(sh
 def test_after_kill_9_no_hunk_is_verified_again_and_what_was_spent_still_counts(shop, home):
     shop.wrote("cart/price.py", BROKEN)
     shop.tested(TOTAL)
-    atlas, look = shop.repository.atlas, call("read", path="cart/price.py")
+    look = call("read", path="cart/price.py")
     with ModelServer(
         look, Stream(say("Hm"), "stall"), mending(plan="Multiply."), say("Done.")
     ) as server:
@@ -130,6 +130,6 @@ def test_after_kill_9_no_hunk_is_verified_again_and_what_was_spent_still_counts(
         assert capped["hunks"] == killed["hunks"]
         assert len(list(records.folder_of(shop.repo, killed["id"]).glob("*.json"))) == 1
 
-        done = atlas("recall", "resume", killed["id"], "--max-cost", 1, "--yes", timeout=240)
-    assert "REPAIRED" in done.out and len(shop.branches()) == 1
+        done = shop.ask("resume", killed["id"], "--max-cost", 1, "--yes")
+    assert "REPAIRED" in done and len(shop.branches()) == 1
     assert {each.body["model"] for each in server.turns} == {"model-2"}

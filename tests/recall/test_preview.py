@@ -6,6 +6,7 @@ import pytest
 from atlas_miners.provenance.sessions import Turn, note_turns
 from atlas_store.errors import AtlasError, UsageError
 from atlasd.recall import records
+from atlasd.recall.campaign import BATCH_HUNKS, Campaign, Recalled, Selection, Standing, State
 from atlasd.recall.commits import as_change, moved
 from tests.recall.shop import APRIL, BROKEN, SOUND, UNTESTED
 
@@ -75,3 +76,16 @@ def test_a_run_that_is_out_of_time_stops_with_its_hunks_pending(shop):
     assert (stopped["state"], stopped["counts"]["pending"]) == ("stopped", 1)
     done = shop.ask("resume", stopped["id"], "--yes", "--json", code=3)
     assert (done["state"], done["counts"]["unchecked"]) == ("done", 1)
+
+
+def test_a_large_module_is_verified_in_batches_of_whole_files():
+    hunks = tuple(
+        Recalled(path, line, line, "recorded", "codex", "m", None, "s", "./")
+        for path in "abc"
+        for line in range(BATCH_HUNKS - 1)
+    )
+    campaign = Campaign("RN-1", 0, Selection("m"), State.RUNNING, hunks=hunks)
+    first = campaign.next_batch("./")
+    assert first == [hunk for hunk in hunks if hunk.path != "c"]
+    campaign = campaign.with_hunks(replace(hunk, status=Standing.PASSED) for hunk in first)
+    assert {hunk.path for hunk in campaign.next_batch("./")} == {"c"}

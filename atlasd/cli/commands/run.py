@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from atlas_store.errors import Exit
+from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
 from atlasd.cli.background import background_option
 from atlasd.cli.options import config_for, examples, finite, python_option
@@ -123,8 +123,12 @@ def _surroundings(repo: Repo, options: Mapping[str, Any]) -> "Surroundings":
     from atlasd.cli.agent_text import Display
     from atlasd.edits import Mode, Permission
     from atlasd.models.client import open_models
+    from atlasd.models.roles import Roles
 
     config = config_for(repo, *_SECTIONS)
+    if options["role"] not in (roles := Roles.of(config).names):
+        cause = f"There is no role {options['role']!r}."
+        raise UsageError(cause, f"Bind it in models.yaml, or name one of: {', '.join(roles)}.")
     controls, display = Controls(), Display(as_json=options["as_json"])
     keyboard = Keyboard(controls, display)
 
