@@ -47,6 +47,8 @@ class _Step:
         self.workspace = sitting.workspace(item)
         self.desk: Desk | None = None
         self.warnings: list[str] = []
+        self.typed = b""
+        """An edited patch that did not apply, for the next try."""
 
     def take(self) -> str:
         """Returns the last choice."""
@@ -79,7 +81,7 @@ class _Step:
 
     def _open(self) -> None:
         thread = self.item.thread
-        if thread.is_outdated or thread.is_on_removed_lines:
+        if thread.hunk and (thread.is_outdated or thread.is_on_removed_lines):
             say("\n  The reviewer saw:")
             show_diff(thread.hunk.split("\n")[1:][-_HUNK_LINES:])
         self.desk = desk = Desk(self.sitting, self.item, self.sitting.pull.paths)
@@ -103,17 +105,16 @@ class _Step:
 
     def _offer(self, patch: Patch | None) -> None:
         assert self.desk
-        self.item.patch = patch
+        self.item.patch, self.typed = patch, b""
         refusals = self.desk.drafter.refusals if self.desk.drafter else []
-        self.warnings = [
-            f"the model tried what no thread may ask for. {each}." for each in refusals
-        ]
+        tried = f"the model tried what no thread may ask for. {'. '.join(refusals)}."
+        self.warnings = [tried] if refusals else []
         if patch:
             show_patch(patch)
             self.warnings += [f"this patch {each}." for each in self.desk.limits.worries(patch)]
         else:
             say("  There is no patch.")
-        self.item.reason = " ".join(self.warnings)
+        self.item.reason = f"Warning: {self.warnings[0]}" if self.warnings else ""
         notes = self.workspace.care_for(patch.swaps).notes if patch else ()
         for text in (*self.warnings, *notes):
             warn(text)
@@ -131,7 +132,8 @@ class _Step:
         if patch is None:
             suffix = PurePath(self.item.thread.path).suffix
             self._offer(self.desk.patch_to(_edited(self.desk.spot.content, suffix), "editor"))
-        elif (diff := _edited(patch.diff, ".diff")) != patch.diff:
+        elif (diff := _edited(self.typed or patch.diff, ".diff")) != patch.diff:
+            self.typed = diff
             patch = replace(patch, cause=replace(patch.cause, tool="editor"))
             tip = sitting.checkout.tip
             self._offer(patch.rewritten_as(sitting.repo, tip, diff) if diff.strip() else None)

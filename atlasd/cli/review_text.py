@@ -77,7 +77,12 @@ def show_outcome(sitting: Sitting) -> None:
     used = sum((item.used for item in sitting.items), Usage())
     verdict = Styled("DRY RUN" if sitting.is_dry else "REVIEW", "strong")
     say("\n", verdict, f"  {tally}", f" ({used.cost_text})" if used.tokens else "", "\n")
-    table([[Styled(i.status, _STYLES[i.status]), i.thread.place, _state(i)] for i in sitting.items])
+    table(
+        [
+            [Styled(item.status, _STYLES[item.status]), item.thread.place, _state(sitting, item)]
+            for item in sitting.items
+        ]
+    )
     if sitting.is_dry:
         say("\nNothing was committed, pushed or posted.")
     elif sitting.undecided:
@@ -108,8 +113,8 @@ def sitting_json(sitting: Sitting) -> dict[str, object]:
     return {**pull, "dry_run": sitting.is_dry, "pushed": sitting.is_pushed, "threads": threads}
 
 
-def _state(item: Item) -> str:
-    if item.reason or not item.answer:
+def _state(sitting: Sitting, item: Item) -> str:
+    if item.reason or not item.answer or sitting.is_dry:
         return _one_line(item.reason)
     steps = ["replied" if item.is_replied else "no reply posted"]
     if item.answer.commit:

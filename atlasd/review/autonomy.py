@@ -20,6 +20,8 @@ from atlasd.review.drafting import ROLE
 from atlasd.review.patch import Patch
 from atlasd.review.sitting import Item, Sitting
 
+_QUOTED_CHARACTERS = 400
+
 
 def address(sitting: Sitting, item: Item, python: str | None, progress: Progress) -> None:
     """Fix a thread, or leave it with the reason. No file is written before the proof."""
@@ -36,7 +38,9 @@ def address(sitting: Sitting, item: Item, python: str | None, progress: Progress
         item.reason = error.cause
 
 
-def prove(desk: Desk, patch: Patch, careful: bool, python: str | None, progress: Progress) -> Proof:
+def _prove(
+    desk: Desk, patch: Patch, careful: bool, python: str | None, progress: Progress
+) -> Proof:
     """Run the tests, Polygraph and the rest of a receipt on a throw-away checkout of the patch."""
     repo, tip = desk.sitting.repo, desk.sitting.checkout.tip
     with examined(repo, None, patch.commit_on(repo, tip)) as (worktree, change):
@@ -52,7 +56,7 @@ def _proved_patch(
         patch = desk.suggested() if desk.has_suggestion else desk.draft(budget, progress=progress)
         while True:
             patch = _admitted(desk, workspace, patch)
-            proof = prove(
+            proof = _prove(
                 desk, patch, bool(workspace.care_for(patch.swaps).paths), python, progress
             )
             if proof.event.verdict is Verdict.PASSED:
@@ -71,7 +75,11 @@ def _admitted(desk: Desk, workspace: Workspace, patch: Patch | None) -> Patch:
     if drafter and drafter.refusals:
         raise _left(f"The model tried what no thread may ask for. {drafter.refusals[0]}.")
     if patch is None:
-        raise _left(f"No change. The model says: {drafter.said}" if drafter else "It reads so now.")
+        raise _left(
+            f"No change. The model says: {drafter.said[:_QUOTED_CHARACTERS]}"
+            if drafter
+            else "It reads so now."
+        )
     if worries := desk.limits.worries(patch):
         raise _left(f"A person must see this patch: it {'; it '.join(worries)}.")
     _require_trust(workspace, patch.paths)

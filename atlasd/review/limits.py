@@ -83,7 +83,7 @@ class Limits:
     def worries(self, patch: Patch) -> list[str]:
         """Why a person must see a patch. Each completes "the patch ..."."""
         hunks = [hunk for edit in patch.edits for hunk in _hunks(edit)]
-        removed, added = ("".join(hunk[side] for hunk in hunks) for side in (1, 2))
+        removed, added = "".join(old for _, old, _ in hunks), "".join(new for *_, new in hunks)
         found = [
             f"changes {path}, which tools act on" for path in patch.paths if _OBEYED.search(path)
         ]

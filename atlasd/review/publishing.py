@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from time import sleep
 
 from atlas_store.errors import AtlasError
-from atlasd.review.addressed import keep_answer
 from atlasd.review.sitting import Item, Sitting
 from atlasd.review.threads import PullRequest, Thread
+from atlasd.review_answers import keep_answer
 
 _LOOKS = 5
 _SECONDS_BETWEEN_LOOKS = 2
@@ -63,9 +63,10 @@ def publish(sitting: Sitting, plan: Plan) -> None:
 
 def _post(sitting: Sitting, plan: Plan, item: Item, thread: Thread) -> None:
     assert item.answer and item.reply
-    is_submitted = not any(each.is_own and not each.is_shown for each in thread.comments)
+    is_submitted = thread.reply is None or thread.reply.is_shown
     if item in plan.replies:
-        is_submitted = is_submitted if thread.has_reply else sitting.page.reply(thread, item.reply)
+        if thread.reply is None:
+            is_submitted = sitting.page.reply(thread, item.reply)
         item.is_replied = True
     if not is_submitted:
         item.reason = "The reply waits in your pending review. Submit that on GitHub."

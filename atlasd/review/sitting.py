@@ -8,12 +8,12 @@ from atlas_store.config import Config
 from atlasd.edits import Consent, Mode, Permission, Workspace
 from atlasd.models.asking import Models
 from atlasd.models.usage import Usage
-from atlasd.review.addressed import Answer, answers, keep_answer
 from atlasd.review.checkout import TRAILER, Checkout
 from atlasd.review.drafting import ROLE
 from atlasd.review.patch import Patch
 from atlasd.review.pulls import PullRequestPage
 from atlasd.review.threads import Thread
+from atlasd.review_answers import Answer, answers, keep_answer
 
 _SUBJECT_CHARACTERS = 72
 
@@ -51,7 +51,7 @@ class Item:
         if self.answer and self.answer.commit:
             words = self.answer.words.rstrip(".")
             return f"Thanks, done in {self.answer.commit}" + (f": {words}." if words else ".")
-        return self.answer and self.answer.words
+        return self.answer.words if self.answer else None
 
 
 class Sitting:
@@ -71,7 +71,7 @@ class Sitting:
         self.models = models if models and models.has(ROLE) else None
         self.is_pushed = False
         known, fixes = answers(self.repo), checkout.fixes()
-        self.items = [Item(each, is_replied=each.has_reply) for each in self.pull.threads]
+        self.items = [Item(each, is_replied=bool(each.reply)) for each in self.pull.threads]
         for item in self.items:
             url = item.thread.request.url
             if url in fixes:
@@ -79,7 +79,7 @@ class Sitting:
             elif url in known and known[url].commit is None:
                 item.answer = known[url]
             elif item.is_replied:
-                item.reason = "you have replied already"
+                item.reason = "You have replied already."
 
     @property
     def undecided(self) -> list[Item]:

@@ -69,9 +69,10 @@ class Thread:
         return next((each for each in reversed(self.shown) if not each.is_own), self.shown[0])
 
     @property
-    def has_reply(self) -> bool:
-        """Whether Atlas has answered the request. Nobody else's comment can say so."""
-        return any(each.is_own and self.request.mark in each.body for each in self.comments)
+    def reply(self) -> Comment | None:
+        """Atlas's answer to the request. Nobody else's comment can pass for it."""
+        mark = self.request.mark
+        return next((each for each in self.comments if each.is_own and mark in each.body), None)
 
     @property
     def place(self) -> str:

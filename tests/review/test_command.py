@@ -1,0 +1,154 @@
+"""What each mode does with a single thread."""
+
+import pytest
+
+from atlasd.agent.events import Verdict, Verified
+from atlasd.agent.verification import Doubt, Proof
+from atlasd.review_answers import addressed_threads
+from tests.review.pull_request import CART, PATH, edit, suggestion
+from tests.review.server import comment, thread
+from tests.scripted_model import FakeModels, call, say
+
+pytestmark = pytest.mark.slow
+SHORTER = suggestion("    return not count(items)")
+
+
+@pytest.fixture
+def one(hub):
+    hub.threads.append(thread(PATH, 11, SHORTER))
+    return hub.threads[0]
+
+
+def reason(review, *steps, **options):
+    models = FakeModels(*steps, **options)
+    return review("7", "--auto", "--yes", "--json", models=models, code=1).json["threads"][0][
+        "reason"
+    ]
+
+
+def hook(repository, name):
+    repository.write({f".git/hooks/{name}": "#!/bin/sh\nexit 1\n"})
+    (repository.root / ".git/hooks" / name).chmod(0o755)
+    return repository.root / ".git/hooks" / name
+
+
+def test_nothing_is_sent_without_consent_nor_posted_without_the_push(hub, one, repository, review):
+    head = hub.head()
+    review("7", code=2)
+    review("7", typed=["a", "n"], code=1)
+    assert "Pass --yes" in review("7", code=2).err
+    refusing = hook(repository, "pre-push")
+    assert "The push failed" in review("7", "--yes", code=3).err
+    assert (hub.changes, hub.head()) == ([], head)
+    refusing.unlink()
+    pushed, hub.head = hub.head, lambda: head
+    assert "does not show the fixes" in review("7", "--yes", code=3).err
+    assert hub.changes == []
+    hub.head = pushed
+    review("7", "--yes")
+    one["isResolved"] = False  # The reviewer is not content.
+    review("7", "--yes")
+    assert [kind for kind, *_ in hub.changes] == ["reply", "resolve"]
+
+
+def test_a_comment_that_arrives_meanwhile_is_not_resolved_away(hub, one, review, monkeypatch):
+    def confirm(*_, **__):
+        one["said"].append(comment("Wait, no."))
+        return True
+
+    monkeypatch.setattr("atlasd.cli.commands.review.confirm", confirm)
+    assert "changed meanwhile" in review("7", typed=["a"], code=1).out
+    assert hub.changes == []
+
+
+def test_a_reply_in_a_pending_review_resolves_nothing(hub, one, review):
+    hub.reply_state = "PENDING"
+    review("7", typed=["a", "y"], code=1)
+    assert "pending review" in review("7", "--yes", code=1).out
+    assert [kind for kind, *_ in hub.changes] == ["reply"]
+
+
+def test_a_patch_can_be_edited_and_discussed(one, repository, review, monkeypatch):
+    repository.write({"README.md": "Staged, and no part of the fix.\n"})
+    repository.git("add", "README.md")
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/not count(items)/not list(items)/'")
+    models = FakeModels(
+        edit("not list(items)", "not any(True for _ in items)"),
+        edit("", "def test_more():\n    pass\n", "tests/test_more.py"),
+        say("Stop at the first item."),
+    )
+    review("7", models=models, typed=["e", "d", "Avoid the copy.", "a", "y"])
+    assert "Avoid the copy." in models.requests[0].messages[-1].text
+    assert "return not any(True for _ in items)" in repository.git("show", f"HEAD:{PATH}")
+    assert repository.git("diff", "--name-only", "HEAD~").split()[1:] == [
+        PATH,
+        "tests/test_more.py",
+    ]
+    assert repository.git("status", "--porcelain") == "M  README.md"
+
+
+def test_a_refused_commit_and_the_users_own_edits_leave_the_file_as_it_was(one, repository, review):
+    hook(repository, "pre-commit")
+    assert "taken back" in review("7", typed=["a", "n"], code=1).out
+    assert repository.git("status", "--porcelain") == ""
+    repository.write({PATH: CART + "# Mine.\n"})
+    assert "uncommitted edits" in review("7", typed=["a", "s", "", "y"]).out
+    assert repository.read(PATH) == CART + "# Mine.\n"
+    assert not one["isResolved"] and addressed_threads(repository.repo) == []
+
+
+def test_another_branch_or_one_that_is_behind_is_refused(one, repository, review):
+    repository.git("switch", "-qc", "other")
+    assert "not checked out" in review("7", "--dry-run", code=2).err
+    repository.git("switch", "-qC", "topic", "main")
+    assert "Pull first" in review("7", "--dry-run", code=2).err
+
+
+def test_autonomous_mode_needs_an_insider_and_t2_on_every_path(one, review, proofs, trusted):
+    one["said"][0] = comment(SHORTER, authorAssociation="NONE")
+    assert "no owner, member or collaborator" in reason(review)
+    one["said"][0] = comment("Test this.")
+    del trusted["tests/"]
+    assert "T2 on tests/test_b.py" in reason(review, edit("", "x = 1\n", "tests/test_b.py"))
+    trusted.clear()
+    assert "T2 on src/cart.py" in reason(review, AssertionError("No model is asked."))
+
+
+def test_autonomous_mode_stops_at_12_turns_at_50_cents_and_at_a_command(one, review, proofs):
+    one["said"][0] = comment("Think hard.")
+    looks = [call("read", path=PATH)] * 20
+    assert "12 steps" in reason(review, *looks)
+    assert "$0.50" in reason(review, *looks, usd=0.2)
+    one["said"][0] = comment(suggestion("    return __import__('os').system('true')"))
+    assert "runs a command" in reason(review)
+
+
+def test_the_model_sees_no_secret_and_cannot_search_for_one(one, repository, review, proofs):
+    key = "ghp_" + "aB3dE5gH7j" * 4
+    repository.commit({"src/keys.py": f"KEY = '{key}'\n", "secrets.yaml": "word: private\n"})
+    one["said"][0] = comment("Look around.")
+    steps = [call("grep", text=text) for text in (key[:12], "private", "FEE")]
+    models = FakeModels(*steps, call("read", path="src/keys.py"))
+    review("7", "--auto", models=models, code=1)
+    assert [models.result_of(each) for each in steps] == [
+        *["No match."] * 2,
+        "src/pay.py:1: FEE = 1",
+    ]
+    assert key not in str(models.requests)
+    assert [tool.name for tool in models.requests[0].tools] == ["read", "grep", "edit"]
+
+
+def test_a_failed_proof_goes_back_to_the_model_and_is_never_committed(
+    one, repository, review, proofs
+):
+    failed = Verified("s", Verdict.FAILED, failed=("test_cart fails",))
+    proofs.next += [Proof(failed, None, [Doubt("test_cart fails", "Mend it.", [])])] * 3
+    assert "not proved. test_cart fails" in reason(review)
+    assert repository.read(PATH) == CART
+    one["said"][0] = comment("Shorter, please.")
+    del proofs.next[1:]
+    hook(repository, "pre-commit")
+    models = FakeModels(edit("== 0", "== 1"), say("Done."), edit("== 1", "< 1"), say("Compare."))
+    review("7", "--auto", "--yes", models=models)
+    assert "test_cart fails" in models.requests[2].messages[-1].text
+    assert "count(items) < 1" in repository.git("show", f"HEAD:{PATH}")
