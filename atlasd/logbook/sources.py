@@ -26,7 +26,7 @@ from atlasd.logbook.changes import Change, own_changes
 from atlasd.logbook.facts import Fact, Link, Topic, day_of
 from atlasd.logbook.lint import ThirdParties, fault_in
 from atlasd.logbook.settings import Source
-from atlasd.review.addressed import addressed_threads
+from atlasd.review_answers import addressed_threads
 
 EARLIER_FIXES = 2
 """A function that had been mended so often was a landmine then, even if it has cooled since."""
@@ -91,7 +91,11 @@ class Reading:
             fact = self._about(change, Source.CHANGES, text, weight=weight, has_tests=has_tests)
             fact = replace(fact, topic=change.topic)
             if fault := self._fault(change, fact):
-                text = f"Say what was done here. The entry was dropped, as {fault}."
+                largest = max(
+                    change.lines, key=lambda p: (not is_test(p), change.lines[p]), default=""
+                )
+                where = f"in `{largest}`" if largest else "here"
+                text = f"Say what was done {where}. The entry was dropped, as {fault}."
                 fact = replace(fact, text=text, is_prompt=True)
             elif revert := next(filter(None, map(undone.get, change.ids)), None):
                 links = (
@@ -150,7 +154,9 @@ class Reading:
     def _receipts(self) -> Iterator[Fact]:
         for change, record in self._receipted:
             passed = counted(sum(each.status == "pass" for each in record.receipt.claims), "check")
-            text = f"Passed {passed} on the signed receipt `{record.short_id}`."
+            text = f"Passed {passed} on the signed receipt `{record.short_id}`"
+            is_whole = change.lines.keys() <= set(record.receipt.files)
+            text += "." if is_whole else ", which covers a part of the change."
             yield self._about(change, Source.RECEIPTS, text, weight=1)
 
     def _mutants(self) -> Iterator[Fact]:
@@ -158,8 +164,8 @@ class Reading:
             claims = {claim.name: claim for claim in record.receipt.claims}
             counts = claims["mutation_touched"].facts.get("mutants", {})
             killed = counts.get("killed", 0) + counts.get("timeout", 0)
-            # Where the change brought no test, the tests that killed them may be anyone's.
-            if killed and any(map(is_test, change.lines)):
+            # Where the receipt's change brought no test, those that killed them may be anyone's.
+            if killed and any(map(is_test, change.lines.keys() & record.receipt.files)):
                 tried = killed + counts.get("survived", 0) + counts.get("uncovered", 0)
                 text = f"Wrote tests with which the suite caught {killed:,} of "
                 text += f"{counted(tried, 'mutant')} (deliberate bugs)."
