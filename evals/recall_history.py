@@ -1,6 +1,6 @@
 """A recall on real history, with no model: what it finds, and what that takes.
 
-Usage: python -m evals.recall_history [--python PATH] REPOSITORY...
+Usage: python -m evals.recall_history [--python PATH] [--paths GLOB] REPOSITORY...
 
 The last 300 first-parent commits are played again as in `why_truth`, where every second one is a
 model's work. That model is then recalled. PATH has the project's test dependencies.
@@ -20,9 +20,11 @@ def main() -> None:
     """Print each recall, then its CPU time."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", metavar="PATH", default=sys.executable)
+    parser.add_argument("--paths", metavar="GLOB", default=".")
     parser.add_argument("repositories", nargs="+")
     asked = parser.parse_args()
-    recall = (ATLAS, "recall", "--model", MODEL, "--no-repair", "--python", asked.python)
+    options = ("--no-repair", "--python", asked.python, "--paths", asked.paths)
+    recall = (ATLAS, "recall", "--model", MODEL, *options)
     for source in asked.repositories:
         with scratch() as folder:
             timed("git", "clone", "-q", Path(source).resolve(), "repo", cwd=folder)
