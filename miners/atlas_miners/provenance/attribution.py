@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from atlas_miners.provenance.contents import read_blobs, read_file
@@ -100,7 +101,7 @@ def attribute_text(
     edits: Sequence[Edit], content: bytes, moved: Collection[set[Mark]] = ()
 ) -> dict[int, Edit]:
     """`attribute`, which also sees through a formatter's wrapping and joining of lines."""
-    from atlas_miners.provenance.relayout import former_lines
+    from atlas_miners.provenance.relayout import certain_lines, former_lines
 
     if not edits:
         return {}
@@ -111,9 +112,12 @@ def attribute_text(
         return writers
     found = attribute(edits, former, moved)
     parts: dict[int, list[Edit | None]] = {}
+    sole, known = set(sole_places(marks).values()), cache(lambda hunks: marks_in([hunks]))
     for rank, piece in enumerate(pieces):
+        writer = found.get(rank)
+        certain = certain_lines(pieces, rank, sole, known(writer.hunks)) if writer else ()
         for index in piece.lines:
-            parts.setdefault(index, []).append(found.get(rank))
+            parts.setdefault(index, []).append(writer if index in certain else None)
     return {
         index: edit
         for index, (edit, *others) in parts.items()

@@ -44,6 +44,27 @@ def former_lines(
     return pieces
 
 
+def certain_lines(
+    pieces: Sequence[Piece], rank: int, sole: Container[int], known: Container[Mark]
+) -> Sequence[int]:
+    """Those of a piece's lines that cannot be what is left of another statement, as `)` can.
+
+    Beyond its outermost `sole` lines, that takes a next sole line which the same edit has `known`.
+    """
+    lines = pieces[rank].lines
+    if len(lines) == 1:
+        return lines
+
+    def is_enclosed(ranks: range) -> bool:
+        beyond = (pieces[at] for at in ranks if any(line in sole for line in pieces[at].lines))
+        return (neighbour := next(beyond, None)) is None or neighbour.mark in known
+
+    own = [line for line in lines if line in sole]
+    above, below = is_enclosed(range(rank - 1, -1, -1)), is_enclosed(range(rank + 1, len(pieces)))
+    start = lines.start if above else min(own, default=lines.stop)
+    return range(start, lines.stop if below else max(own, default=-1) + 1)
+
+
 def _read(
     lines: list[bytes], first: int, known: Container[Mark], gone: Container[Mark]
 ) -> list[Piece] | None:

@@ -128,4 +128,6 @@ def test_random_edits_and_git_commands_never_give_a_line_to_the_wrong_writer(rep
         assert [each for each in story.verdicts() if each[2] not in (0, each[1])] == []
         repository.commit()
     distinctive = [named for text, writer, named in story.verdicts() if writer and "_" in text]
-    assert sum(map(bool, distinctive)) >= 0.9 * len(distinctive) > 0
+    # A line that is cut off from every neighbour it had is unknown.
+    assert distinctive.count(0) <= 2 + 0.1 * len(distinctive)
+    assert any(distinctive)

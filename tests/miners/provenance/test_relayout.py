@@ -37,5 +37,10 @@ def test_a_wrapped_line_that_was_also_changed_is_unknown():
     assert written("total = price(order, net)\n", "total = price(\n  order,\n  gross,\n)\n") == ""
 
 
+def test_the_common_end_of_a_wrapped_line_is_unknown_beside_a_strangers_line():
+    now = "total = price(\n  order,\n)\nsend(\n  parcel,\n)\n"
+    assert written("total = price(order)\n", now) == "total = price(\n  order,\n"
+
+
 def test_a_line_joined_from_an_agents_and_a_persons_is_unknown():
     assert written("draw(\n  shape,\n  colour,\n)\n", "draw(shape, colour)\n", within=(2, 3)) == ""
