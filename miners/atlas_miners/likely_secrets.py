@@ -33,6 +33,23 @@ _GUESSES = {
     ),
 }
 """What only its place gives away, and so must also look random."""
+_SIGNS = {
+    "private key": ("private key",),
+    "AWS access key": ("akia", "asia"),
+    "GitHub token": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+    "GitLab token": ("glpat-",),
+    "Slack token": ("xox",),
+    "Slack webhook": ("hooks.slack",),
+    "Stripe key": ("k_live_",),
+    "Google API key": ("aiza",),
+    "model API key": ("sk-",),
+    "Hugging Face token": ("hf_",),
+    "npm token": ("npm_",),
+    "PyPI token": ("pypi-age",),
+    "password in an address": ("://",),
+    "password or key": ("secret", "token", "passw", "key"),
+}
+"""Each match holds one of these, in some case. Where none is, a hook is spared the pattern."""
 _PLACEHOLDER = re.compile(r"(?i)example|sample|dummy|fake|your|change.?me|abcdef|123456|(.)\1{5}")
 _MIN_TURNS = 0.35
 """The share of neighbouring characters that differ in kind. Names, even in camelCase, have less."""
@@ -71,7 +88,10 @@ def masked(text: str) -> str:
 
 
 def _candidates(text: str) -> Iterator[Secret]:
+    lowered = text.lower()
     for kind, pattern in (_SHAPES | _GUESSES).items():
+        if not any(sign in lowered for sign in _SIGNS[kind]):
+            continue
         for match in re.finditer(pattern, text, re.ASCII):
             is_guess, value = kind in _GUESSES, match[1]
             # Real keys have long runs of one letter.

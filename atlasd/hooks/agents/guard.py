@@ -63,11 +63,16 @@ def warning_on_edit(
 def _at_t0(repo: Repo, paths: Collection[str]) -> "Grant | None":
     if not paths:
         return None
-    from atlas_receipts.trust.rules import Tier
-    from atlas_receipts.trust.tiers import known_tiers
+    from atlas_receipts.trust.rules import Policy, Tier
     from atlas_store.config import load_config
 
-    grant = known_tiers(repo, load_config(repo)).lowest(paths)
+    config = load_config(repo)
+    # Only a cap leads to T0, and most paths have none.
+    if not any(map(Policy(**config["trust"]).cap_of, paths)):
+        return None
+    from atlas_receipts.trust.tiers import known_tiers
+
+    grant = known_tiers(repo, config).lowest(paths)
     return grant if grant and grant.tier is Tier.T0 else None
 
 

@@ -7,7 +7,6 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from atlasd.hooks.agents.event import Event, is_label
@@ -89,6 +88,8 @@ def gemini(line: Event) -> Reply | None:
 
 def time_of(line: Event) -> float:
     """When a line was written, or 0."""
+    from datetime import datetime  # Only the end of a turn needs it.
+
     return datetime.fromisoformat(line["timestamp"]).timestamp() if "timestamp" in line else 0
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from atlas_miners.provenance.contents import read_committed, read_file
+from atlas_miners.provenance.contents import read_blobs, read_committed, read_file
 from atlas_miners.provenance.diff import added_lines, lost_marks, shared_start
 from atlas_miners.provenance.edits import Call, Rewrite
 from atlas_miners.provenance.exemplars import keep_text
@@ -44,7 +44,10 @@ def before_file_tool(repo: Repo, call: Call, path: str, asked: Sequence[Replacem
         "path": path,
         "head": head,
         "before": before,
-        "text": keep_text(repo, call.author, path, content),
+        # This event has the most to do, and what git holds can wait for the next.
+        "text": None
+        if content and content == committed
+        else keep_text(repo, call.author, path, content),
         "undone": list(lost_marks(marks_of(committed), before)),
         "proposed": marks_of(proposal.content),
         "offered": marks_of(b"\n".join(each.new for each in asked)),
@@ -69,7 +72,10 @@ def after_file_tool(repo: Repo, call: Call) -> None:
     own.difference_update(note["undone"])
     added = _added_between(before, after, *note["left_alone"])
     written = {index for index in added if after[index] in own}
-    texts = {path: (note["text"], keep_text(repo, call.author, path, content))}
+    if (was := note["text"]) is None:
+        name = f"{note['head']}:{path}"
+        was = keep_text(repo, call.author, path, read_blobs(repo, [name])[name] or b"")
+    texts = {path: (was, keep_text(repo, call.author, path, content))}
     with open_ledger(repo) as ledger:
         write_down(ledger, call, note["head"], [Rewrite(path, before, after, written)], texts)
 

@@ -28,18 +28,20 @@ _PLACES = {
     r"\b(eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]+)": ("eyj",),
 }
 """Each with words of which a match holds one. Without, a hook neither compiles nor runs it."""
+_ANY_WORD = re.compile("|".join({word for words in _PLACES.values() for word in words}))
 _SETTING = rf"(?i:{_NAME})(?:{_GAP}[:=]{_GAP}|>)([^\s\"'$<{{|>][^\r\n<]{{3,200}})"
 """Outside code, a bare word is a value and not the name of one."""
 
 
 def redacted(text: str, *, is_settings: bool = False) -> str:
     """The text with the same lines, and `[hidden]` for each likely secret."""
-    text = masked(text)
-    lowered = text.lower()
-    for place, words in (_PLACES | ({_SETTING: _WORDS} if is_settings else {})).items():
-        if any(word in lowered for word in words):
-            text = re.sub(place, _hide, text, flags=re.ASCII)
-    return text
+    places = _PLACES | ({_SETTING: _WORDS} if is_settings else {})
+    lines = masked(text).split("\n")
+    for at, lowered in enumerate(map(str.lower, lines)):
+        if _ANY_WORD.search(lowered):
+            for place in (p for p, words in places.items() if any(w in lowered for w in words)):
+                lines[at] = re.sub(place, _hide, lines[at], flags=re.ASCII)
+    return "\n".join(lines)
 
 
 def _hide(match: re.Match[str]) -> str:
