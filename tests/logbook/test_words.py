@@ -82,3 +82,24 @@ def test_a_remark_stays_under_its_entry_and_a_lost_index_doubles_nothing():
     note = "---\ntags: x\n---\n# Week\n\n- a\n    my remark\n"
     lines = ["# Week", "", "- a", "- b"]
     assert merged(note, marks(lines[:3]), lines) == merged(note, [], lines) == f"{note}- b\n"
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("## B||- b||## A||- a|- e", "## B||- b|- c||## N||- n||## A||- a|    - d|- E"),
+        ("## A||- b|- e|mine|- a||## B", "## A||- b|- E|mine|- a|    - d||## B||- c||## N||- n"),
+        ("## A||- e|- x||## Y||- b|z", "## A||- E|- x|    - d||## Y||- b|z|- c||## N||- n"),
+    ],
+)
+@pytest.mark.parametrize(("bom", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_new_lines_find_their_place_in_a_reordered_or_reworded_note(note, expected, bom, ending):
+    old = "## A||- e|- a||## B||- b"
+    new = "## A||- E|- a|    - d||## B||- b|- c||## N||- n"
+    found = merged(bom + note.replace("|", ending), marks(old.split("|")), new.split("|"))
+    assert found == bom + expected.replace("|", ending) + ending
+
+
+def test_a_section_that_is_gone_leaves_no_gap():
+    old, new = ["## A", "", "- a", "", "## B", "", "- b"], ["## B", "", "- b"]
+    assert merged("\n".join(["mine", "", *old]), marks(old), new) == "mine\n\n## B\n\n- b\n"
