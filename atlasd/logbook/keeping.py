@@ -16,8 +16,8 @@ from atlas_store.words import counted
 from atlasd.logbook.facts import Fact, Redaction, week_of
 from atlasd.logbook.index import Index, Page, read_index, save_index
 from atlasd.logbook.lint import ThirdParties
-from atlasd.logbook.notes import marks, update_note
-from atlasd.logbook.pages import Sheet
+from atlasd.logbook.notes import holds, marks, update_note
+from atlasd.logbook.pages import SCOPE_LINE, Sheet
 from atlasd.logbook.settings import Settings, Source, folders
 from atlasd.logbook.sources import Reading
 from atlasd.logbook.wording import ROLE, word_highlights
@@ -120,7 +120,9 @@ def keep_logbook(
         save_index(index)
         written = _write(settings, index, facts) if settings.has_vault else []
     prompts = sum(fact.is_prompt for fact in facts)
-    asked = [note_path(settings, name) for name in reviews if name in index.pages]
+    asked = [
+        note_path(settings, name, index.pages[name]) for name in reviews if name in index.pages
+    ]
     return Report(
         *(str(start), len(read), len(facts) - prompts, prompts, written),
         asked if settings.has_vault else [],
@@ -131,9 +133,15 @@ def keep_logbook(
     )
 
 
-def note_path(settings: Settings, name: str) -> Path:
-    """Where a page's note belongs."""
-    return settings.folder / f"{name}.md"
+def note_path(settings: Settings, name: str, page: Page) -> Path:
+    """Where a page's note is, if the user moved or renamed it, else where it belongs."""
+    usual, vault = settings.folder / f"{name}.md", settings.folder.parent
+    if usual.exists() or not page.lines:
+        return usual
+    # Elsewhere it must have kept its name: another note with that line may only quote it.
+    found = (*sorted(vault.rglob(usual.name)), *sorted(settings.folder.rglob("*.md")))
+    shown = (p for p in found if not any(s.startswith(".") for s in p.relative_to(vault).parts))
+    return next((path for path in shown if holds(path, page.lines[SCOPE_LINE])), usual)
 
 
 def waiting(settings: Settings, index: Index) -> int:
@@ -193,9 +201,9 @@ def _write(settings: Settings, index: Index, facts: Sequence[Fact]) -> list[Path
     written = []
     try:
         for name, page in sorted(index.pages.items()):
-            lines = Sheet(name, page, facts, index).lines()
-            if update_note(note_path(settings, name), page.lines, lines):
-                written.append(note_path(settings, name))
+            lines, path = Sheet(name, page, facts, index).lines(), note_path(settings, name, page)
+            if update_note(path, page.lines, lines):
+                written.append(path)
             page.lines = marks(lines)
     finally:
         save_index(index)

@@ -28,10 +28,14 @@ _NOUNS: dict[str, tuple[str, str]] = {
     Topic.UPKEEP: ("piece of upkeep", "pieces of upkeep"),
     Topic.RELEASES: ("release", "releases"),
 }
-# A span that starts with `=` or `$=` is a query to Obsidian's Dataview, and so is no code here.
+SCOPE_LINE = 2
+"""It names a page's days, so a note that was moved or renamed is known by it."""
 _MARKUP = re.compile(
-    r"(?<!`)(`(?!\s*\$?=)[^`]+`)(?!`)|[\\`*\[\]<>$~]|\b_|_\b|[%=](?=[%=])|#(?=[^\W\d])"
+    r"[\\`*\[\]<>$~]|\b_|_\b|[%=](?=[%=])|(?<=<)%|#(?=\S)(?!\d+(?![\w/-]))|(?<=:):|&(?=#?\w+;)"
 )
+_SPAN = re.compile(r"(?<!`)(`[^`]+`)(?!`)")
+_RUNS = re.compile(r"`\s*\$?=|.*<%")
+"""Obsidian's plugins Dataview and Templater run such a span, so it is shown as plain text."""
 
 
 class Sheet:
@@ -89,7 +93,7 @@ class Sheet:
             yield f"- Added or changed tests with {_figure(share, Topic.FIXES)}."
         for source, sentence, noun in (
             (Source.LANDMINES, "Made {} in code that had broken before.", ("fix", "fixes")),
-            (Source.RECEIPTS, "Proved {} with a signed receipt.", ("change",)),
+            (Source.RECEIPTS, "Backed {} with a signed receipt.", ("change",)),
             (Source.MUTANTS, "Wrote tests with which the suite caught {}.", ("deliberate bug",)),
             (Source.PROMOTIONS, "Earned {} on the ladder of trust in agents.", ("promotion",)),
             (Source.REVIEWS, "Addressed {}.", ("review thread",)),
@@ -130,7 +134,10 @@ class Sheet:
 
     def _line(self, fact: Fact) -> str:
         where = f"{_plain(fact.repository)}, " if len(self._repositories) > 1 else ""
-        return _cited(fact.text, fact.links, f"{where}{_long(fact.day).rpartition(' ')[0]}, ")
+        day = _long(fact.day)
+        if self._page.first[:4] == self._page.last[:4]:
+            day = day.rpartition(" ")[0]
+        return _cited(fact.text, fact.links, f"{where}{day}, ")
 
     def _stands(self, entry: Entry) -> bool:
         """One that spans weeks stands in the last of them, and in a review that has them all."""
@@ -162,7 +169,10 @@ def _cited(text: str, links: Iterable[Link], before: str = "") -> str:
 
 def _plain(text: str) -> str:
     """Text that stays text in Markdown, but for its code spans."""
-    return _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", on_one_line(text))
+    return "".join(
+        part if at % 2 and not _RUNS.match(part) else _MARKUP.sub(r"\\\g<0>", part)
+        for at, part in enumerate(_SPAN.split(on_one_line(text)))
+    )
 
 
 def _long(day: str) -> str:

@@ -1,6 +1,7 @@
 """`$ATLAS_HOME/logbook.json`. It is no layer of the config, so no repository can address it."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -29,6 +30,7 @@ class Settings:
     """See `schemas/logbook.schema.json`."""
 
     vault: str
+    mounted: bool = False
     authors: Sequence[str] = ()
     repositories: Sequence[str] = ()
     excluded: Sequence[str] = ()
@@ -43,8 +45,8 @@ class Settings:
 
     @property
     def has_vault(self) -> bool:
-        """Not while its disk is away, say."""
-        return self.folder.parent.is_dir()
+        """Not while its disk is away, which may leave an empty mount point behind."""
+        return (os.path.ismount if self.mounted else os.path.isdir)(self.folder.parent)
 
     def reads(self, source: str) -> bool:
         return self.sources.get(source, True)

@@ -115,6 +115,7 @@ def test_a_review_page_reaches_back_and_links_its_figures(book):
     assert "[1 of 1 fix](#fixes)" in book.note("2025-Q4").read_text()
     (page,) = book.keep(since=date(2025, 8, 1)).reviews
     assert "Landed [1 feature](#features) and [1 fix](#fixes)." in page.read_text()
+    assert "(1 Aug 2025, " in page.read_text() and "(1 Aug, " in book.note("2025-Q3").read_text()
 
 
 def test_no_repository_or_policy_key_can_address_the_logbook(book, tmp_path, monkeypatch):
@@ -173,3 +174,22 @@ def test_settings_with_a_mistake_are_refused(content, code):
     settings_path().parent.mkdir()
     settings_path().write_bytes(content.encode())
     assert run(["logbook", "status"]) == code
+
+
+@pytest.mark.parametrize("place", ["Logbook/Launch week.md", "Archive/2026/2026-W03.md"])
+def test_a_renamed_or_moved_note_is_followed_but_a_quotation_is_left_alone(book, place):
+    book.did("Add the cart")
+    book.keep()
+    vault, text = Path(book.settings.vault), book.text
+    for path in (place, ".trash/2026-W03.md", "Draft.md"):
+        (vault / path).parent.mkdir(parents=True, exist_ok=True)
+        (vault / path).write_text(text)
+    book.note().unlink()
+    assert book.keep(redact=["cart"]).written == [vault / place]
+    assert "cart" not in (vault / place).read_text() and not book.note().exists()
+
+
+def test_the_empty_mount_point_of_an_unplugged_disk_is_no_vault(book):
+    book.did("Add the cart")
+    assert book.keep(mounted=True).waiting == 1
+    assert not book.settings.folder.exists()

@@ -48,7 +48,9 @@ def init(vault: str | None, yes: bool, as_json: bool, **given: Any) -> None:
     before, here = read_settings(), repo_if_any()
     if vault:
         folder = os.path.realpath(os.path.expanduser(vault))
-        settings = replace(before, vault=folder) if before else Settings(folder)
+        settings = replace(
+            before or Settings(folder), vault=folder, mounted=os.path.ismount(folder)
+        )
     elif before:
         settings = before
     else:
@@ -136,7 +138,8 @@ def open_note(name: str | None, only_path: bool, as_json: bool) -> None:
         raise AtlasError(f"The vault {settings.vault} is missing.", f"Bring it back. Or: {_START}")
     names = sorted(pages, key=lambda each: (not pages[each].is_review, pages[each].first))
     fitting = [each for each in names if name is None or each.lower() == name.lower()]
-    if not fitting or not (path := keeping.note_path(settings, fitting[-1])).exists():
+    path = keeping.note_path(settings, fitting[-1], pages[fitting[-1]]) if fitting else None
+    if path is None or not path.exists():
         cause = f"There is no note called {name!r}." if name else "There is no note yet."
         raise UsageError(cause, f"Run `atlas logbook now`, and look in {settings.folder}.")
     if as_json:
