@@ -10,6 +10,7 @@ from atlasd.logbook.tense import is_past, is_verb
 MAX_THEMES = 4
 MIN_CHANGES = 3
 _ROUTINE = (Topic.UPKEEP, Topic.RELEASES)
+_WORD = re.compile(r"(?<![\w-])[^\W\d][\w-]{2,}\w")
 _COMMON = re.compile(
     r"about|after|also|based|before|being|between|bug|case|changelog|code|doc\w*|error|example|file"
     r"|from|function|instead|into|issue|message|method|missing|mode|more|name|only|option|other"
@@ -24,7 +25,7 @@ def themes(changes: Sequence[Fact]) -> Iterator[tuple[str, list[Fact]]]:
     for _ in range(MAX_THEMES):
         named, spelling = defaultdict(list), dict[str, str]()
         for fact in left:
-            words = {_stem(word): word for word in re.findall(r"\b[^\W\d]\w{3,}", fact.text)}
+            words = {_stem(word): word for word in _WORD.findall(fact.text)}
             spelling = words | spelling
             for stem in words:
                 named[stem].append(fact)

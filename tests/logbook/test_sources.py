@@ -1,9 +1,11 @@
+import re
 from datetime import UTC, date, datetime
 
 import pytest
 
 from atlas_receipts.claim import Claim
-from atlasd.review.addressed import Answer, keep_answer
+from atlasd.cli.main import run
+from atlasd.review_answers import Answer, keep_answer
 from tests import team
 
 OTHER = "Other <other@example.org>"
@@ -54,7 +56,14 @@ def test_what_lacks_evidence_or_fails_the_lint_becomes_a_prompt(book):
     book.did("Try a new till")
     report = book.keep()
     assert (report.entries, report.prompts) == (0, 5)
-    for words in ("co-author", "someone else wrote", "too little", "no figure", "not on main"):
+    for words in (
+        "done in `shop.py`",
+        "co-author",
+        "someone else wrote",
+        "too little",
+        "no figure",
+        "not on main",
+    ):
         assert words in book.text.partition("## To add by hand")[2]
     assert "totals" not in book.text
 
@@ -74,6 +83,31 @@ def test_a_subject_stays_text(book):
     book.did("Add <img src=x> ![a](b) [[c]] %%d #tag `<e>` \x1b")
     book.keep()
     assert r"\<img src=x\> !\[a\](b) \[\[c\]\] \%%d \#tag `<e>` \\x1b" in book.text
+
+
+def test_a_subject_gives_obsidian_and_its_plugins_nothing_to_run(book):
+    book.did("Add `<%* a %>` `$= b` (c:: d) #1st &lt; for #12")
+    book.keep()
+    assert r"\`\<\%\* a %\>\` \`\$= b\` (c:\: d) \#1st \&lt; for #12." in book.text
+
+
+@pytest.mark.slow
+def test_a_real_receipt_gives_its_checks_and_mutants_and_says_what_it_leaves_out(book, monkeypatch):
+    repository = book.repository
+    repository.commit({"pytest.ini": "", ".gitignore": "__pycache__\n"}, "Start", author=OTHER)
+    monkeypatch.chdir(repository.root)
+    assert run(["init", "--yes"]) == 0
+    repository.commit({}, "Set up", author=OTHER)
+    repository.git("switch", "-c", "own")
+    test = "from shop import net\n\n\ndef test_net():\n    assert net(5, 2) == 3\n"
+    book.did("Add net", {"shop.py": "def net(a, b):\n    return a - b\n", "test_shop.py": test})
+    assert run(["receipts", "--commit", "HEAD"]) == 0
+    book.did("Add the tax", {"tax.py": "RATE = 2\n"})
+    repository.git("switch", "main")
+    repository.git("merge", "--no-ff", "own", "-m", "Merge branch 'own'")
+    book.keep()
+    assert "which covers a part of the change." in book.text
+    assert re.search(r"the suite caught (\d+) of \1 mutant", book.text)
 
 
 @pytest.mark.slow
