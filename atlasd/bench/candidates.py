@@ -40,6 +40,7 @@ class Reason(StrEnum):
     RED = "has tests that fail on the change"
     GREEN = "has tests that pass on the base"
     FLAKY = "has tests that differ from run to run"
+    DUPLICATE = "repeats another task, as a backport does"
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,9 @@ def _unbundled(line: Sequence[Landing]) -> Iterator[Landing]:
     for landing in reversed(line):
         inner = line_to(landing.commit.parents[1], landing.merged) if landing.merged else []
         numbered = [each for each in inner if pull_request_in(each.commit.message)]
-        is_bundle = len(numbered) > bool(pull_request_in(landing.commit.message))
+        title, message = landing.commit.title, landing.commit.message
+        is_own_work = bool(pull_request_in(message)) and not title.lower().startswith("merge ")
+        is_bundle = len(numbered) > is_own_work
         yield from _unbundled(inner) if is_bundle else [landing]
 
 

@@ -91,6 +91,10 @@ def mine(repo: Repo, config: Config, search: Search, progress: Progress = silent
     return miner.found
 
 
+def _essence(task: Task) -> tuple[object, ...]:
+    return task.fail_to_pass, task.test_files, task.area, task.lines
+
+
 class _Miner:
     def __init__(self, repo: Repo, config: Config, search: Search) -> None:
         self.repo, self.config, self.search, self.tracker = repo, config, search, search.tracker
@@ -132,6 +136,9 @@ class _Miner:
 
     def _described(self, candidate: Candidate, task: Task) -> Task | Rejection:
         """A statement stays as it is once it is made, or results would not be comparable."""
+        for other in self.found.tasks:
+            if _essence(other) == _essence(task):
+                return Rejection(task.commit, candidate.parts[0].title, Reason.DUPLICATE, other.id)
         if task.statement:
             return task
         try:

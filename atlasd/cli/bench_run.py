@@ -82,7 +82,7 @@ def run(
     config = config_for(repo, "bench", "roles", "agent", "sandbox")
     config, tasks = overlaid(config, bench=given), chosen_tasks(repo, wanted)[:limit]
     entrants = entrants_named(config, models, command, name)
-    for entrant in entrants if scheduler is None else ():
+    for entrant in entrants if scheduler is None and not dry_run else ():
         if entrant.binding:
             entrant.binding.check()
     plan, outcome = Plan.of(repo, config, entrants, tasks, tries), Outcome()
