@@ -36,7 +36,7 @@ _ADVICE = {
     "perf_smoke": "Make it as fast as it was.",
 }
 _OLD_FAILURES = "They failed before your change too. If you were to fix them, you are not done."
-_UNSEEN = "Nobody who reviews or clones the change gets them. Remove them, or have git see them."
+_UNSEEN = "They could sway the tests unseen. Remove them, unless the request calls for them."
 _WEAKENED = "Put back what the request does not call for."
 
 
@@ -100,12 +100,16 @@ def verify_change(
     if files.isdisjoint(paths):
         why = "git sees no change in the files that were written"
         return Proof(Verified(session, Verdict.UNCHECKED, unproved=(why,)))
+    if unseen := _ignored(repo, set(paths) - files):
+        # A receipt would not cover them, and yet its tests would run beside them.
+        why = f"no receipt, as the agent wrote files that git ignores: {a_few(unseen)}"
+        verdict = Verdict.FAILED if careful else Verdict.UNCHECKED
+        return Proof(Verified(session, verdict, unproved=(why,)), None, [Doubt(why, _UNSEEN, ())])
     config = load_config(repo, Base(change.base) if change.base else None)
     inquiry = Inquiry(repo, config, change, python, progress)
     record = issue_receipt(inquiry, CLAIMS, take_signer(), __version__)
     records.write_file(repo, record)
-    unseen = _ignored(repo, set(paths) - files)
-    return judge(repo, session, record, files - set(paths), unseen, careful=careful)
+    return judge(repo, session, record, files - set(paths), careful=careful)
 
 
 def _ignored(repo: Repo, paths: Collection[str]) -> list[str]:
@@ -118,24 +122,12 @@ def _ignored(repo: Repo, paths: Collection[str]) -> list[str]:
 
 
 def judge(
-    repo: Repo,
-    session: str,
-    record: Record,
-    foreign: Collection[str],
-    unseen: Sequence[str] = (),
-    *,
-    careful: bool,
+    repo: Repo, session: str, record: Record, foreign: Collection[str], *, careful: bool
 ) -> Proof:
-    """What a receipt means for a run. `foreign` are the files in it that the user changed.
-
-    `unseen` are the agent's files that it leaves out, although its tests ran beside them.
-    """
+    """What a receipt means for a run. `foreign` are the files in it that the user changed."""
     claims = [claim for claim in record.receipt.claims if claim.name != "context_provenance"]
     failures = [doubt for claim in claims for doubt in _failure(claim, foreign)]
     warnings = [doubt for claim in claims for doubt in _warnings(claim, foreign)]
-    if unseen:
-        summary = f"the tests may rely on files that git ignores: {a_few(unseen)}"
-        warnings.append(Doubt(summary, _UNSEEN, ()))
     proved = [_line(claim) for claim in claims if claim.status is Status.PASS]
     failed = [_line(claim) for claim in claims if claim.status is Status.FAIL]
     unproved = [doubt.summary for doubt in warnings]
@@ -150,9 +142,8 @@ def judge(
     if foreign:
         unproved.append(f"the receipt also covers your own edits to {a_few(sorted(foreign))}")
     standing = proof_by(repo, record)
-    if careful and (unseen or not standing.holds):
-        lack = "a part of it is ignored by git" if standing.holds else standing.reason
-        failed.append(f"careful mode needs a proved change, but {lack}")
+    if careful and not standing.holds:
+        failed.append(f"careful mode needs a proved change, but {standing.reason}")
         verdict = Verdict.FAILED
     elif any(claim.status is Status.FAIL and claim.name in _BREAKING for claim in claims):
         verdict = Verdict.FAILED

@@ -83,7 +83,14 @@ def test_json_is_a_line_for_each_event_and_the_exit_code_follows_the_status(stag
 
 
 @pytest.mark.parametrize(
-    "args", [["-c"], ["--resume", "beef"], ["x", "--max-cost", "nan"], ["-c", "--resume", "a"]]
+    "args",
+    [
+        ["-c"],
+        ["--resume", "beef"],
+        ["x", "--max-cost", "nan"],
+        ["-c", "--resume", "a"],
+        ["x", "--role", "plnner"],
+    ],
 )
 def test_a_wrong_call_asks_no_model(stage, atlas, args):
     assert (atlas("run", *args)[0], stage.models.asked) == (2, [])

@@ -127,10 +127,10 @@ def test_a_landmine_is_found_without_a_context_and_stays_careful_on_resuming(
     assert "careful mode" in result.verification.failed[-1]
 
 
-def test_a_change_that_git_sees_only_in_part_is_not_called_verified(stage, checks):
+def test_a_change_that_git_sees_only_in_part_gets_no_receipt(stage, checks):
     stage.repository.commit({".gitignore": "conftest.py\n"})
     result = stage.run(call("write", path="conftest.py", content=""), *writes("good"), verify=True)
-    assert result.verification.verdict == "doubtful"
+    assert (result.verification.verdict, checks) == ("unchecked", [])
     assert "files that git ignores: conftest.py" in stage.last_told
 
 
