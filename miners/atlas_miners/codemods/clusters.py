@@ -63,7 +63,7 @@ def _needs_its_owner(edit: Edit) -> bool:
     """Arguments say nothing without what is called, nor does a bare value that was removed."""
     if edit.before.is_list and re.search("argument|parameter|token_tree", edit.before.kind):
         return True
-    is_bare = edit.before.is_atom and edit.before.kind != "identifier"
+    is_bare = edit.before.is_atom and edit.before.kind not in ("identifier", "type_identifier")
     return not edit.after.tokens and is_bare and not edit.is_statement
 
 

@@ -104,6 +104,10 @@ def _both(matcher: Matcher, other: Matcher) -> Matcher:
     return {**matcher, "all": [*matcher.get("all", ()), other]}
 
 
+def _a_kind(node: SgNode) -> str:
+    return ("an " if node.kind()[0] in "aeiou" else "a ") + node.kind().replace("_", " ")
+
+
 def _beside(node: SgNode, step: Callable[[SgNode], SgNode | None]) -> SgNode | None:
     """What is joined to a node by a dot, on one side."""
     dot = step(node)
@@ -124,7 +128,7 @@ def _of_place(node: SgNode) -> Iterator[Condition]:
     # What is done to the type after `new`, such as Java's `<>`, is not for other types.
     is_created = field == "type" and _is_callee(node) and not node.is_leaf()
     prior = ALWAYS if is_created else POSSIBLE if _CLAUSES.match(parent.kind()) else RARE
-    yield Condition(f"it is {where} a {parent.kind().replace('_', ' ')}", {"inside": inside}, prior)
+    yield Condition(f"it is {where} {_a_kind(parent)}", {"inside": inside}, prior)
     if receiver := _beside(node, SgNode.prev):
         yield Condition("it is a member", IS_MEMBER, ALWAYS)
         if last := re.search(r"\w+(\(\))?$", receiver.text()):
@@ -202,7 +206,7 @@ def _of_value(what: str, node: SgNode) -> Iterator[Condition]:
         Condition(f"{what} is {w}", {"regex": regex}, prior) for w, regex, prior in literals
     )
     if not literals:
-        yield Condition(f"{what} is a {node.kind().replace('_', ' ')}", {"kind": node.kind()}, RARE)
+        yield Condition(f"{what} is {_a_kind(node)}", {"kind": node.kind()}, RARE)
     if not literals and (last := re.search(r"(^|\.|::)(\w+)$", text)):
         ending = {"regex": rf"(^|\.|::){last[2]}$"}
         yield Condition(f"{what} is some `{last[2]}`", ending, POSSIBLE if last[1] else RARE)

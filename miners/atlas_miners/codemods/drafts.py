@@ -28,6 +28,7 @@ _LOOSE = re.compile(
 )
 """The kinds of node that an operator next to them can pull apart."""
 _OPERATOR = re.compile(r"[-+*/%<>=!&|^?~]|\b(not|and|or|in|is|if|as|await|instanceof|typeof)\b")
+_HAVE_ARROWS = ("javascript", "typescript", "tsx")
 _MAX_ROUNDS = 4
 
 Part = tuple[Splice, int]
@@ -41,7 +42,7 @@ class Draft:
     old: str
     splices: Sequence[Splice]
     wrapped: set[Part]
-    is_python: bool
+    language: str
     spans: dict[Part, tuple[int, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -137,7 +138,7 @@ def settled(text: str, splices: Sequence[Splice], language: str) -> tuple[Draft,
     wrapped: set[Part] = set()
     tried: set[Part] = set()
     for _ in range(_MAX_ROUNDS):
-        draft = Draft(text, splices, set(wrapped), language == "python")
+        draft = Draft(text, splices, set(wrapped), language)
         root = parse(draft.text, language)
         needless = {part for part in wrapped if not _needs_parentheses(draft, root, part)}
         torn = {part for part in draft.spans if part not in tried and _is_torn(draft, root, part)}
@@ -153,6 +154,8 @@ def settled(text: str, splices: Sequence[Splice], language: str) -> tuple[Draft,
 def _is_torn(draft: Draft, root: SgNode, part: Part) -> bool:
     each, number = part
     start, end = draft.spans[part]
+    if _reads_as_a_body(draft, part):
+        return True
     if number < 0:
         own = "".join(piece for piece in each.pieces if isinstance(piece, str))
         parent = each.node.parent()
@@ -164,10 +167,21 @@ def _is_torn(draft: Draft, root: SgNode, part: Part) -> bool:
         piece = each.pieces[number]
         assert isinstance(piece, Kept) and piece.node
         is_split = "\n" in draft.text[start:end] and piece.node.kind() not in BLOCKS
-        if is_split and draft.is_python and _ends_early(draft.text, root, start, end):
+        if is_split and draft.language == "python" and _ends_early(draft.text, root, start, end):
             return True
         at_risk = is_split or bool(_LOOSE.search(piece.node.kind()))
     return at_risk and node_at(root, start, end) is None
+
+
+def _reads_as_a_body(draft: Draft, part: Part) -> bool:
+    """After JavaScript's arrow, an object needs parentheses."""
+    each, number = part
+    start = draft.spans[part][0]
+    if not draft.text.startswith("{", start) or draft.language not in _HAVE_ARROWS:
+        return False
+    piece = each.pieces[number] if number >= 0 else None
+    node = piece.node if isinstance(piece, Kept) and piece.node else each.node
+    return node.kind() not in BLOCKS and draft.text[:start].rstrip().endswith("=>")
 
 
 def _ends_early(text: str, root: SgNode, start: int, end: int) -> bool:
@@ -182,6 +196,8 @@ def _ends_early(text: str, root: SgNode, start: int, end: int) -> bool:
 
 def _needs_parentheses(draft: Draft, root: SgNode, part: Part) -> bool:
     start, end = draft.spans[part]
+    if draft.text.startswith("{", start) and draft.text[: start - 1].rstrip().endswith("=>"):
+        return True
     node = node_at(root, start, end)
     return node is not None and bool(_LOOSE.search(node.kind()) or "\n" in draft.text[start:end])
 

@@ -158,6 +158,8 @@ def _bodies(node: Node) -> Iterator[Node]:
 
 def _child_pairs(old: Node, new: Node) -> list[tuple[Node, Node]] | None:
     """Each child with what it became, or None if the node changed as a whole."""
+    if pairs := _without_a_decorator(old, new):
+        return pairs
     if old.kind != new.kind or old.is_atom or new.is_atom:
         return None
     if len(old.children) == len(new.children):
@@ -176,6 +178,17 @@ def _child_pairs(old: Node, new: Node) -> list[tuple[Node, Node]] | None:
         others = zip(old.children[1:], new.children[added + 1 :], strict=True)
         return [(old.children[0], qualified), *others]
     return None
+
+
+def _without_a_decorator(old: Node, new: Node) -> list[tuple[Node, Node]]:
+    if old.kind != "decorated_definition":
+        return []
+    *olds, definition = old.children
+    *news, successor = new.children if new.kind == old.kind else [new]
+    for gone in olds:
+        if [each.text for each in olds if each is not gone] == [each.text for each in news]:
+            return [(gone, Node.run([], new.source)), (definition, successor)]
+    return []
 
 
 def _statement_pairs(old: Node, new: Node) -> Iterator[tuple[Node, Node]]:

@@ -31,8 +31,7 @@ def example_of(edit: Edit, rules: Sequence[Rule] = ()) -> Example:
     if not edit.after.tokens:
         gone = removal(node, text)
         start, end = gone.start, gone.end
-    keeps_margin = "\n" in edit.after.text or not edit.after.tokens
-    code, at = surroundings(node, text, edit.language.name, rules, keeps_margin=keeps_margin)
+    code, at = surroundings(node, text, edit.language.name, rules, edit.after.text)
     shift = at - edit.before.start
     after = code[: max(start + shift, 0)] + edit.after.text + code[end + shift :]
     return _shortened(Example(edit.language.name, code, after, edit.place), rules)
@@ -45,7 +44,8 @@ def _shortened(example: Example, rules: Sequence[Rule]) -> Example:
         return example
     head = shared_length(before, after)
     tail = shared_length(before[head:][::-1], after[head:][::-1])
-    spare = _spare_lines(before, parse(before, example.language), head, len(before) - tail + 1)
+    root = parse(before, example.language)
+    spare = _spare_lines(before, root, head, len(before) - tail + 1, False)
     old, new, done = "", "", 0
     for first, last in [*sorted(spare), (len(before), len(before))]:
         is_around = done <= head and first >= len(before) - tail
@@ -58,10 +58,13 @@ def _shortened(example: Example, rules: Sequence[Rule]) -> Example:
 
 
 def surroundings(
-    node: SgNode, text: str, language: str, rules: Sequence[Rule], *, keeps_margin: bool = False
+    node: SgNode, text: str, language: str, rules: Sequence[Rule], after: str | None = None
 ) -> tuple[str, int]:
-    """The least code around a node in which the rules still match it, and its position there."""
-    for code, at in _cuts(node, text, keeps_margin):
+    """The least code around a node in which the rules still match it, and its position there.
+
+    `after` is what the node becomes, if that is known.
+    """
+    for code, at in _cuts(node, text, after):
         root = parse(code, language)
         starts = [span(match)[0] for rule in rules for match in rule.find(root)]
         if (at in starts or not rules) and not errors_in(root):
@@ -69,19 +72,20 @@ def surroundings(
     return text, span(node)[0]
 
 
-def _cuts(node: SgNode, text: str, keeps_margin: bool) -> Iterator[tuple[str, int]]:
+def _cuts(node: SgNode, text: str, after: str | None) -> Iterator[tuple[str, int]]:
     """A node's statement, and then that with the definitions around it."""
     chain = [node, *node.ancestors()]
     statement = next((n for n in chain if (p := n.parent()) and p.kind() in BLOCKS), chain[-1])
     first, last = span(statement)
     margin = text[line_start(text, first) : first]
-    if not margin.strip() and not (margin and (keeps_margin or "\n" in node.text())):
+    keeps_margin = after == "" or "\n" in node.text() + (after or "")
+    if not margin.strip() and not (margin and keeps_margin):
         head, tail = (
             part.replace("\n" + margin, "\n")
             for part in _pruned(text, first, line_end(text, last - 1), statement, node)
         )
         yield head + tail, len(head)
-    head, tail = _pruned(text, 0, len(text), chain[-1], node)
+    head, tail = _pruned(text, 0, len(text), chain[-1], node, after == "")
     yield head + tail, len(head)
 
 
@@ -110,11 +114,13 @@ def edited_matches(rules: Sequence[Rule], example: Example, root: SgNode) -> lis
     return [s for s in splices if s.start <= max(head, tail) and min(head, tail) <= s.end]
 
 
-def _pruned(text: str, start: int, end: int, top: SgNode, node: SgNode) -> tuple[str, str]:
+def _pruned(
+    text: str, start: int, end: int, top: SgNode, node: SgNode, is_removed: bool = False
+) -> tuple[str, str]:
     """A stretch without the statements that have nothing to do with a node, cut at the node."""
     at = span(node)[0]
     head, tail = "", ""
-    for first, last in [*sorted(_spare_lines(text, top, *span(node))), (end, end)]:
+    for first, last in [*sorted(_spare_lines(text, top, *span(node), is_removed)), (end, end)]:
         first = max(first, start)
         head += text[start : min(first, at)]
         tail += text[max(start, at) : first]
@@ -122,12 +128,16 @@ def _pruned(text: str, start: int, end: int, top: SgNode, node: SgNode) -> tuple
     return head.lstrip("\n"), tail.rstrip("\n") + "\n"
 
 
-def _spare_lines(text: str, parent: SgNode, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _spare_lines(
+    text: str, parent: SgNode, start: int, end: int, is_removed: bool
+) -> Iterator[tuple[int, int]]:
     children = parent.named_children()
     is_block = parent.kind() in BLOCKS
     needed = [each for each in children if span(each)[0] < end and start < span(each)[1]]
     # A block may not be empty.
-    needed = needed or [each for each in children if not is_comment(each.kind())][:1]
+    rest = [each for each in children if each not in needed and not is_comment(each.kind())]
+    if not needed or (is_block and is_removed and span(needed[0])[0] == start):
+        needed += rest[:1]
     for child in children:
         first, last = span(child)
         line, stop = line_start(text, first), line_end(text, last - 1)
@@ -135,4 +145,4 @@ def _spare_lines(text: str, parent: SgNode, start: int, end: int) -> Iterator[tu
         if is_block and child not in needed and has_its_lines:
             yield len(text[:line].rstrip("\n")) + 1 if line else 0, stop
         elif not start <= first < last <= end and "\n" in text[first:last]:
-            yield from _spare_lines(text, child, start, end)
+            yield from _spare_lines(text, child, start, end, is_removed)

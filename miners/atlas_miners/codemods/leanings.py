@@ -18,8 +18,9 @@ from atlas_miners.codemods.conditions import (
     place_of,
 )
 from atlas_miners.codemods.imports import imports_of
+from atlas_miners.codemods.scopes import scope_conditions
 from atlas_miners.codemods.sweep import Sources
-from atlas_miners.codemods.trees import parse
+from atlas_miners.codemods.trees import SHORTHANDS, parse
 
 _NAME_KINDS = (
     *("identifier", "property_identifier", "field_identifier", "type_identifier"),
@@ -43,9 +44,8 @@ class Leanings:
         first = self.cluster.edits[0]
         if first.before.kind not in _NAME_KINDS or self.cluster.template.respelled:
             return []
-        rules = {
-            kind: Rule(first.language.name, {"rule": {"kind": kind}}, "") for kind in _NAME_KINDS
-        }
+        kinds = (*_NAME_KINDS, *SHORTHANDS)
+        rules = {kind: Rule(first.language.name, {"rule": {"kind": kind}}, "") for kind in kinds}
         return [kind for kind, rule in rules.items() if not rule.problem()]
 
     def kinds_among(self, matches: Sequence[SgNode]) -> list[str]:
@@ -63,6 +63,9 @@ class Leanings:
         weighed = [replace(each, prior=self._prior(rule, each, others)) for each in shared]
         if self.name_kinds and not self._is_rename:
             weighed += self._sparing_definitions(rule, shown, others)
+        if self.name_kinds:
+            scoped = scope_conditions(rule.language, rule.fix, shown, others)
+            weighed += [each for each in scoped if all(each.holds(rule, m) for m in shown)]
         return weighed
 
     def _prior(self, rule: Rule, condition: Condition, others: Sequence[SgNode]) -> float:

@@ -24,9 +24,8 @@ def needed_imports(
     rules: Sequence[Rule], revisions: Sequence[Revision], family: str, sources: Sources
 ) -> dict[str, str]:
     """For each name that the fix brings in, the statement that imports it, if one is known."""
-    free = re.findall(r"(?<![\w.:@$])[^\W\d]\w*", METAVARIABLE.sub(" ", rules[0].fix))
     needed = {}
-    for name in sorted(rules[0].new_words.intersection(free)):
+    for name in sorted(_free(rules[0].fix) - _free(" ".join(rules[0].patterns))):
         statement = _as_the_examples_do(name, revisions, family)
         if not statement and family in _GUESSED_IN:
             statement = _as_others_do(name, rules, revisions, sources)
@@ -36,6 +35,12 @@ def needed_imports(
         if statement:
             needed[name] = statement
     return needed
+
+
+def _free(code: str) -> set[str]:
+    """The names that stand by themselves, as `Markup` does not in `flask.Markup`."""
+    code = re.sub(r"\"[^\"]*\"|'[^']*'", " ", METAVARIABLE.sub(" ", code))
+    return set(re.findall(r"(?<![\w.:@$])[^\W\d]\w*", code))
 
 
 def _as_the_examples_do(name: str, revisions: Sequence[Revision], family: str) -> str | None:

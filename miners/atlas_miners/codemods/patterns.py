@@ -55,6 +55,7 @@ _TWINS = (
     {"field_access", "scoped_type_identifier"},
 )
 """The same text is one kind of node as a value, and another as a type."""
+_LIST_TWINS = ({"type_arguments", "type_parameter"},)
 _NOT_VALUES = {
     "python": ("keyword_argument", "list_splat", "dictionary_splat"),
     "ruby": ("pair", "splat_argument", "hash_splat_argument", "block_argument"),
@@ -95,6 +96,8 @@ def rule_of(cluster: Cluster, filled: Mapping[str, str], kinds: Sequence[str] = 
         parent = edits[0].before.raw.parent() if edits[0].before.raw else None
         if parent and parent.kind() == "expression_statement":
             config["rule"] |= {"inside": {"kind": parent.kind()}}
+    if not fix and "inside" not in config["rule"]:
+        config["rule"] |= {"inside": _where_removed(edits)}
     config |= _hole_settings(template, filled, language)
     return Rule(language, config, fix, all(edit.drops_semicolon for edit in edits))
 
@@ -151,6 +154,14 @@ def _form(pattern: str, kind: str, edit: Edit) -> Matcher | None:
             return {"pattern": pattern}
         return {"pattern": {"context": text, "selector": kind}}
     return None
+
+
+def _where_removed(edits: Sequence[Edit]) -> Matcher:
+    """What goes as an argument says nothing of the same code as an operand or a receiver."""
+    parents = (edit.before.raw.parent() for edit in edits if edit.before.raw)
+    kinds = {parent.kind() for parent in parents if parent}
+    kinds = kinds.union(*(twins for twins in _LIST_TWINS if twins & kinds))
+    return _any([{"kind": kind} for kind in sorted(kinds)])
 
 
 def _needs_to_be_a_statement(edit: Edit) -> bool:

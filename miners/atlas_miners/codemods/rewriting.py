@@ -7,6 +7,7 @@ from ast_grep_py import SgNode
 
 from atlas_miners.codemods.codemod import Rule
 from atlas_miners.codemods.drafts import Draft, parses_as_python, settled
+from atlas_miners.codemods.scopes import merging
 from atlas_miners.codemods.splicing import Splice, splice
 from atlas_miners.codemods.trees import (
     errors_in,
@@ -55,6 +56,7 @@ def rewrite(
     found = {span(n): splice(rule, n, text) for rule in rules[::-1] for n in rule.find(root)}
     splices = sorted(filter(wanted, found.values()), key=lambda each: (each.start, -each.end))
     problems = {each: each.problem for each in splices if each.problem}
+    problems |= _name_clashes(rules, splices, text)
     sound = [each for each in splices if each not in problems]
     if not sound:
         return Rewritten(text, root, tuple(_sites(text, splices, problems, None)))
@@ -68,6 +70,15 @@ def rewrite(
             return Rewritten(text, root, tuple(_sites(text, splices, problems, None)))
     spans = tuple(where for (_, piece), where in draft.spans.items() if piece < 0)
     return Rewritten(draft.text, new_root, tuple(_sites(text, splices, problems, draft)), spans)
+
+
+def _name_clashes(rules: Sequence[Rule], splices: Sequence[Splice], text: str) -> dict[Splice, str]:
+    problems = {}
+    for rule in (each for each in rules if each.fix.isidentifier() and each.fix in text):
+        own = {each.node: each for each in splices if each.pieces == (rule.fix,)}
+        for node in merging(list(own), rule.fix, rule.language):
+            problems[own[node]] = f"its function has a variable `{rule.fix}` already"
+    return problems
 
 
 def _is_broken(language: str, old: str, old_root: SgNode, new: str, new_root: SgNode) -> bool:

@@ -6,7 +6,7 @@ neighbours in the match, what stood between them stays: spaces, line breaks, com
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
@@ -14,12 +14,26 @@ from typing import NamedTuple
 from ast_grep_py import SgNode
 
 from atlas_miners.codemods.codemod import METAVARIABLE, Rule
-from atlas_miners.codemods.trees import indent_at, is_comment, line_end, line_start, span
+from atlas_miners.codemods.trees import (
+    BLOCKS,
+    SHORTHANDS,
+    indent_at,
+    is_comment,
+    line_end,
+    line_start,
+    span,
+)
 
 _TOKEN = re.compile(r"\w+|\S")
 _FIX_TOKEN = re.compile(rf"(?P<gap>\s*)(?P<token>{METAVARIABLE.pattern}|\w+|\S)")
 _BRACKETS = {"[": "(", "{": "(", "]": ")", "}": ")"}
 _ONLY_LAYOUT = re.compile(r"[\s,;\\]*")
+_LIST = re.compile(
+    "(arguments|parameters|list|modifiers|decorated_definition)$"
+    "|^(array|object|dictionary|hash|literal_value|array_(expression|initializer))$"
+)
+_WRAPPER = re.compile("(expression_statement|literal_element|type_parameter|type_elem)$")
+_TUPLE = re.compile("tuple|expression_list|pattern_list|^set$")
 _SEMICOLON = re.compile(r";(?=[ \t]*(//.*)?\r?$)(?!.*\s*[(\[`+/-](?![/*]))", re.MULTILINE)
 """One that ends its line, where the next line would not be read as going on with this one."""
 
@@ -58,7 +72,8 @@ def splice(rule: Rule, node: SgNode, text: str) -> Splice:
     """The replacement for a match of a rule in a text."""
     start, end = span(node)
     if not rule.fix:
-        return removal(node, text)
+        problem = None if _can_go(node) else "the code around it would change its meaning"
+        return replace(removal(node, text), problem=problem)
     holes = dict(_holes(rule, node))
     reader = _Reader(text, holes, _vocabulary(tuple(rule.patterns)))
     items = _without_terminators(list(reader.items(node)), rule.fix)
@@ -87,6 +102,8 @@ def splice(rule: Rule, node: SgNode, text: str) -> Splice:
 
     extras = [each for each in lost(reader.extras) if not _ONLY_LAYOUT.fullmatch(each)]
     problem = f"the fix has no place for `{extras[0].split()[0]}`" if extras else None
+    if node.kind() in SHORTHANDS and ":" not in rule.fix:
+        problem = "it is both a key and a variable"
     comments = tuple(each.rstrip() for each in lost(reader.comments))
     return Splice(node, start, end, tuple(filter(None, pieces)), comments, problem)
 
@@ -217,6 +234,20 @@ def _kept_gaps(
         if stays and gap not in gaps.values():
             gaps[at] = gap
     return gaps
+
+
+def _can_go(node: SgNode) -> bool:
+    """Whether it is a whole statement or item. Without `b`, `f(a, b.c)` would read `f(a.c)`."""
+    parent = node.parent()
+    while parent and _WRAPPER.match(parent.kind()) and len(parent.named_children()) == 1:
+        node, parent = parent, parent.parent()
+    if parent is None or parent.kind() in BLOCKS or node.kind() == "decorator":
+        return True
+    if _TUPLE.search(parent.kind()):
+        # With too few items, a tuple is a value in parentheses, and a set a dictionary.
+        others = [n for n in parent.named_children() if n != node and not is_comment(n.kind())]
+        return len(others) > (parent.kind() != "set")
+    return bool(_LIST.search(parent.kind()))
 
 
 def removal(node: SgNode, text: str) -> Splice:

@@ -22,6 +22,8 @@ BLOCKS = frozenset(
     | {"block_body", "then"}
 )
 """The nodes whose children are statements."""
+SHORTHANDS = ("shorthand_property_identifier", "shorthand_property_identifier_pattern")
+"""The `a` of JavaScript's `{a}`."""
 
 _INTERPOLATIONS = {"interpolation", "template_substitution"}
 _INDENT = re.compile(r"[ \t]*")

@@ -40,6 +40,20 @@ def test_a_match_that_would_not_parse_is_left_and_the_others_are_made():
     assert [site.problem for site in result.sites] == [None, "the result would not parse", None]
 
 
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("python", "f(debug, info.path, info + 1, (a, info), {info})\n"),
+        ("javascript", "if (a) info\nf(b, info[0])\n"),
+    ],
+)
+def test_only_a_whole_item_or_statement_is_removed(language, text):
+    result = rewritten("info", "", text, language)
+    assert result.text == text and {site.problem for site in result.sites} == {
+        "the code around it would change its meaning"
+    }
+
+
 def test_a_semicolon_stays_where_the_next_line_would_join_the_statement():
     rule = Rule("javascript", {"rule": {"pattern": "f($A)"}}, "g($A)", drops_semicolon=True)
     assert rewrite([rule], "f(1);\nf(2);\n[a] = b\n").text == "g(1)\ng(2);\n[a] = b\n"
