@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from itertools import zip_longest
 
@@ -35,7 +36,8 @@ MAX_HABITS = 40
 MAX_SECONDS = 600
 """After so long at trying habits, no further one is begun."""
 MAX_WAITING = 10
-"""While so many wait for review, no more are learned."""
+WAITING_DAYS = 7
+"""No more are learned while so many of the last so many days wait for review."""
 MAX_EDITS = 24
 """So many edits of one habit are learned from."""
 VETO_LEVEL = 2
@@ -64,7 +66,8 @@ class Night:
         left = ((self.unread, "edit"), (self.untried, "pattern"))
         waiting = " and ".join(counted(count, noun) for count, noun in left if count)
         said = f"{counted(self.read, 'new recorded edit')} read, {found or 'no new codemod'}"
-        until = f"until fewer than {MAX_WAITING} wait" if self.is_paused else "for the next run"
+        paused = f"until some are reviewed or deleted, or have waited {WAITING_DAYS} days"
+        until = paused if self.is_paused else "for the next run"
         return f"{said}; {waiting} left {until}" if waiting else said
 
 
@@ -89,8 +92,9 @@ def run_nightly(sources: Sources, advisers: Advisers) -> Night:
 
 
 def _is_queue_full(repo: Repo) -> bool:
-    """A file that came with the clone is waiting too, but is not this job's doing."""
-    own = (each for each in states(repo) if each.decided_at)
+    """What the user has passed over for long does not count, nor what came with the clone."""
+    since = time.time() - timedelta(days=WAITING_DAYS).total_seconds()
+    own = (each for each in states(repo) if (each.decided_at or 0) > since)
     return sum(each.status is Status.WAITING for each in own) >= MAX_WAITING
 
 

@@ -1,7 +1,10 @@
+import time
+
 import pytest
 
 from atlas_miners.codemods import shapes
-from atlas_miners.codemods.states import states
+from atlas_miners.codemods.rule_file import digest_of
+from atlas_miners.codemods.states import Status, record_state, states
 from atlas_miners.scars import known
 from atlas_miners.scars.landmine import Landmine
 from atlas_store.ledger import open_ledger
@@ -153,10 +156,16 @@ def test_an_addition_that_was_left_out_as_often_as_made_is_no_habit(repository):
     assert "no habit" in done.decided[0].reason and not models.asked
 
 
-def test_nothing_is_learned_while_too_much_waits(repository, monkeypatch):
+def test_rules_that_wait_hold_up_learning_for_a_week_only(repository, monkeypatch):
     work(repository)
-    monkeypatch.setattr(nightly, "MAX_WAITING", 0)
-    assert "1 pattern left until fewer than 0 wait" in night(repository)[0].summary
+    monkeypatch.setattr(nightly, "MAX_WAITING", 1)
+    repository.write({".atlas/codemods/junk.yaml": ""})
+    record_state(repository.repo, "junk", digest_of(b""), Status.WAITING, "nobody has reviewed it")
+    assert "1 pattern left until some are reviewed" in night(repository)[0].summary
+
+    later = time.time() + 8 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert [each.name for each in night(repository)[0].decided] == [NAME]
 
 
 def test_what_a_codemod_makes_already_is_not_learned_again(learned):
