@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from atlas_store.files import write_atomically
 
 _HEADING = re.compile(r"##? ")
+_CITATION = re.compile(r"[\[`](#\d+|[0-9a-f]{7})[\]`]")
 _CONTINUATION = re.compile(r"(?![-*+] |\d+\. |#)[ \t]*\S")
 
 
@@ -50,16 +50,20 @@ def merged(note: str, written: Sequence[str], lines: Sequence[str]) -> str:
 
 
 def _reworded(present: Sequence[str], written: Sequence[str], lines: Sequence[str]) -> list[str]:
-    """A line whose wording has moved on stays where the user put it."""
-    have, wanted, successors = marks(present), marks(lines), {}
-    for _, a, b, c, d in SequenceMatcher(None, written, wanted, autojunk=False).get_opcodes():
-        if b - a == d - c and all((*written[a:b], *wanted[c:d])):
-            successors |= {
-                old: line
-                for old, new, line in zip(written[a:b], wanted[c:d], lines[c:d], strict=True)
-                if old not in wanted and new not in (*have, *written) and not _HEADING.match(line)
-            }
-    return [successors.get(mark, line) for mark, line in zip(have, present, strict=True)]
+    """An entry whose wording has moved on stays where the user put it, above their remarks."""
+    have, wanted = marks(present), marks(lines)
+    known, stale = {*have, *written}, set(written) - set(wanted)
+    new = {_evidence(line): line for line, m in zip(lines, wanted, strict=True) if m not in known}
+    new.pop((), None)
+    return [
+        new.get(_evidence(line), line) if mark in stale else line
+        for line, mark in zip(present, have, strict=True)
+    ]
+
+
+def _evidence(line: str) -> tuple[str, ...]:
+    """The pull requests and commits that an entry cites. Nothing for any other line."""
+    return tuple(_CITATION.findall(line)) if re.match(r"- (?!\[)", line) else ()
 
 
 def _add(present: list[str], written: Sequence[str], lines: Sequence[str]) -> None:

@@ -185,7 +185,7 @@ class Reading:
                 if change and change.topic is Topic.FIXES and not mine.dismissed:
                     earlier = len(set(scars[rank:]).difference(change.ids))
                     if earlier >= (1 if mine.level else EARLIER_FIXES):
-                        fixed[change.ids[0]][f"`{mine.symbol}`"] = earlier
+                        fixed[change.ids[0]][f"`{mine.symbol}` in `{mine.path}`"] = earlier
         for commit, functions in fixed.items():
             ranked = sorted(functions, key=lambda name: (-functions[name], name))
             before = {n: counted(functions[n], "earlier fix", "earlier fixes") for n in ranked}

@@ -143,4 +143,4 @@ def test_a_fixed_landmine_stays_on_record_after_the_function_is_gone(book):
     book.keep(sources={})
     book.did("Remove totals", {"shop.py": "\n"}, author=OTHER)
     book.keep()
-    assert "had broken before: `total` (2 earlier fixes)" in book.text
+    assert "had broken before: `total` in `shop.py` (2 earlier fixes)" in book.text

@@ -87,17 +87,29 @@ def test_a_remark_stays_under_its_entry_and_a_lost_index_doubles_nothing():
 @pytest.mark.parametrize(
     ("note", "expected"),
     [
-        ("## B||- b||## A||- a|- e", "## B||- b|- c||## N||- n||## A||- a|    - d|- E"),
-        ("## A||- b|- e|mine|- a||## B", "## A||- b|- E|mine|- a|    - d||## B||- c||## N||- n"),
-        ("## A||- e|- x||## Y||- b|z", "## A||- E|- x|    - d||## Y||- b|z|- c||## N||- n"),
+        ("## B||- b||## A||- a|- e [#1]", "## B||- b|- c||## N||- n||## A||- a|    - d|- E [#1]"),
+        (
+            "## A||- b|- e [#1]|mine|- a||## B",
+            "## A||- b|- E [#1]|mine|- a|    - d||## B||- c||## N||- n",
+        ),
+        (
+            "## A||- e [#1]|- x||## Y||- b|z",
+            "## A||- E [#1]|- x|    - d||## Y||- b|z|- c||## N||- n",
+        ),
     ],
 )
 @pytest.mark.parametrize(("bom", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_new_lines_find_their_place_in_a_reordered_or_reworded_note(note, expected, bom, ending):
-    old = "## A||- e|- a||## B||- b"
-    new = "## A||- E|- a|    - d||## B||- b|- c||## N||- n"
+    old = "## A||- e [#1]|- a||## B||- b"
+    new = "## A||- E [#1]|- a|    - d||## B||- b|- c||## N||- n"
     found = merged(bom + note.replace("|", ending), marks(old.split("|")), new.split("|"))
     assert found == bom + expected.replace("|", ending) + ending
+
+
+def test_a_remark_stays_under_its_entry_when_all_are_reworded_and_one_is_added():
+    old, new = ["- a [#1]", "- b [#2]"], ["- A [#1]", "- c [#3]", "- B `#2`"]
+    found = merged("- a [#1]\n  mine\n- b [#2]\n", marks(old), new)
+    assert found == "- A [#1]\n  mine\n- c [#3]\n- B `#2`\n"
 
 
 def test_a_section_that_is_gone_leaves_no_gap():
