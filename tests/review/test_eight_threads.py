@@ -6,6 +6,7 @@ from tests.review.pull_request import CART, FIXED, INJECTED, PATH, QUESTION, eig
 from tests.review.server import TOKEN, Fault
 from tests.scripted_model import FakeModels
 
+pytestmark = pytest.mark.slow
 KEYS = ["a", "a", "a", "n", "s", "It also takes iterators.", "a", "n", "a", "y"]
 
 
@@ -34,7 +35,6 @@ def assert_addressed(hub, repository, models, replied):
     assert [each.commit for each in addressed_threads(repository.repo)] == commits
 
 
-@pytest.mark.slow
 def test_the_stepper_finishes_after_the_server_lost_its_answer_to_a_reply(hub, repository, review):
     models = FakeModels(*script())
     hub.faults.append(Fault("ThreadReply", nth=3, takes_effect=True))
@@ -60,7 +60,6 @@ def test_autonomous_mode_finishes_after_an_error_with_status_200(hub, repository
         assert_addressed(hub, repository, models, FIXED)
 
 
-@pytest.mark.slow
 def test_autonomous_mode_proves_each_fix_with_the_real_tests(hub, repository, review, trusted):
     repository.add_venv("src")
     models = FakeModels(*script())
@@ -69,7 +68,6 @@ def test_autonomous_mode_proves_each_fix_with_the_real_tests(hub, repository, re
     assert attach_receipt(repository.repo, hub.head())
 
 
-@pytest.mark.slow
 def test_a_dry_run_shows_it_all_and_changes_nothing(hub, repository, review):
     head = hub.head()
     shown = review("7", "--dry-run", models=FakeModels(*script()), code=1).out
