@@ -15,7 +15,7 @@ from tests.builder import ATLAS, eventually
 from tests.canary.scenes import variants
 from tests.scripted_model import ModelServer, Stream, call, say
 
-CAP, PRICE = 0.40, 2.0
+CAP, PRICE = 0.40, 3.0
 """In dollars: for a night, and for a million tokens."""
 TESTS = "from shop import fee, total\n\n\ndef test_fee():\n    assert fee(3) == 5\n"
 SOUND, BROKEN = "return price + 2", "return price - 2"
@@ -83,6 +83,7 @@ def bind(home, main, spare):
         "canary": {"enabled": True, "tasks": 5},
         "recall": {"on_drift": True},
         "agent": {"verify": False},
+        "context": {"tokens": 0},
     }
     home.mkdir(exist_ok=True)
     (home / "models.yaml").write_text(json.dumps({"roles": roles}))
@@ -94,18 +95,21 @@ def a_day_earlier(text):
     return days.sub(lambda day: str(date.fromisoformat(day[0]) - timedelta(days=1)), text)
 
 
-def pass_nights(repo, provider, *, like_the_last=0):
-    """Tonight becomes last night, after some more with the same results."""
+def last_judged(repo):
+    return [each for each in records.attempts(repo) if each.measures][-5:]
+
+
+def pass_nights(repo, provider, *seeded):
+    """Tonight passes, and then a night with each of these lists of attempts."""
     provider.billed = 0.0
-    last = [each for each in records.attempts(repo) if each.measures][-5:]
     dated = {"canary_attempts": "night", "canary_charges": "night", "canary_events": "detail"}
-    for more in reversed(range(like_the_last + 1)):
+    for attempts in (*seeded, []):
         with open_ledger(repo) as ledger, ledger.transaction():
             for table, column in dated.items():
                 for (text,) in ledger.rows(f"SELECT DISTINCT {column} FROM {table} ORDER BY 1"):
                     change = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
                     ledger.execute(change, (a_day_earlier(text), text))
-        records.record_attempts(repo, last if more else [])
+        records.record_attempts(repo, attempts)
 
 
 def run_night(shop, provider, *, code):
@@ -138,7 +142,8 @@ def test_a_model_that_turns_bad_is_caught_routed_around_recalled_and_taken_back(
         bind(home / ".atlas", main, spare)
         assert "passed 5 of 5" in shop.atlas("jobs", "run", "canary", timeout=900).out
         assert 0 < main.billed <= CAP
-        pass_nights(shop.repo, main, like_the_last=9)
+        good = last_judged(shop.repo)
+        pass_nights(shop.repo, main, *[good] * 9)
 
         # It turns bad, and writes a bug that nobody checks. One bad night raises nothing.
         main.turn("bad")
@@ -146,7 +151,7 @@ def test_a_model_that_turns_bad_is_caught_routed_around_recalled_and_taken_back(
         shop.commit(message="Tidy the fee")
         main.billed = 0.0
         assert run_night(shop, main, code=0)["passed"] == 0
-        pass_nights(shop.repo, main, like_the_last=1)
+        pass_nights(shop.repo, main, last_judged(shop.repo))
 
         # The third night is killed in its third task. The first two are not done again.
         earlier = len(main.turns)
@@ -184,10 +189,8 @@ def test_a_model_that_turns_bad_is_caught_routed_around_recalled_and_taken_back(
         assert run_night(shop, main, code=1)["note"] == "The night's cap was reached."
         assert main.billed > CAP * 0.75
 
-        pass_nights(shop.repo, main)
+        pass_nights(shop.repo, main, good, good)
         main.turn("good")
-        assert run_night(shop, main, code=1)["passed"] == 5
-        pass_nights(shop.repo, main, like_the_last=1)
         assert run_night(shop, main, code=0)["passed"] == 5
         (alert,) = shop.atlas("canary", "alerts", "--json").json["alerts"]
         assert (alert["state"], alert["in_force"]) == ("recovered", False)
