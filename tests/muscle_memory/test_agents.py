@@ -1,3 +1,4 @@
+import asyncio
 import json
 import math
 import time
@@ -6,19 +7,21 @@ import pytest
 
 from atlas_miners.scars import known
 from atlas_receipts.trust.rules import Policy
-from atlas_receipts.trust.tiers import Earned, Tiers
+from atlas_receipts.trust.tiers import Earned, Tiers, remember
 from atlasd.edits import Decision, Mode
-from atlasd.queries import QUERIES, Asking
 from tests.agent.extensions.bench import Person, configure, opened
 from tests.muscle_memory.story import FILE, NAME, REST, module, work
 from tests.scripted_model import ModelServer, call, say
 
 
-def trust_src(workspace, **more):
-    known.remember(workspace.repo, [], {})
+def trusting_src(repo, config, **more):
+    known.remember(repo, [], {})
     earned = {"src/": Earned("T2", math.inf, **more)}
-    policy = Policy(**workspace.config["trust"])
-    workspace.tiers = Tiers(workspace.repo, policy, time.time(), earned)
+    return Tiers(repo, Policy(**config["trust"]), time.time(), earned, repo.head())
+
+
+def trust_src(workspace, **more):
+    workspace.tiers = trusting_src(workspace.repo, workspace.config, **more)
 
 
 def test_it_is_applied_at_t2_and_only_proposed_below_in_any_mode(learned):
@@ -63,11 +66,26 @@ def test_an_agent_cannot_run_a_file_that_was_edited(learned, atlas):
 
 
 @pytest.mark.slow
-def test_an_outside_agent_gets_a_patch_below_t2(learned):
-    [query] = [each for each in QUERIES if each.name == "codemod"]
-    assert f"{NAME} (active)" in query.ask(Asking(learned.repo), {}).text
-    answer = query.ask(Asking(learned.repo), {"name": NAME, "paths": ["lib"]})
-    assert "Only proposed, at T1: 1 match in lib/e.py" in answer.text and ".patch" in answer.text
+def test_over_mcp_it_is_applied_at_t2_and_saved_as_a_patch_below(learned, atlas):
+    from mcp import Client
+
+    from atlasd.mcp.server import build_server
+
+    async def ask(**arguments):
+        async with Client(build_server(learned.root)) as client:
+            return (await client.call_tool("codemod", arguments)).content[0].text
+
+    assert f"{NAME} (active)" in asyncio.run(ask())
+    assert "Only proposed, at T1: 1 match in src/d.py" in asyncio.run(ask(name=NAME, paths=["src"]))
+    assert learned.git("status", "--short") == ""
+
+    remember(trusting_src(learned.repo, learned.config), learned.config)
+    answer = asyncio.run(ask(name=NAME))
+    assert "Applied: 1 match in src/d.py" in answer and ".patch" in answer
+    assert learned.read("src/d.py") == module("d", "log.warning")
+    assert learned.read("lib/e.py") == REST["lib/e.py"]
+    assert atlas("why", "src/d.py:2", "--json").json["lines"][0]["agent"] == "atlas"
+    atlas("undo")
     assert learned.git("status", "--short") == ""
 
 

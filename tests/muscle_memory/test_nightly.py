@@ -112,6 +112,7 @@ def test_only_a_clear_yes_within_the_cap_activates(repository, answer, max_cost,
     assert state.status == status and said in state.reason
 
 
+@pytest.mark.slow
 def test_one_session_is_no_habit_nor_is_one_edit_that_was_recorded_thrice(repository):
     work(repository, sessions="111")
     repository.commit({"x.py": "a = old(1)\n"})
@@ -123,6 +124,7 @@ def test_one_session_is_no_habit_nor_is_one_edit_that_was_recorded_thrice(reposi
     assert (done.read, done.decided) == (6, ())
 
 
+@pytest.mark.slow
 def test_edits_count_once_they_are_committed_and_not_when_reverted(repository):
     work(repository, commit=False)
     assert "3 not committed yet" in night(repository)[0].unripe[0].reason
@@ -138,6 +140,7 @@ def test_edits_count_once_they_are_committed_and_not_when_reverted(repository):
     assert not models.asked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "status"), [(1, "waiting"), (2, "rejected")])
 def test_a_landmine_of_level_two_vetoes_its_edits(repository, level, status):
     work(repository)
@@ -147,6 +150,7 @@ def test_a_landmine_of_level_two_vetoes_its_edits(repository, level, status):
     assert state.status == status and ("a.py:2" in state.reason) == (level == 2)
 
 
+@pytest.mark.slow
 def test_an_addition_that_was_left_out_as_often_as_made_is_no_habit(repository):
     def code(word, result=""):
         return f"def {word}(x){result}:\n    print(x)\ndef get_{word}(y):\n    return y\n"
@@ -156,6 +160,7 @@ def test_an_addition_that_was_left_out_as_often_as_made_is_no_habit(repository):
     assert "no habit" in done.decided[0].reason and not models.asked
 
 
+@pytest.mark.slow
 def test_rules_that_wait_hold_up_learning_for_a_week_only(repository, monkeypatch):
     work(repository)
     monkeypatch.setattr(nightly, "MAX_WAITING", 1)
@@ -168,6 +173,7 @@ def test_rules_that_wait_hold_up_learning_for_a_week_only(repository, monkeypatc
     assert [each.name for each in night(repository)[0].decided] == [NAME]
 
 
+@pytest.mark.slow
 def test_what_a_codemod_makes_already_is_not_learned_again(learned):
     more = {f"z{path}": sides for path, sides in EDITS.items()}
     work(learned, more, {})
@@ -184,6 +190,7 @@ def test_shapes_hold_no_code_and_a_backlog_is_read_over_several_runs(repository,
         assert "warn" not in repr(ledger.rows("SELECT * FROM exemplar_shapes"))
 
 
+@pytest.mark.slow
 def test_a_forgotten_session_teaches_nothing(repository, atlas):
     work(repository, sessions=["first", "second", "third"])
     shapes.read_shapes(repository.repo)

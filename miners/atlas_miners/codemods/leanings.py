@@ -64,7 +64,9 @@ class Leanings:
         if self.name_kinds and not self._is_rename:
             weighed += self._sparing_definitions(rule, shown, others)
         if self.name_kinds:
-            scoped = scope_conditions(rule.language, rule.fix, shown, others)
+            # A name of one meaning has it in every scope.
+            rivals = () if self._is_rename else others
+            scoped = scope_conditions(rule.language, rule.fix, shown, rivals)
             weighed += [each for each in scoped if all(each.holds(rule, m) for m in shown)]
         return weighed
 

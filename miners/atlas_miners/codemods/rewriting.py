@@ -1,6 +1,6 @@
 """Applying a codemod to one text, and checking the result by a second parse."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode
@@ -49,14 +49,18 @@ def rewrite(
     text: str,
     wanted: Callable[[Splice], bool] = lambda _: True,
     root: SgNode | None = None,
+    begun: Collection[int] = (),
 ) -> Rewritten:
-    """Apply rules of one language. A match that cannot be rewritten safely is left, with why."""
+    """Apply rules of one language. A match that cannot be rewritten safely is left, with why.
+
+    `begun` are the lines of the text on which the edit was made by hand.
+    """
     language = rules[0].language
     root = root or parse(text, language)
     found = {span(n): splice(rule, n, text) for rule in rules[::-1] for n in rule.find(root)}
     splices = sorted(filter(wanted, found.values()), key=lambda each: (each.start, -each.end))
     problems = {each: each.problem for each in splices if each.problem}
-    problems |= _name_clashes(rules, splices, text)
+    problems |= _name_clashes(rules, splices, text, begun)
     sound = [each for each in splices if each not in problems]
     if not sound:
         return Rewritten(text, root, tuple(_sites(text, splices, problems, None)))
@@ -72,11 +76,13 @@ def rewrite(
     return Rewritten(draft.text, new_root, tuple(_sites(text, splices, problems, draft)), spans)
 
 
-def _name_clashes(rules: Sequence[Rule], splices: Sequence[Splice], text: str) -> dict[Splice, str]:
+def _name_clashes(
+    rules: Sequence[Rule], splices: Sequence[Splice], text: str, begun: Collection[int]
+) -> dict[Splice, str]:
     problems = {}
     for rule in (each for each in rules if each.fix.isidentifier() and each.fix in text):
         own = {each.node: each for each in splices if each.pieces == (rule.fix,)}
-        for node in merging(list(own), rule.fix, rule.language):
+        for node in merging(list(own), rule.fix, rule.language, begun):
             problems[own[node]] = f"its function has a variable `{rule.fix}` already"
     return problems
 

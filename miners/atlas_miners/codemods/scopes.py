@@ -1,6 +1,6 @@
 """Local variables, as far as syntax tells: the names that a function binds, in ast-grep's terms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from ast_grep_py import SgNode
@@ -56,13 +56,19 @@ def scope_conditions(
             yield Condition(f"it is in `{name.text()}`", {"inside": inside}, ALWAYS)
 
 
-def merging(matches: Sequence[SgNode], new: str, language: str) -> list[SgNode]:
-    """The matches of a variable that would take the name of another in its function."""
+def merging(
+    matches: Sequence[SgNode], new: str, language: str, begun: Collection[int]
+) -> list[SgNode]:
+    """The matches of a variable that would take the name of another in its function.
+
+    A function with one of the lines `begun` has both names because it is half renamed.
+    """
     owners = {match: _owner(match, language) for match in matches if match.kind() == "identifier"}
     crowded = {
         (span(owner), match.text())
         for match, owner in owners.items()
         if owner
+        and not any(owner.range().start.line < at <= owner.range().end.line + 1 for at in begun)
         and _holds(_binding(match.text(), language), match)
         and _holds(_binding_function(new, language), owner)
     }

@@ -109,8 +109,10 @@ class FilePlan:
 def plan_file(codemod: Codemod, source: Source, declined: Collection[int] = ()) -> FilePlan | None:
     """The codemod on one file, but for the sites that start at `declined`. None without a match."""
     rules = codemod.rules_for(source.language.name)
+    places = (example.place.rpartition(":") for example in codemod.examples)
+    begun = [int(line) for path, _, line in places if path == source.path and line.isdecimal()]
     try:
-        result = rewrite(rules, source.text, lambda each: each.start not in declined, source.root)
+        result = rewrite(rules, source.text, lambda s: s.start not in declined, source.root, begun)
     except RecursionError:
         first = source.text.partition("\n")[0][:80]
         left = Site(0, 1, first, first, "its matches nest too deeply")

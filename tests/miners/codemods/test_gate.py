@@ -55,6 +55,7 @@ def test_a_rule_that_would_change_its_own_result_is_rejected(repository):
         gated(repository, UNWRAP, {"a.py": "self.self.x\n"})
 
 
+@pytest.mark.slow
 def test_much_text_is_rewritten_by_several_processes_as_by_one(repository):
     files = {f"{name}.py": f"self.{name}\n# {'x' * 400_000}\n" for name in "abc"}
     plans = gated(repository, UNWRAP, files).plans

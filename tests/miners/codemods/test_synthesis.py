@@ -12,7 +12,10 @@ from atlas_miners.codemods.rule_file import dumped, loaded
 from tests.builder import ATLAS, run
 from tests.codemods import PLAIN_ASSERTS, finished, framed, taught
 
-KINDS = Path(__file__).with_name("kinds.txt").read_text("utf-8").strip().split("\n\n")
+KINDS = [
+    pytest.param(kind, marks=[] if kind.startswith("py:") else [pytest.mark.slow])
+    for kind in Path(__file__).with_name("kinds.txt").read_text("utf-8").strip().split("\n\n")
+]
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.partition("\n")[0])
@@ -98,6 +101,12 @@ def test_a_new_name_renames_the_definition_and_an_existing_one_leaves_it(reposit
     assert finished(repository, calls, text) == text.replace("old", "new")
     text += "def new_way(x): pass\n"
     assert finished(repository, calls, text) == text.replace("old_way(1)", "new_way(1)")
+
+
+def test_a_rename_that_was_begun_in_a_function_is_finished_there(repository):
+    old = "def f(rv):\n    g(rv)\n    h(rv)\n    rv = k(rv)\n"
+    [plan] = taught(repository, [(old, old.replace("rv", "result", 3))]).passed.plans
+    assert plan.after == old.replace("rv", "result") + "\n"
 
 
 def test_an_edit_to_javascript_is_also_made_in_typescript(repository):
