@@ -99,7 +99,9 @@ def attempt_approved(
             work = replace(work, patch=work_done(stage.repo, task.base, is_solving))
         if work.verdict is Verdict.UNJUDGED:
             return work
-        fault = shortfall(repo, config, task, work.patch) if work.patch else "changed no source"
+        fault = "changed no source"
+        if work.patch:
+            fault = shortfall(repo, config, task, work.patch, controls.cancel)
     except AtlasError as error:
         return replace(work, verdict=Verdict.UNJUDGED, reason=error.cause)
     if fault:

@@ -84,13 +84,13 @@ def has_failed(run: SuiteRun, name: str) -> bool:
     return not run.passed and name not in passed_in(run)
 
 
-def shortfall(repo: Repo, config: Config, task: Task, patch: bytes) -> str:
+def shortfall(repo: Repo, config: Config, task: Task, patch: bytes, cancel: Event) -> str:
     """Why a patch does not resolve a task. Empty if it does.
 
-    Raises `AtlasError` if the real change fails too, as when the dependencies have moved on.
+    Raises `AtlasError` once cancelled, or if the real change fails too, as with newer dependencies.
     """
-    fault = _fault(repo, config, task, patch)
-    if fault and (own := _fault(repo, config, task, solution_of(repo, task))):
+    fault = _fault(repo, config, task, patch, cancel)
+    if fault and (own := _fault(repo, config, task, solution_of(repo, task), cancel)):
         cause = f"The real change does not pass here either ({own})."
         raise AtlasError(cause, "Mend the environment, or run `atlas bench mine --again`.")
     return fault
@@ -101,9 +101,11 @@ def solution_of(repo: Repo, task: Task) -> bytes:
     return patch_between(repo, (task.base, task.commit), is_solving)
 
 
-def _fault(repo: Repo, config: Config, task: Task, patch: bytes) -> str:
-    with judge_of(repo, config, task, patch, Event()) as judge:
+def _fault(repo: Repo, config: Config, task: Task, patch: bytes, cancel: Event) -> str:
+    with judge_of(repo, config, task, patch, cancel) as judge:
         run = judge.run(task.test_command)
+    if cancel.is_set():
+        raise AtlasError("Interrupted.", "Run it again.")
     if run.transcript.timed_out:
         return "the tests ran out of time"
     passed = passed_in(run)

@@ -1,11 +1,14 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event
 
 import pytest
 
 from atlas_store.errors import AtlasError, UsageError
 from atlas_verify.sandbox import probe
+from atlasd.agent.task import Controls
 from atlasd.bench.attempts import attempt_task
 from atlasd.bench.entrants import Entrant
 from atlasd.bench.environments import overlaid
@@ -16,6 +19,7 @@ from atlasd.bench.tasks import Task, Verdict, store_task
 from atlasd.models.asking import ModelError
 from atlasd.models.binding import Binding
 from atlasd.models.budget import Budget
+from tests.builder import eventually
 from tests.scripted_model import FakeModels, ModelServer, call, say
 
 pytestmark = pytest.mark.slow
@@ -114,8 +118,8 @@ def test_a_model_sees_neither_later_history_nor_the_deciding_tests(repository, t
     done, models = attempt(repository, task, look := call("bash", command=looks), cheat)
     assert (done.verdict, done.reason) == (Verdict.UNRESOLVED, "changed no source")
     seen = models.result_of(look)
-    assert "size 1000" in seen
-    assert not any(secret in seen for secret in ("* 1024", "test_one", "kilobyte"))
+    assert "size 1000" in seen, seen
+    assert not any(secret in seen for secret in ("* 1024", "test_one", "kilobyte")), seen
 
 
 def test_an_outage_is_no_verdict_and_breaking_another_test_is_no_solve(repository, task):
@@ -123,9 +127,23 @@ def test_an_outage_is_no_verdict_and_breaking_another_test_is_no_solve(repositor
     assert (done.verdict, done.reason) == (Verdict.UNJUDGED, "It is down.")
     repository.write({SOURCE: WRONG.replace("n * 1000", "1024")})
     patch = repository.git("diff", task.base, "--", SOURCE).encode() + b"\n"
-    assert shortfall(repository.repo, repository.config, task, patch) == f"broke {TESTS}::test_zero"
+    here = repository.repo, repository.config
+    assert shortfall(*here, task, patch, Event()) == f"broke {TESTS}::test_zero"
     with pytest.raises(AtlasError, match="The real change does not pass here"):
-        shortfall(repository.repo, repository.config, replace(task, test_command="false"), patch)
+        shortfall(*here, replace(task, test_command="false"), patch, Event())
+
+
+def test_an_interrupt_ends_tests_that_a_patch_has_hung(repository, task, tmp_path):
+    (marks := tmp_path / "marks").mkdir()
+    (tmp_path / "hangs").write_text(f"import os, time\nos.mkdir('{marks}/on')\ntime.sleep(9999)\n")
+    config = overlaid(repository.config, sandbox={"write": [str(marks)]})
+    entrant, controls = Entrant("hangs", command=f"cp '{tmp_path}/hangs' {SOURCE}"), Controls()
+    with ThreadPoolExecutor(1) as pool:
+        given = repository.repo, config, task, entrant, Budget()
+        made = pool.submit(attempt_task, *given, controls=controls)
+        eventually(lambda: (marks / "on").exists() or made.done(), seconds=600)
+        controls.interrupt()
+    assert (made.result().verdict, made.result().reason) == (Verdict.UNJUDGED, "Interrupted.")
 
 
 def test_a_run_is_announced_judged_resumed_and_ranked(repository, task, home):
