@@ -1,5 +1,6 @@
 """One model in use: what it holds, one metered attempt at a call, and its fingerprint."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -166,6 +167,9 @@ class BoundModel:
             steady = request.purpose == _PROBE
             settings = settings_for(binding, reservation.output_tokens, steady=steady)
             attempt = Attempt(binding, request, settings, self._mask)
+            row = os.urandom(12).hex()
+            at_most = Charge(call.role, binding, request, reservation.worst, 0, False, True)
+            record_spend(self._repo, row, at_most)
             started, answer, refused = time.monotonic(), None, False
             try:
                 answer = attempt.run(call.listen, call.check)
@@ -173,13 +177,13 @@ class BoundModel:
                 refused = attempt.so_far() is None
                 raise
             finally:
-                if not refused:
+                if refused:
+                    record_spend(self._repo, row, None)
+                else:
                     charge = self._charge(call, size, answer or attempt.so_far(), bool(answer))
                     reservation.used = charge.usage
-                    if self._repo:
-                        record_spend(
-                            self._repo, replace(charge, seconds=time.monotonic() - started)
-                        )
+                    seconds = time.monotonic() - started
+                    record_spend(self._repo, row, replace(charge, seconds=seconds))
         self._refuse_if_cut(size, answer.counts.input_tokens)
         return answer, charge.usage
 

@@ -1,6 +1,9 @@
-"""The ledger's `spend` table: a row for each call that used tokens."""
+"""The ledger's `spend` table: a row for each call that used tokens, or may have.
 
-import os
+A call is written at its worst case before it is made, and put right when it ends. So a cap that is
+worked out from this table holds across `kill -9`.
+"""
+
 import time
 from dataclasses import dataclass
 
@@ -36,18 +39,26 @@ class Spending:
     usage: Usage
 
 
-def record_spend(repo: Repo, charge: Charge) -> None:
-    """Append a call to the ledger."""
+def record_spend(repo: Repo | None, call: str, charge: Charge | None) -> None:
+    """Write what the call with an id has used, in place of what stood there. None is nothing."""
+    if repo is None:
+        return
+    with open_ledger(repo) as ledger, ledger.transaction():
+        ledger.execute("DELETE FROM spend WHERE id = ?", (call,))
+        if charge:
+            row = _row(call, charge)
+            ledger.execute(f"INSERT INTO spend VALUES ({', '.join('?' * len(row))})", row)
+
+
+def _row(call: str, charge: Charge) -> tuple[str | float | None, ...]:
     usage, binding, request = charge.usage, charge.binding, charge.request
-    row = (
-        *(os.urandom(12).hex(), time.time(), charge.seconds, request.session, request.purpose),
+    return (
+        *(call, time.time(), charge.seconds, request.session, request.purpose),
         *(charge.role, binding.provider, binding.model, charge.fingerprint),
         "answered" if charge.answered else "broken",
         *(usage.input_tokens, usage.output_tokens),
         *(usage.cache_read_tokens, usage.cache_write_tokens, charge.estimated, usage.usd),
     )
-    with open_ledger(repo) as ledger, ledger.transaction():
-        ledger.execute(f"INSERT INTO spend VALUES ({', '.join('?' * len(row))})", row)
 
 
 def spending(repo: Repo, since: float = 0, session: str | None = None) -> list[Spending]:

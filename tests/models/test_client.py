@@ -116,6 +116,16 @@ def test_a_cancelled_call_stops_and_is_paid_for(server, bind, repository):
     assert spent.usage.usd > 0
 
 
+def test_a_call_is_in_the_ledger_at_its_worst_until_it_ends(server, bind, repository):
+    server.steps.append(Stream(say("Yes"), tokens=(10, 1, 0)))
+    client, meanwhile = bind(repository.repo, editor=server.role(price=PRICE)), []
+
+    reply = ask(client, listen=lambda _: meanwhile.extend(spending(repository.repo)))
+
+    assert meanwhile[-1].usage.output_tokens == client.info("editor").max_output_tokens
+    assert [(each.calls, each.usage) for each in spending(repository.repo)] == [(1, reply.usage)]
+
+
 def test_time_runs_out_in_the_middle_of_a_stream(server, bind):
     server.steps.append(Stream(say("Hm"), "stall"))
     heard = []

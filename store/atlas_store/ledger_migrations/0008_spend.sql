@@ -1,4 +1,5 @@
 -- One call to a model that used tokens, whether or not it ended in an answer. It holds no text.
+-- Until the call ends, its row is broken and estimated, and has the most that it could use.
 CREATE TABLE spend (
     id                 TEXT PRIMARY KEY,  -- random
     spent_at           REAL NOT NULL,     -- seconds since the epoch, at the end of the call
