@@ -88,6 +88,14 @@ def test_a_link_or_a_notebook_does_not_lead_around_t0(shop):
     assert "only propose" in agent.use("NotebookEdit", {"notebook_path": "pay/a.ipynb"})
 
 
+def test_an_agent_may_not_edit_the_settings_that_would_lift_a_cap(shop, home):
+    agent = Speaker("claude-code", shop)
+    for file in (".git/atlas/policies.yaml", str(home / ".atlas/policies.yaml")):
+        assert "only the user" in agent.use("Write", {"file_path": file, "content": "trust: {}"})
+    assert "only the user" in agent.shell("echo 'trust: {}' > .git/atlas/policies.yaml")
+    assert not (shop.root / ".git/atlas/policies.yaml").exists()
+
+
 def test_a_command_that_turns_out_to_write_at_t0_is_told_so(shop):
     said = Speaker("codex", shop).shell("echo 'rate = 9' | dd of=pay/rates.py")
     assert "that command changed pay/rates.py" in said

@@ -28,10 +28,15 @@ class _Placed(NamedTuple):
 def before_call(occasion: Occasion, actions: Sequence[Action]) -> Event | None:
     """Deny the call, or note how things stand and say what the model should know."""
     placed, dialect = _placed(occasion, actions), occasion.dialect
+    files = [action.file for action in actions if isinstance(action, Write)]
     with _going_on(occasion):
         for each in placed:
-            if refusal := guard.refusal(each.repo, _will_write(each)):
+            paths = _will_write(each)
+            files += (each.repo.root / path for path in paths)
+            if refusal := guard.refusal(each.repo, paths):
                 return dialect.deny(printable(refusal))
+    if refusal := guard.trespass(files):
+        return dialect.deny(printable(refusal))
     warnings = [*filter(None, (_prepare(occasion, each, len(actions) > 1) for each in placed))]
     if not warnings:
         return None

@@ -1,16 +1,28 @@
 """What an agent is told about the paths that it touches: their tier, and their landmines."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from atlas_miners.provenance.contents import read_file
 from atlas_miners.scars.stored import last_mined
+from atlas_store.files import atlas_home
 from atlas_store.repo import Repo
 from atlasd.hooks.agents.occasion import Occasion
 
 if TYPE_CHECKING:
     from atlas_miners.scars.landmine import Landmine
     from atlas_receipts.trust.tiers import Grant
+
+
+def trespass(files: Iterable[Path]) -> str | None:
+    """Why a tool may not write these files, if one is Atlas's own: it could lift a cap there."""
+    home = os.path.realpath(atlas_home())
+    for file in map(os.path.realpath, files):
+        if "/.git/atlas/" in file.casefold() or file.startswith(f"{home}/"):
+            return f"Atlas: {file} holds its records or settings, which only the user may change."
+    return None
 
 
 def refusal(repo: Repo, paths: Collection[str]) -> str | None:
