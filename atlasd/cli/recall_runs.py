@@ -80,4 +80,6 @@ def _budget(repo: Repo, config: Config, campaign: Campaign, means: Means) -> str
     model, why_not = means.repairer(repo, config, campaign)
     if model is None:
         return f"{time} No money: what fails is only listed. {why_not}"
-    return f"{time} Up to {dollars(means.cost(config, campaign))} in all for repairs by {model}."
+    money, tokens = dollars(means.cost(config, campaign)), config["agent"]["max_unpriced_tokens"]
+    unpriced = f"if it has no price, {tokens:,} tokens a run"
+    return f"{time} Up to {money} in all for repairs by {model}, staged on branches; {unpriced}."

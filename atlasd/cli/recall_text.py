@@ -11,7 +11,7 @@ from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
 from atlasd.cli.output import Styled, say, table
 from atlasd.recall import notice, records
-from atlasd.recall.campaign import Campaign, Standing, State
+from atlasd.recall.campaign import NOTHING_TO_MUTATE, Campaign, Standing, State
 
 _HUNKS_SHOWN = 20
 _CAUSES_SHOWN = 5
@@ -87,7 +87,7 @@ def show_campaign(repo: Repo, campaign: Campaign, *, in_full: bool = False) -> N
             say(f"Nothing has run. `atlas recall resume {campaign.id}` previews it, and asks.")
         return
     say(_verdict(campaign), f"{name}: {notice.tally(campaign)}")
-    for status in (*notice.FOR_A_PERSON, Standing.REPAIRED):
+    for status in (*notice.FOR_A_PERSON, Standing.REPAIRED, Standing.NOT_APPLICABLE):
         _show_hunks(campaign, status, None if in_full else _CAUSES_SHOWN)
     for each in campaign.repairs:
         receipt = each.receipt and f"receipt {each.receipt[:12]}"
@@ -113,7 +113,7 @@ def _verdict(campaign: Campaign) -> Styled:
     if campaign.state is not State.DONE:
         return Styled(campaign.state.upper(), "warn")
     gravest = next(status for status, count in campaign.counts.items() if count)
-    if gravest is Standing.EMPTY and campaign.counts[Standing.PASSED]:
+    if gravest in NOTHING_TO_MUTATE and campaign.counts[Standing.PASSED]:
         gravest = Standing.PASSED
     styles = {Exit.OK: "good", Exit.FAILED: "bad"}
     return Styled(gravest.upper(), styles.get(exit_code(campaign), "warn"))

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
 
+from atlas_miners.roles import is_test
 from atlas_receipts.trust.rules import iso
 
 BATCH_HUNKS = 40
@@ -36,7 +37,14 @@ class Standing(StrEnum):
     """It failed, and passes on a branch whose receipt satisfies careful mode."""
     EMPTY = "empty"
     """No check fails in it, and it has nothing to mutate."""
+    NOT_APPLICABLE = "not-applicable"
+    """Prose, or test code that does not fail. No check could say more of it."""
     PASSED = "passed"
+
+
+NOTHING_TO_MUTATE = (Standing.EMPTY, Standing.NOT_APPLICABLE)
+SOUND = (Standing.PASSED, *NOTHING_TO_MUTATE)
+"""Every check that applies was made, and none objects."""
 
 
 @dataclass(frozen=True)
@@ -165,9 +173,10 @@ class Campaign:
 
     @property
     def unrepaired(self) -> list[str]:
-        """The modules in which something fails, and no repair has been tried."""
+        """The modules in which something fails, and no repair has been tried. Tests come last."""
         failed = (h for h in self.hunks if h.status is Standing.FAILED)
-        return sorted({hunk.module for hunk in failed} - {each.module for each in self.repairs})
+        modules = {hunk.module for hunk in failed} - {each.module for each in self.repairs}
+        return sorted(modules, key=lambda module: (is_test(module), module))
 
     def of(self, module: str, status: Standing) -> list[Recalled]:
         """A module's hunks that stand so."""

@@ -23,12 +23,13 @@ from atlas_verify.suite import Suites
 from atlasd import __version__
 from atlasd.models.budget import Budget
 from atlasd.recall import records
-from atlasd.recall.campaign import Recalled, Standing
+from atlasd.recall.campaign import NOTHING_TO_MUTATE, SOUND, Recalled, Standing
 from atlasd.recall.commits import as_change, narrowed, worktree_of
 from atlasd.recall.faults import Checked, Fault, check_project
 
 _DETAIL_CHARACTERS = 800
 _FAULTS_KEPT = 20
+_PROSE = (".md", ".markdown", ".rst", ".adoc")
 _BY_VERDICT = {
     Verdict.TRUSTED: Standing.PASSED,
     Verdict.UNTRUSTED: Standing.ORACLE_WEAK,
@@ -54,8 +55,7 @@ class Examiner:
         """The hunks of a commit with their standing. Those that `budget` cuts off stay pending."""
         hunks = [replace(h, status=Standing.PENDING, faults=(), detail="") for h in hunks]
         code = [hunk for hunk in hunks if _is_code(hunk.path)]
-        why = "it is in no language that Atlas can test"
-        others = [_standing(h, Standing.UNCHECKED, why) for h in hunks if not _is_code(h.path)]
+        others = [_beyond_tests(hunk) for hunk in hunks if not _is_code(hunk.path)]
         if not code:
             return others
         change = as_change(self.repo, commit, code)
@@ -85,7 +85,7 @@ class _Examination:
         self._by, self._worktree, self._change, self._budget = by, worktree, change, budget
         self._suites = Suites(worktree, by.config, change, by.python, by.progress)
         self._placed: set[str] = set()
-        """The faults that were traced to a hunk."""
+        """The faults that were traced to a hunk. That of the test itself explains nothing."""
 
     def judge(self, hunks: Sequence[Recalled]) -> list[Recalled]:
         judged, owners = [], [self._suites.project_of(hunk.path) for hunk in hunks]
@@ -98,7 +98,8 @@ class _Examination:
 
     def _in_project(self, hunks: Sequence[Recalled], checked: Checked) -> list[Recalled]:
         judged = [_by_commands(hunk, checked) for hunk in hunks]
-        self._placed |= {f.name for f in checked.faults if any(map(f.lies_in, hunks))}
+        code = [hunk for hunk in hunks if not is_test(hunk.path)]
+        self._placed |= {f.name for f in checked.faults if any(map(f.lies_in, code))}
         rest = [hunk for hunk in judged if hunk.status is Standing.PENDING]
         decided = [hunk for hunk in judged if hunk.status is not Standing.PENDING]
         return [*decided, *(self._mutated(rest, checked) if rest else ())]
@@ -119,9 +120,13 @@ class _Examination:
             return [hunk for own in files for hunk in self._mutated(own, checked)]
         # Beyond Python, and for what runs on import, only Polygraph knows what a test may reach.
         stray = [f for f in checked.faults if f.name in red and f.name not in self._placed]
-        if stray:
-            return [_failed(hunk, stray, "may reach these lines") for hunk in hunks]
-        return [self._by_mutants(hunk, report, checked) for hunk in hunks]
+        stray = [fault for fault in stray if not fault.lacks_module]
+        return [
+            _failed(hunk, stray, "may reach these lines")
+            if stray and checked.may_run(hunk)
+            else self._by_mutants(hunk, report, checked)
+            for hunk in hunks
+        ]
 
     def _by_mutants(self, hunk: Recalled, report: Report, checked: Checked) -> Recalled:
         if hunk.path in report.excluded:
@@ -143,18 +148,33 @@ class _Examination:
 
 
 def _is_code(path: str) -> bool:
-    return language_of(path) is not None and not path.startswith(f"{PROJECT_FOLDER}/")
+    """The data of tests counts, as they show whether it is sound."""
+    is_run = language_of(path) is not None or (is_test(path) and not _is_prose(path))
+    return is_run and not path.startswith(f"{PROJECT_FOLDER}/")
+
+
+def _is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE)
+
+
+def _beyond_tests(hunk: Recalled) -> Recalled:
+    """A script, a query or a setting can be broken, though Atlas cannot tell."""
+    if _is_prose(hunk.path):
+        return _standing(hunk, Standing.NOT_APPLICABLE, "it is prose")
+    return _standing(hunk, Standing.UNCHECKED, "it is in no language that Atlas can test")
 
 
 def _by_commands(hunk: Recalled, checked: Checked) -> Recalled:
     """Still pending, it is Polygraph's to judge."""
     if faults := [fault for fault in checked.faults if fault.lies_in(hunk)]:
         return _failed(hunk, faults, "runs these lines")
-    if checked.gap and not any(fault.is_test for fault in checked.faults):
+    if checked.gap and not any(f.is_test and not f.lacks_module for f in checked.faults):
         return _standing(hunk, Standing.UNCHECKED, checked.gap)
-    if is_test(hunk.path):
-        return _standing(hunk, Standing.UNCHECKED, "it is test code, which Polygraph cannot judge")
-    return hunk
+    if not is_test(hunk.path):
+        return hunk
+    if doubt := checked.doubt_of(hunk) or checked.gap:
+        return _standing(hunk, Standing.UNCHECKED, doubt)
+    return _standing(hunk, Standing.NOT_APPLICABLE, "it is test code, and no test of it fails")
 
 
 def _failed(hunk: Recalled, faults: Sequence[Fault], how: str) -> Recalled:
@@ -177,7 +197,7 @@ def _without(secrets: dict[str, str], hunk: Recalled) -> Recalled:
 
 def _claim(name: str, hunks: Iterable[Recalled], failing: Standing) -> Claim:
     """It passes only if it was checked on every hunk."""
-    sound = {Standing.PASSED, Standing.EMPTY, Standing.ORACLE_WEAK} - {failing}
+    sound = {*SOUND, Standing.ORACLE_WEAK} - {failing}
     hunks = list(hunks)
     bad = [hunk for hunk in hunks if hunk.status is failing]
     unknown = [hunk for hunk in hunks if hunk.status not in {*sound, failing}]
@@ -186,7 +206,7 @@ def _claim(name: str, hunks: Iterable[Recalled], failing: Standing) -> Claim:
         for level, listed in ((Level.ERROR, bad), (Level.WARNING, unknown))
         for hunk in listed
     )
-    is_shown = not unknown and any(hunk.status is not Standing.EMPTY for hunk in hunks)
+    is_shown = not unknown and any(hunk.status not in NOTHING_TO_MUTATE for hunk in hunks)
     status = Status.FAIL if bad else Status.PASS if is_shown else Status.SKIPPED
     tally = f"of {counted(len(hunks), 'recalled hunk')}, {len(bad)} fail it"
     return Claim(name, status, f"{tally} and {len(unknown)} could not be judged", findings)

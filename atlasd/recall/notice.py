@@ -23,6 +23,7 @@ _MEANINGS = {
     Standing.PENDING: "The recall stopped before it was judged.",
     Standing.REPAIRED: "It failed, and passes on a branch. Your code changes when that is merged.",
     Standing.EMPTY: "No check fails in it, and it has nothing to mutate, as with a comment.",
+    Standing.NOT_APPLICABLE: "Prose, or tests that do not fail. Only reading shows if it is good.",
     Standing.PASSED: "No check fails in it, and Polygraph trusts its tests.",
 }
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from atlas_miners.roles import is_test
 from atlas_receipts import records as receipts
 from atlas_receipts.attachment import attach_receipt
-from atlas_receipts.careful.proof import proof_by
+from atlas_receipts.careful.proof import Proof, proof_by
 from atlas_receipts.claim import Status
 from atlas_receipts.records import Record
 from atlas_receipts.trust.current import current_tiers
@@ -24,12 +24,13 @@ from atlasd.edits import Mode, Permission
 from atlasd.models.asking import Models
 from atlasd.models.budget import Budget, Caps
 from atlasd.recall import records
-from atlasd.recall.campaign import Campaign, Recalled, Repair, Standing
+from atlasd.recall.campaign import SOUND, Campaign, Recalled, Repair, Standing
 from atlasd.recall.commits import commit_of, moved, worktree_of
 from atlasd.recall.examining import Examiner
 from atlasd.templates import render
 
 _HUNKS_TOLD = 40
+_ONLY_TESTS = "changed only tests, and whether those were wrong is for a person to say"
 _REVIEW = {
     Tier.T0: "An agent may only propose a change here. The patch is not verified.",
     Tier.T1: "A person must review it before it is merged.",
@@ -75,7 +76,7 @@ class Repairer:
         commit = commit_of(repo, tree, campaign.snapshot, f"{message}\nAtlas-Session: {session}")
         repair = replace(repair, commit=commit, branch=_branch(campaign, module), receipt=record.id)
         reviewers = [e.text for e in events if isinstance(e, Notice) and e.kind == "careful"]
-        return self._staged(campaign, repair, result, reviewers)
+        return self._staged(campaign, repair, record, reviewers)
 
     def covered(self, campaign: Campaign, module: str) -> Mended | None:
         """A failing test runs through many modules. One branch that mends it is enough."""
@@ -120,7 +121,7 @@ class Repairer:
             raise AtlasError(result.reason.removesuffix(" --max-tokens raises it."), "")
 
     def _staged(
-        self, campaign: Campaign, repair: Repair, result: Result, reviewers: Sequence[str]
+        self, campaign: Campaign, repair: Repair, record: Record, reviewers: Sequence[str]
     ) -> Mended:
         assert repair.commit
         hunks = self._rechecked(campaign, repair.module, repair)
@@ -131,10 +132,10 @@ class Repairer:
             return Repair(repair.module, repair.session, repair.model, outcome), []
         attach_receipt(self.examiner.repo, repair.commit)
         tiers = current_tiers(self.examiner.repo, self.examiner.config)
-        tier = min(tiers.at(path).tier for path in result.changed)
-        is_proved = all(hunk.status in (Standing.REPAIRED, Standing.PASSED) for hunk in mended)
-        demand = _REVIEW[max(tier, Tier.T1) if is_proved else Tier.T1]
-        outcome = " ".join([demand, *reviewers])
+        tier = min(tiers.at(path).tier for path in record.receipt.files)
+        # Beneath the repair of a dirty tree lies work that no receipt covers.
+        is_whole = record.receipt.is_passing and campaign.snapshot == campaign.head
+        outcome = " ".join([review_of(tier, hunks, is_whole=is_whole), *reviewers])
         return replace(repair, outcome=outcome, tier=tier, is_settled=False), mended
 
     def _rechecked(self, campaign: Campaign, module: str, repair: Repair) -> list[Recalled]:
@@ -151,13 +152,19 @@ class Repairer:
         for hunk, place in places.items():
             now = there[place.place] if place else _deleted(hunk, record)
             status, reason = now.status, now.reason
-            if hunk.status is Standing.FAILED and status in (Standing.PASSED, Standing.EMPTY):
-                status = Standing.REPAIRED if proof.holds else _unproved(record)
-                reason = reason if proof.holds else f"it no longer fails, but {proof.reason}"
+            if hunk.status is Standing.FAILED and status in SOUND:
+                status, reason = _mended(record, proof, reason)
             if status is not hunk.status or status is Standing.FAILED:
                 new = replace(hunk, status=status, reason=reason, detail=now.detail)
                 found.append(replace(new, branch=repair.branch, receipt=now.receipt))
         return found
+
+
+def review_of(tier: Tier, hunks: Sequence[Recalled], *, is_whole: bool) -> str:
+    """What a branch asks of a person. T3 needs a fully passing receipt for all that is on it."""
+    if tier < Tier.T2 or any(hunk.status not in (Standing.REPAIRED, *SOUND) for hunk in hunks):
+        return _REVIEW[Tier.T1]
+    return _REVIEW[tier if is_whole else min(tier, Tier.T2)]
 
 
 def _objection(
@@ -176,7 +183,7 @@ def _objection(
     if claims["tests_added"].facts.get("weakened"):
         return "its change deletes or weakens tests."
     if all(map(is_test, record.receipt.files)) and not any(is_test(h.path) for h in failed):
-        return "it changed only tests, and whether those were wrong is for a person to say."
+        return f"it {_ONLY_TESTS}."
     return None
 
 
@@ -190,9 +197,15 @@ def _deleted(hunk: Recalled, record: Record) -> Recalled:
     return replace(hunk, status=status, reason=reason, detail="")
 
 
-def _unproved(record: Record) -> Standing:
+def _mended(record: Record, proof: Proof, reason: str) -> tuple[Standing, str]:
+    """Of a hunk that failed, and no longer does."""
+    if all(map(is_test, record.receipt.files)):
+        return Standing.UNCHECKED, f"it no longer fails, but the repair {_ONLY_TESTS}"
+    if proof.holds:
+        return Standing.REPAIRED, reason
     is_weak = any(claim.status is Status.ORACLE_WEAK for claim in record.receipt.claims)
-    return Standing.ORACLE_WEAK if is_weak else Standing.UNCHECKED
+    status = Standing.ORACLE_WEAK if is_weak else Standing.UNCHECKED
+    return status, f"it no longer fails, but {proof.reason}"
 
 
 def _branch(campaign: Campaign, module: str) -> str:

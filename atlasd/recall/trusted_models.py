@@ -1,5 +1,6 @@
 """The bound models, without the one that is recalled and those that have drifted."""
 
+import re
 import threading
 
 from atlas_store.config import Config
@@ -13,6 +14,7 @@ from atlasd.models.reroutes import drifted
 from atlasd.recall.campaign import Campaign
 
 _BIND_ANOTHER = "Add another to `roles.editor.fallbacks` in models.yaml, or name one with --role."
+_DATE = re.compile(r"[-@]\d{4}-?\d\d-?\d\d$")
 
 
 class TrustedModels(Client):
@@ -53,7 +55,7 @@ class TrustedModels(Client):
 
     def _is_recalled(self, binding: Binding) -> bool:
         """Of a recalled fingerprint, a model is cleared only by a probe that has seen it change."""
-        if _bare(binding.model) not in self._names:
+        if not any(_may_be_one(_bare(binding.model), name) for name in self._names):
             return False
         probed = last_probed(binding) if self._by_fingerprint else None
         return not (probed and any(each.id == self._recalled for each in probed.prints[1:]))
@@ -61,4 +63,9 @@ class TrustedModels(Client):
 
 def _bare(model: str) -> str:
     """A gateway puts the maker's name in front."""
-    return model.rpartition("/")[2].lower()
+    return re.sub(r"[-:]latest$", "", model.rpartition("/")[2].lower())
+
+
+def _may_be_one(name: str, other: str) -> bool:
+    """A transcript has the dated name that answered, and a role often its alias."""
+    return name in (other, _DATE.sub("", other)) or other == _DATE.sub("", name)

@@ -1,6 +1,7 @@
 """Whole recalls, with the project's real tests, Polygraph and receipts."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -28,6 +29,7 @@ def test_with_no_model_each_hunk_is_judged_and_the_notice_says_who_must_look(sho
     for code in (BROKEN, SOUND, UNTESTED, "# To do: rounding of the total\n"):
         shop.wrote("cart/price.py", code)
     shop.wrote("cart/price.py", "def unused():\n    return 1\n")
+    shop.wrote("cart/test_tax.py", checking("cart.price", free="assert tax(0) == 2"))
     shop.wrote("cart/NOTES.md", "Prices are in cents.\n")
     tests = checking(
         "cart.price", total="assert total(2, 3) == 6", tax="assert tax(10) == 12", fee="fee(1)"
@@ -39,12 +41,13 @@ def test_with_no_model_each_hunk_is_judged_and_the_notice_says_who_must_look(sho
 
     found = shop.ask("--model", "model-1", "--yes", "--json", code=1)
     assert [(hunk["start_line"], hunk["status"]) for hunk in found["hunks"]] == [
-        (1, "unchecked"),
+        (1, "not-applicable"),
         (1, "failed"),
         (5, "passed"),
         (9, "oracle-weak"),
         (13, "empty"),
         (16, "failed"),
+        (1, "not-applicable"),
     ]
     assert "No model is bound" in found["note"]
     notice = shop.ask("status", "--notice")
@@ -60,7 +63,8 @@ def test_one_branch_mends_a_test_that_runs_through_two_modules_and_the_users_wor
     shop.wrote(
         "till/bill.py", "import cart.price\n\n\ndef bill():\n    return cart.price.total(2, 3)\n"
     )
-    shop.tested({"tests/test_bill.py": checking("till.bill", bill="assert bill() == 6")})
+    shop.wrote("cart/test_bill.py", checking("till.bill", bill="assert bill() == 6"))
+    shop.tested({})
     git = shop.repository.git
     shop.repository.write({"staged.txt": "mine", "loose.txt": "mine too"})
     git("add", "staged.txt")
@@ -101,6 +105,22 @@ def test_a_test_that_is_bent_to_the_bug_is_no_repair_and_t0_gets_only_a_patch(sh
     assert standings(campaign) == {"cart/price.py:1-2": "failed"}
 
 
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+def test_in_javascript_the_code_is_blamed_with_its_recalled_test_and_not_what_never_ran(shop):
+    head = "const test = require('node:test'), assert = require('node:assert');\n"
+    test = "test('total', () => assert.equal(require('./cart').total(2, 3), 6));\n"
+    shop.repository.git("rm", "pyproject.toml")
+    shop.wrote("cart.js", "exports.total = (price, count) => price + count;\n")
+    shop.wrote("cart.js", "// Nothing calls it yet.\nfunction later() {\n}\n")
+    shop.wrote("cart.test.js", head + test)
+    package = '{"scripts": {"test": "node cart.test.js"}}'
+    shop.repository.commit({"package.json": package})
+
+    code, idle, its_test = shop.recall(None, repair=False).hunks
+    assert (code.status, idle.status, its_test.status) == ("failed", "unchecked", "failed")
+    assert code.reason == "a failing test may reach these lines: total"
+
+
 def test_after_kill_9_no_hunk_is_verified_again_and_what_was_spent_still_counts(shop, home):
     shop.wrote("cart/price.py", BROKEN)
     shop.tested(TOTAL)
@@ -124,6 +144,7 @@ def test_after_kill_9_no_hunk_is_verified_again_and_what_was_spent_still_counts(
         killed = shop.ask("status", "--json")
         assert (killed["state"], killed["counts"]["failed"]) == ("stopped", 1)
 
+        assert killed["spent"]["output_tokens"] > server.turns[1].body["max_tokens"]
         cap = killed["spent"]["usd"] + 255e-6  # With nothing spent, the shortest answer would fit.
         capped = shop.ask("resume", killed["id"], "--max-cost", cap, "--yes", "--json", code=1)
         assert "cap" in capped["note"] and len(server.turns) == 2
@@ -133,3 +154,22 @@ def test_after_kill_9_no_hunk_is_verified_again_and_what_was_spent_still_counts(
         done = shop.ask("resume", killed["id"], "--max-cost", 1, "--yes")
     assert "REPAIRED" in done and len(shop.branches()) == 1
     assert {each.body["model"] for each in server.turns} == {"model-2"}
+
+
+def test_a_package_that_is_not_installed_fails_only_the_hunk_that_imports_it(shop):
+    shop.wrote("cart/price.py", "import made_up\n")
+    shop.wrote("cart/price.py", SOUND)
+    shop.tested(TOTAL)
+    campaign = shop.recall(None, repair=False)
+    assert list(standings(campaign).values()) == ["failed", "unchecked"]
+    assert "cannot import made_up" in campaign.hunks[1].reason
+
+
+def test_a_recalled_test_that_is_bent_to_the_bug_is_left_to_a_person(shop):
+    shop.wrote("cart/price.py", BROKEN)
+    shop.wrote("cart/test_price.py", TOTAL["tests/test_price.py"])
+    shop.tested({})
+    bend = call("edit", path="cart/test_price.py", old="== 6", new="== 5", plan="Agree with it.")
+    campaign = shop.recall(FakeModels(bend))
+    assert set(standings(campaign).values()) == {"unchecked"}
+    assert "changed only tests" in campaign.hunks[0].reason

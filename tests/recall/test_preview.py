@@ -72,10 +72,13 @@ def test_a_recall_keeps_to_the_code_that_it_began_with_and_to_one_process(shop):
 
 def test_a_run_that_is_out_of_time_stops_with_its_hunks_pending(shop):
     shop.wrote("NOTES.md", "Prices are in cents, and are never rounded.\n")
+    shop.wrote("setup.sql", "CREATE TABLE prices (cents INTEGER);\n")
     stopped = shop.ask("--model", "model-1", "--max-minutes", "1e-12", "--yes", "--json", code=3)
-    assert (stopped["state"], stopped["counts"]["pending"]) == ("stopped", 1)
+    assert (stopped["state"], stopped["counts"]["pending"]) == ("stopped", 2)
     done = shop.ask("resume", stopped["id"], "--yes", "--json", code=3)
-    assert (done["state"], done["counts"]["unchecked"]) == ("done", 1)
+    assert done["state"] == "done"
+    assert [hunk["status"] for hunk in done["hunks"]] == ["not-applicable", "unchecked"]
+    assert "NOT-APPLICABLE" in shop.ask("--model", "model-1", "--paths", "*.md", "--yes", code=0)
 
 
 def test_a_large_module_is_verified_in_batches_of_whole_files():
