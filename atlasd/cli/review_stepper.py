@@ -4,7 +4,6 @@ import sys
 import termios
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import PurePath
 
 import click
@@ -134,9 +133,7 @@ class _Step:
             self._offer(self.desk.patch_to(_edited(self.desk.spot.content, suffix), "editor"))
         elif (diff := _edited(self.typed or patch.diff, ".diff")) != patch.diff:
             self.typed = diff
-            patch = replace(patch, cause=replace(patch.cause, tool="editor"))
-            tip = sitting.checkout.tip
-            self._offer(patch.rewritten_as(sitting.repo, tip, diff) if diff.strip() else None)
+            self._offer(patch.rewritten_as(sitting.repo, sitting.checkout.tip, diff))
 
     def _skip(self) -> None:
         words = click.prompt("Your reply", default=COURTESY, err=True)

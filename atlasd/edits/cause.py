@@ -31,6 +31,10 @@ class Cause:
     plan: str = ""
     """What will change, what could break and how that is checked. Careful mode asks for it."""
     reasoning: str | None = None
+    is_by_person: bool = False
+    """Whether a person wrote all of it. It can be undone, and provenance hears nothing of it."""
+    quoted: bytes = b""
+    """Lines that a person wrote. Where the change holds one, that is not the agent's."""
 
     @property
     def call(self) -> Call:

@@ -134,7 +134,9 @@ class Workspace:
             keep_remark(ledger, self.turn, cause, self.title)
             Checkpoints(self.repo, ledger).apply(self.turn, cause, swaps)
             written = self.note(swaps, care)
-            record_edits(self.repo, cause.call, [FileEdit(s.path, *s.contents) for s in swaps])
+            if not cause.is_by_person:
+                files = [FileEdit(swap.path, *swap.contents) for swap in swaps]
+                record_edits(self.repo, cause.call, files, cause.quoted)
         return written
 
     def lacks_plan(self, cause: Cause, care: Care) -> frozenset[str]:

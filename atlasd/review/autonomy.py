@@ -63,7 +63,7 @@ def _proved_patch(
                 return patch
             earlier = patch
             if desk.drafter and proof.doubts:
-                patch = desk.draft(budget, proof.feedback, progress=progress)
+                patch = desk.draft(budget, proof.feedback, earlier, progress)
             if patch and patch.edits == earlier.edits:
                 found = proof.event.failed or [each.summary for each in proof.doubts]
                 raise _left(f"The patch is not proved. {'; '.join(found or proof.event.unproved)}")

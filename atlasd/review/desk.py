@@ -33,9 +33,10 @@ class Desk:
         self.drafter: Drafter | None = None
 
     def patch_to(self, content: bytes, tool: str) -> Patch | None:
-        """The patch that gives the thread's file this content, if it has other content now."""
+        """The patch that gives the thread's file a person's content, if it has other content."""
         edit = Edit(self.thread.path, self.spot.content, content)
-        return Patch((edit,), Cause(tool, self.session)) if content != edit.before else None
+        cause = Cause(tool, self.session, is_by_person=True)
+        return Patch((edit,), cause) if content != edit.before else None
 
     @property
     def has_suggestion(self) -> bool:
@@ -60,11 +61,12 @@ class Desk:
             raise AtlasError(self._why_a_model(), "Bind one: see `atlas models`.")
         self.limits.check_path(self.thread.path)
         self.drafter = self.drafter or Drafter(models, self.thread, self.limits, tip, self.session)
-        if on:
-            self.drafter.go_on_from(on)
-        return self.drafter.draft(
+        self.drafter.go_on_from(on)
+        patch = self.drafter.draft(
             budget, remark, lambda: progress("Drafting, turn", budget.steps, 0)
         )
+        # If it only talked, the patch is not its own, and its words are not for the reviewer.
+        return on if on and patch and patch.edits == on.edits else patch
 
     @contextmanager
     def budget(self) -> Iterator[Budget]:

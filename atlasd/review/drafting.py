@@ -1,7 +1,8 @@
 """A model's patch for a thread.
 
-The agent's own run has a shell, the web, hooks, MCP servers and the user's untracked files. Here
-strangers write the prompt, so there are three tools, over one commit, that write only to memory.
+This is not `run_agent`, because strangers write the prompt. Whatever tools that is given, it starts
+the user's hooks and MCP servers and briefs the model from the working tree, and its edits go to
+disk at once. Here three tools read one commit and write to memory, until the patch is accepted.
 """
 
 import json
@@ -43,6 +44,8 @@ class Drafter:
         self._room = room_in(models.info(ROLE))
         self._edits: dict[str, Edit] = {}
         self._plan = ""
+        self._quoted = encoded("".join(f"{each.body}\n" for each in thread.shown))
+        """What people wrote. A line that the model takes from it stays theirs."""
         self._messages: list[Message] = [UserMessage(self._fitted(_briefing(thread, limits)))]
         self.said = ""
         """The model's last words."""
@@ -77,15 +80,22 @@ class Drafter:
                 break
         self.said = self._limits.hidden(reply.message.text.strip())
         cause = Cause("review", self._session, model=reply.model, fingerprint=reply.fingerprint)
-        cause = replace(cause, plan=self._plan)
-        edits = tuple(each for each in self._edits.values() if each.before != each.after)
+        cause = replace(cause, plan=self._plan, quoted=self._quoted)
+        self._edits = {path: e for path, e in self._edits.items() if e.before != e.after}
+        edits = tuple(self._edits.values())
         return Patch(edits, cause, self._limits.sentence(self.said)) if edits else None
 
-    def go_on_from(self, patch: Patch) -> None:
-        """Take up a patch that a suggestion or the user made."""
-        if (edits := {each.path: each for each in patch.edits}) != self._edits:
+    def go_on_from(self, patch: Patch | None) -> None:
+        """Take up the patch as the user now has it, which may be a suggestion, theirs or none."""
+        edits = {each.path: each for each in patch.edits} if patch else {}
+        if patch and patch.cause.is_by_person:
+            self._quoted += patch.lines_beyond()
+        elif patch:
+            self._quoted = patch.cause.quoted
+        if edits != self._edits:
             self._edits = edits
-            self._messages.append(UserMessage(self._fitted(f"Applied:\n{as_seen(patch.diff)}")))
+            diff = as_seen(patch.diff) if patch else "nothing"
+            self._messages.append(UserMessage(self._fitted(f"The whole patch is now:\n{diff}")))
 
     def _use(self, wish: ToolCall) -> ToolResult:
         tool = next((each for each in self._tools if each.name == wish.name), None)

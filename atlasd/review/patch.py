@@ -8,7 +8,7 @@ from atlas_store import git
 from atlas_store.repo import Repo
 from atlasd.edits import Cause, Edit
 from atlasd.edits.disk import Swap, Version
-from atlasd.edits.lines import patch_of
+from atlasd.edits.lines import differences, lines_of, patch_of
 from atlasd.palette.draft import commit_tree
 
 
@@ -33,16 +33,29 @@ class Patch:
     def diff(self) -> bytes:
         return patch_of(self.swaps)
 
+    def lines_beyond(self, earlier: "Patch | None" = None) -> bytes:
+        """The lines that it adds, and that an earlier patch did not."""
+        drafts = {edit.path: edit.after for edit in earlier.edits} if earlier else {}
+        found: list[bytes] = []
+        for edit in self.edits:
+            old = lines_of(drafts.get(edit.path, edit.before) or b"")
+            new = lines_of(edit.after or b"")
+            found += [line for each in differences(old, new) for line in new[each.new]]
+        return b"".join(line.removesuffix(b"\n") + b"\n" for line in found)
+
     def commit_on(self, repo: Repo, tip: str, subject: str = "Draft") -> str:
         """A commit of it that no branch holds, so git will prune it."""
         return commit_tree(repo, _tree_with(repo, tip, self.diff), tip, subject)
 
-    def rewritten_as(self, repo: Repo, tip: str, diff: bytes) -> "Patch":
-        """The patch that a person made of it. Raises `GitError` if that does not apply."""
-        tree = _tree_with(repo, tip, diff)
+    def rewritten_as(self, repo: Repo, tip: str, diff: bytes) -> "Patch | None":
+        """What a person made of it, if that changes a line. Raises `GitError` unless it applies."""
+        tree = _tree_with(repo, tip, diff) if diff.strip() else tip
         paths = git.fields(repo.git("diff-tree", "-r", "-z", "--name-only", tip, tree))
         edits = (Edit(p, file_at(repo, tip, p), file_at(repo, tree, p)) for p in paths)
-        return replace(self, edits=tuple(edits), summary="")
+        made = Patch(tuple(each for each in edits if each.before != each.after), self.cause)
+        typed = made.lines_beyond(self)
+        cause = replace(self.cause, tool="editor", quoted=self.cause.quoted + typed)
+        return replace(made, cause=cause) if made.edits else None
 
 
 def file_at(repo: Repo, commit: str, path: str) -> bytes | None:

@@ -1,9 +1,14 @@
 """What each mode does with a single thread."""
 
+import json
+
 import pytest
 
+from atlas_miners.provenance.edits import edits_of
+from atlas_store.ledger import open_ledger
 from atlasd.agent.events import Verdict, Verified
 from atlasd.agent.verification import Doubt, Proof
+from atlasd.cli.main import run
 from atlasd.review_answers import addressed_threads
 from tests.review.pull_request import CART, PATH, edit, suggestion
 from tests.review.server import comment, thread
@@ -84,6 +89,44 @@ def test_a_patch_can_be_edited_and_discussed(one, repository, review, monkeypatc
         PATH,
         "tests/test_more.py",
     ]
+    assert repository.git("status", "--porcelain") == "M  README.md"
+
+
+@pytest.mark.parametrize("typed", [["a"], ["e", "a"], ["d", "Is it right?", "a"]])
+def test_a_suggestion_is_no_edit_of_an_agent(hub, one, repository, review, monkeypatch, typed):
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/not count(items)/not list(items)/'")
+    review("7", models=FakeModels(say("Between us, it is silly.")), typed=[*typed, "y"])
+    with open_ledger(repository.repo) as ledger:
+        assert edits_of(ledger, PATH) == []
+    assert "silly" not in hub.replies(0)[0] + repository.git("log", "-1")
+
+
+@pytest.mark.parametrize("more", [[], ["d", "Count them."]])
+def test_the_model_is_given_no_line_of_the_user_or_the_reviewer(
+    one, repository, review, monkeypatch, capfd, more
+):
+    one["said"][0] = comment("Begin with\n```\nby_the_reviewer = list(items)\n```")
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/as_a_draft/by_the_user/'")
+    names = ("by_the_reviewer", "by_the_model", "as_a_draft")
+    body = "".join(f"    {name} = list(items)\n" for name in names) + "    return count(items) == 0"
+    models = FakeModels(
+        edit("    return count(items) == 0", body), say("Copy."), edit("== 0", "< 1"), say("Less.")
+    )
+    review("7", models=models, typed=["e", *more, "a", "y"])
+    assert run(["why", PATH, "--json"]) == 0
+    lines, text = json.loads(capfd.readouterr().out)["lines"], repository.read(PATH).split("\n")
+    given = [text[each["line"] - 1].split()[0] for each in lines if each["origin"] == "agent"]
+    assert "by_the_user" in text[12] and given == ["by_the_model", *["return"] * bool(more)]
+
+
+def test_a_patch_that_is_edited_away_is_gone(one, repository, review, monkeypatch):
+    one["said"][0] = comment("Shorter, please.")
+    repository.write({"README.md": "Staged, and no part of any fix.\n"})
+    repository.git("add", "README.md")
+    monkeypatch.setenv("VISUAL", "sed -i.old 's/< 1/== 0/'")
+    models = FakeModels(edit("== 0", "< 1"), say("Compare."), say("Agreed."))
+    shown = review("7", models=models, typed=["e", "a", "d", "Leave it.", "a", "n"], code=1).out
+    assert shown.count("There is no patch") == 2
     assert repository.git("status", "--porcelain") == "M  README.md"
 
 

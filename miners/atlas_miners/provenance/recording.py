@@ -39,10 +39,13 @@ class PastEdit(NamedTuple):
     file: FileEdit
 
 
-def record_edits(repo: Repo, call: Call, files: Sequence[FileEdit]) -> dict[str, str]:
+def record_edits(
+    repo: Repo, call: Call, files: Sequence[FileEdit], quoted: bytes = b""
+) -> dict[str, str]:
     """Record what one call has just done, and return the id of each file's edit by its path.
 
     Ignored, binary and very large files have none, nor has one in which no line is new or gone.
+    The lines of `quoted` are a person's, and are never the caller's.
     """
     fit = recordable(repo, [file.path for file in files])
     files = [file for file in files if file.path in fit and _is_text(file)]
@@ -53,7 +56,7 @@ def record_edits(repo: Repo, call: Call, files: Sequence[FileEdit]) -> dict[str,
     # A line that left one file and came into another was moved.
     marks = cache(marks_of)
     lost = {file.path: lost_marks(marks(file.before), marks(file.after)) for file in files}
-    moved = {line for lines in lost.values() for line in lines}
+    moved = {line for lines in lost.values() for line in lines}.union(marks(quoted))
     rewrites = [_rewrite(file, blobs.get(f"{head}:{file.path}"), moved, marks) for file in files]
     texts = {file.path: _keep_texts(repo, call, file) for file in files}
     with open_ledger(repo) as ledger:
