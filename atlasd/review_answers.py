@@ -40,6 +40,12 @@ def keep_answer(repo: Repo, answer: Answer) -> None:
         ledger.execute(insert, astuple(answer))
 
 
+def drop_answer(repo: Repo, url: str) -> None:
+    """Forget the answer to a comment."""
+    with open_ledger(repo) as ledger, ledger.transaction():
+        ledger.execute("DELETE FROM review_answers WHERE url = ?", (url,))
+
+
 def answers(repo: Repo) -> dict[str, Answer]:
     """Every answer by its comment's address, oldest first."""
     if not has_ledger(repo):

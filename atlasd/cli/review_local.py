@@ -30,13 +30,14 @@ def review_change(
     models: Models | None,
     base: str | None,
     python: str | None,
+    accepted: tuple[str, ...],
     *,
     as_json: bool,
 ) -> Exit:
     """Review the present change, print what was found, and return the exit code."""
     change, opinion = working_change(repo, base), None
     with showing_progress() as progress:
-        inquiry = Inquiry(repo, config, change, python, progress)
+        inquiry = Inquiry(repo, config, change, python, progress, accepted)
         found = review_locally(inquiry)
         if change.files and models and models.has(ROLE):
             opinion = opinion_on(found, inquiry, models)
@@ -62,7 +63,7 @@ def _show(found: LocalReview, opinion: Opinion | None) -> None:
         say(Styled("LANDMINES", "warn"), "\n", *(f"  {headline(each)}\n" for each in landmines))
     _show_claim("SURVIVORS", found.survivors, "atlas polygraph")
     _show_claim("API", found.api, "atlas receipts")
-    if not history.landmines and not history.reversals:
+    if not (history.landmines or history.reversals or history.caveats):
         say("It touches no landmine, and undoes no colleague's recent work.")
     if opinion:
         count = f"{counted(len(opinion.comments), 'comment')} by {opinion.model}"

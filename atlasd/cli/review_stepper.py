@@ -16,7 +16,7 @@ from atlasd.cli.review_text import show_patch, show_quoted, show_thread
 from atlasd.edits import Consent
 from atlasd.review.desk import Desk
 from atlasd.review.patch import Patch
-from atlasd.review.sitting import Item, Sitting
+from atlasd.review.sitting import Item, Sitting, Status
 
 COURTESY = "Thank you for raising this. I would like to keep it as it is in this pull request."
 _HUNK_LINES = 6
@@ -32,10 +32,20 @@ _CHOICES = {
 
 def step_through(sitting: Sitting) -> None:
     """A dry run asks nothing, and goes on as if each patch with no warning were applied."""
-    if sitting.undecided and not (sitting.is_dry or sys.stdin.isatty()):
+    can_ask = not sitting.is_dry and sys.stdin.isatty()
+    if sitting.undecided and not (sitting.is_dry or can_ask):
         raise UsageError("There is no terminal for the stepper.", "Pass --auto, or --dry-run.")
-    for item in sitting.undecided:
+    for item in sitting.items:
+        is_unsent = can_ask and item.status is Status.SKIPPED and not item.is_replied
+        if not (is_unsent or item in sitting.undecided):
+            continue
         show_thread(sitting, item)
+        if is_unsent:
+            say("\n  Your reply, which is not posted yet:")
+            show_quoted(item.reply or "")
+            if click.confirm("Keep it?", default=True, err=True):
+                continue
+            sitting.unskip(item)
         if _Step(sitting, item).take() == "q":
             return
 

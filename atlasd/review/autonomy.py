@@ -31,7 +31,7 @@ def address(sitting: Sitting, item: Item, python: str | None, progress: Progress
         if outsiders := [each.author for each in item.thread.shown if not each.is_from_insider]:
             raise _left(f"{outsiders[0]} is no owner, member or collaborator of the repository.")
         _require_trust(workspace, [item.thread.path])
-        permit_checks(sitting.config, workspace.permission)
+        _require_sandbox(sitting, workspace)
         patch = _proved_patch(Desk(sitting, item), workspace, python, progress)
         sitting.fix(item, patch, workspace, Consent.BY_MODE)
     except AtlasError as error:
@@ -52,8 +52,10 @@ def _prove(
 def _proved_patch(
     desk: Desk, workspace: Workspace, python: str | None, progress: Progress
 ) -> Patch:
+    # The user's own answer to a suggestion may be a no, which only a model can read.
+    is_plain = desk.has_suggestion and not desk.thread.is_answered
     with desk.budget() as budget:
-        patch = desk.suggested() if desk.has_suggestion else desk.draft(budget, progress=progress)
+        patch = desk.suggested() if is_plain else desk.draft(budget, progress=progress)
         while True:
             patch = _admitted(desk, workspace, patch)
             proof = _prove(
@@ -85,6 +87,13 @@ def _admitted(desk: Desk, workspace: Workspace, patch: Patch | None) -> Patch:
     _require_trust(workspace, patch.paths)
     desk.sitting.checkout.require_unedited(patch)
     return patch
+
+
+def _require_sandbox(sitting: Sitting, workspace: Workspace) -> None:
+    try:
+        permit_checks(sitting.config, workspace.permission)
+    except RefusedError:
+        raise _left("There is no sandbox for the patch's tests. See `atlas doctor`.") from None
 
 
 def _require_trust(workspace: Workspace, paths: Iterable[str]) -> None:

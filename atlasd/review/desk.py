@@ -10,9 +10,9 @@ from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.stats import note_turn
 from atlasd.edits import Cause, Edit
 from atlasd.edits.cause import new_id
-from atlasd.models.budget import Budget, Caps
-from atlasd.review.drafting import MAX_TURNS, MAX_USD, Drafter
-from atlasd.review.limits import Limits
+from atlasd.models.budget import Budget, OverBudgetError
+from atlasd.review.drafting import Drafter
+from atlasd.review.limits import Limits, new_budget
 from atlasd.review.patch import Patch, file_at
 from atlasd.review.sitting import Item, Sitting
 from atlasd.review.spots import spot_of
@@ -71,9 +71,12 @@ class Desk:
     @contextmanager
     def budget(self) -> Iterator[Budget]:
         """The caps of a thread. What is spent within them is noted, however the block ends."""
-        budget = Budget(Caps(steps=MAX_TURNS, usd=MAX_USD))
+        budget = new_budget(self.sitting.config)
         try:
             yield budget
+        except OverBudgetError as error:
+            error.fix = "Discuss it to go on with new caps, or edit by hand."
+            raise
         finally:
             self.item.used += budget.used
             if self.drafter:
@@ -83,6 +86,8 @@ class Desk:
                 )
 
     def _why_a_model(self) -> str:
-        if self.thread.request.suggestion is None or self.spot.is_exact:
+        if self.thread.request.suggestion is None:
             return "It takes a model, and none is in use."
+        if self.spot.is_exact:
+            return "You have answered its suggestion, and no model is in use to read that."
         return "The lines under its suggestion have changed, and no model is in use."

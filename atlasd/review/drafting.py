@@ -21,14 +21,12 @@ from atlasd.edits import Cause, Edit, RefusedError
 from atlasd.models.asking import ModelError, Models, Request
 from atlasd.models.budget import Budget
 from atlasd.models.messages import Message, ToolCall, ToolResult, UserMessage
-from atlasd.review.limits import NEAR_LINES, Limits
+from atlasd.review.limits import MAX_TURNS, NEAR_LINES, Limits
 from atlasd.review.patch import Patch, file_at
 from atlasd.review.threads import Thread
 from atlasd.templates import render
 
 ROLE = "editor"
-MAX_TURNS = 12
-MAX_USD = 0.50
 _LINES_READ = 300
 _MATCHES = 50
 _TEXT = {"type": "string"}

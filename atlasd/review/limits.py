@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from atlas_miners.roles import is_runnable_test
+from atlas_store.config import Config
 from atlas_store.repo import Repo
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.tools.rewriting import as_seen, split
 from atlasd.edits import Edit, RefusedError
 from atlasd.edits.lines import differences
 from atlasd.edits.places import writable_path
+from atlasd.models.budget import Budget, Caps
 from atlasd.review.patch import Patch
 from atlasd.review.spots import Spot
 
+MAX_TURNS = 12
+MAX_USD = 0.50
+MAX_UNPRICED_TOKENS = 200_000
 MAX_CHANGED_LINES = 80
 NEAR_LINES = 20
 _SENTENCE_CHARACTERS = 200
@@ -41,6 +46,12 @@ _REACHES = {
 _ACTIVE = re.compile(r"[@#<\[&\\]|://|www\.|^\W*[/!]|```|\bGH-\d|\w{40}", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d]\w{2,}")
 _MASK = re.compile(r"\[hidden( key)?\]")
+
+
+def new_budget(config: Config) -> Budget:
+    """For one thread, or for the comments on a local change."""
+    unpriced = min(MAX_UNPRICED_TOKENS, config["agent"]["max_unpriced_tokens"])
+    return Budget(Caps(steps=MAX_TURNS, usd=MAX_USD, unpriced_tokens=unpriced))
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,12 @@ from atlas_store.errors import AtlasError
 from atlasd.agent.compaction import clipped, room_in
 from atlasd.agent.secrecy import Secrecy
 from atlasd.models.asking import Models, Request
-from atlasd.models.budget import Budget, Caps
 from atlasd.models.messages import UserMessage
 from atlasd.models.usage import Usage
 from atlasd.palette.draft import commit_tree
 from atlasd.palette.review import Review, review
 from atlasd.palette.slips import Kind
-from atlasd.review.drafting import MAX_USD
-from atlasd.review.limits import Limits
+from atlasd.review.limits import Limits, new_budget
 from atlasd.templates import render
 
 ROLE = "judge"
@@ -84,7 +82,7 @@ def review_locally(inquiry: Inquiry) -> LocalReview:
 
 def opinion_on(found: LocalReview, inquiry: Inquiry, models: Models) -> Opinion:
     """One call. A comment that is not on a changed line is dropped."""
-    info, budget, secrecy = models.info(ROLE), Budget(Caps(usd=MAX_USD)), Secrecy(inquiry.config)
+    info, budget, secrecy = models.info(ROLE), new_budget(inquiry.config), Secrecy(inquiry.config)
     whole = _described(found, secrecy)
     text = clipped(whole, room_in(info) * 0.8)
     request = Request([UserMessage(text)], render("prompts/review-local.v1.txt"), purpose="review")

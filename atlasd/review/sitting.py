@@ -13,7 +13,7 @@ from atlasd.review.drafting import ROLE
 from atlasd.review.patch import Patch
 from atlasd.review.pulls import PullRequestPage
 from atlasd.review.threads import Thread
-from atlasd.review_answers import Answer, answers, keep_answer
+from atlasd.review_answers import Answer, answers, drop_answer, keep_answer
 
 _SUBJECT_CHARACTERS = 72
 
@@ -94,6 +94,11 @@ class Sitting:
         """Answer a thread with no fix. It stays open."""
         item.patch = None
         self._decide(item, replace(self._answer(item), words=words))
+
+    def unskip(self, item: Item) -> None:
+        """Take back a skip whose reply is not posted."""
+        item.answer = None
+        drop_answer(self.repo, item.thread.request.url)
 
     def fix(self, item: Item, patch: Patch, workspace: Workspace, consent: Consent) -> None:
         """Commit a patch as the answer to a thread."""

@@ -69,6 +69,11 @@ class Thread:
         return next((each for each in reversed(self.shown) if not each.is_own), self.shown[0])
 
     @property
+    def is_answered(self) -> bool:
+        """Whether the user has written something after the request."""
+        return self.shown[-1] != self.request
+
+    @property
     def reply(self) -> Comment | None:
         """Atlas's answer to the request. Nobody else's comment can pass for it."""
         mark = self.request.mark

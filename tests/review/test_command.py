@@ -9,6 +9,8 @@ from atlas_store.ledger import open_ledger
 from atlasd.agent.events import Verdict, Verified
 from atlasd.agent.verification import Doubt, Proof
 from atlasd.cli.main import run
+from atlasd.models.asking import Reply
+from atlasd.models.usage import Usage
 from atlasd.review_answers import addressed_threads
 from tests.review.pull_request import CART, PATH, edit, suggestion
 from tests.review.server import comment, thread
@@ -162,8 +164,31 @@ def test_autonomous_mode_stops_at_12_turns_at_50_cents_and_at_a_command(one, rev
     looks = [call("read", path=PATH)] * 20
     assert "12 steps" in reason(review, *looks)
     assert "$0.50" in reason(review, *looks, usd=0.2)
+    costly = Reply(looks[0], Usage(110_000, 0, unpriced_tokens=110_000), "fake", "scripted", "fp")
+    assert "200,000 tokens" in reason(review, *[costly] * 3, usd=None)
     one["said"][0] = comment(suggestion("    return __import__('os').system('true')"))
     assert "runs a command" in reason(review)
+
+
+def test_autonomous_mode_applies_no_suggestion_over_the_users_answer(one, review, proofs):
+    one["said"].append(comment("No, this is clearer.", viewerDidAuthor=True))
+    assert "No change" in reason(review, say("The author has declined."))
+    assert "You have answered" in review("7", "--auto", "--yes", code=1).out
+
+
+def test_autonomous_mode_runs_no_test_without_a_sandbox(one, review, trusted, home):
+    with (home / ".atlas/config.yaml").open("a") as config:
+        config.write("sandbox: {enabled: false}\n")
+    assert "no sandbox" in reason(review)
+
+
+def test_a_reply_that_is_not_posted_can_be_taken_back(hub, one, review):
+    review("7", typed=["s", "Rude words.", "n"], code=1)
+    assert "Rude words." in review("7", typed=["y", "n"], code=1).out
+    review("7", typed=["n", "q"], code=1)
+    review("7", typed=["s", "Kind words.", "y"])
+    review("7", typed=[])
+    assert [each.split("\n")[0] for each in hub.replies(0)] == ["Kind words."]
 
 
 def test_the_model_sees_no_secret_and_cannot_search_for_one(one, repository, review, proofs):

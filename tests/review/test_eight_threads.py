@@ -60,7 +60,11 @@ def test_autonomous_mode_finishes_after_an_error_with_status_200(hub, repository
         assert_addressed(hub, repository, models, FIXED)
 
 
-def test_autonomous_mode_proves_each_fix_with_the_real_tests(hub, repository, review, trusted):
+def test_autonomous_mode_proves_each_fix_with_the_real_tests(
+    hub, repository, review, trusted, monkeypatch
+):
+    # Not every machine that runs this suite has a sandbox.
+    monkeypatch.setattr("atlasd.review.autonomy.permit_checks", lambda *_: None)
     repository.add_venv("src")
     models = FakeModels(*script())
     review("7", "--auto", "--yes", models=models, code=1)

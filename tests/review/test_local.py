@@ -8,7 +8,10 @@ GUARD = "    if total is None or total < 0:\n        raise ValueError('the total
 TEST = "from shop import fee\n\n\ndef test_fee():\n    assert fee(2) > 0\n"
 
 
-def test_it_gathers_every_check_and_a_models_comments(repository, review):
+def test_it_gathers_every_check_and_a_models_comments(repository, review, home):
+    (home / ".atlas").mkdir(exist_ok=True)
+    # Under load a survivor could run out of time, which counts as caught.
+    (home / ".atlas/config.yaml").write_text("polygraph: {timeout_factor: 100}\n")
     repository.commit({"shop.py": BEFORE, "test_shop.py": TEST, "notes.txt": ""})
     for number in range(9):
         fixed = BEFORE.replace("* 2", f"* {number + 3}")
@@ -25,7 +28,8 @@ def test_it_gathers_every_check_and_a_models_comments(repository, review):
     assert (found["survivors"]["status"], found["api"]["status"]) == ("fail", "fail")
     assert [each["line"] for each in found["opinion"]["comments"]] == [2]
     assert "    2 +    return total * 11 + 1" in models.requests[0].messages[0].text
-    shown = review("--local", code=1).out
+    shown = review("--local", "--accept", "old", code=1).out
+    assert "1 difference accepted" in shown
     assert shown.startswith("FINDINGS") and "no test notices" in shown and "OPINION" not in shown
 
 
@@ -35,4 +39,6 @@ def test_a_change_that_could_not_be_checked_is_not_called_clean(repository, revi
     assert review("--local").out.startswith("CLEAN")
     repository.add_venv()
     repository.write({"shop.py": BEFORE.replace("2", "3"), "test_shop.py": "import missing\n"})
-    assert review("--local", code=3).out.startswith("UNCHECKED")
+    young = review("--local", code=3)
+    assert young.out.startswith("UNCHECKED")
+    assert "commits" in young.err and "no landmine" not in young.out

@@ -39,6 +39,12 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Show every patch and reply, and change nothing.")
 @click.option("--local", is_flag=True, help="Review the present change, with no forge.")
 @click.option("--no-model", is_flag=True, help="Ask no model, even if one is bound.")
+@click.option(
+    "--accept",
+    metavar="NAME",
+    multiple=True,
+    help="With --local: this symbol's API break is intended. May hold `*`.",
+)
 @base_option
 @python_option
 @yes_option
@@ -51,6 +57,7 @@ def command(
     dry_run: bool,
     local: bool,
     no_model: bool,
+    accept: tuple[str, ...],
     base: str | None,
     python: str | None,
     yes: bool,
@@ -63,8 +70,8 @@ def command(
     """
     if local == (pull is not None):
         raise click.UsageError("Name a pull request, or pass --local, but not both.")
-    if (auto or dry_run) if local else base:
-        raise click.UsageError("--base goes with --local; --auto and --dry-run go with a PR.")
+    if (auto or dry_run) if local else (base or accept):
+        raise click.UsageError("--base and --accept need --local; --auto and --dry-run need a PR.")
     from atlasd.models.client import open_models
 
     repo = Repo.discover()
@@ -73,7 +80,7 @@ def command(
     if pull is None:
         from atlasd.cli.review_local import review_change
 
-        ctx.exit(review_change(repo, config, models, base, python, as_json=as_json))
+        ctx.exit(review_change(repo, config, models, base, python, accept, as_json=as_json))
     from atlasd.cli import review_text
 
     repo.state_dir.mkdir(exist_ok=True)
