@@ -11,9 +11,11 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from statistics import quantiles
 
 import numpy as np
+from numpy.typing import NDArray
 
 from atlasd.canary import drift
 from atlasd.canary.drift import Nights
@@ -53,8 +55,19 @@ def simulate(world: World, falls: Nights, rng: np.random.Generator) -> Nights:
     """A night for each of `falls`, by which every chance is then lower. Habits never change."""
     count, step = len(falls), world.tasks // 3
     first = (np.arange(count) + rng.integers(_MONTH)) // _MONTH * step
-    tasks = first[:, None] + np.arange(world.tasks)
-    shape, pool = tasks.shape, tasks.max() + 1
+    return _attempts(world, first[:, None] + np.arange(world.tasks), falls, rng)
+
+
+def _every_task(world: World, falls: Nights, rng: np.random.Generator) -> Nights:
+    """As if each task that the slice may come to hold were tried on each night."""
+    pool = np.arange(world.tasks + world.tasks // 3 * (len(falls) // _MONTH + 1))
+    return _attempts(world, np.tile(pool, (len(falls), 1)), falls, rng)
+
+
+def _attempts(
+    world: World, tasks: NDArray[np.int64], falls: Nights, rng: np.random.Generator
+) -> Nights:
+    count, shape, pool = len(falls), tasks.shape, tasks.max() + 1
     rough = rng.random((count, 1)) < world.rough_nights
     chance = rng.uniform(*world.chances, pool)[tasks] * np.where(rough, 0.5, 1) - falls[:, None]
     passed = rng.random(shape) < chance
@@ -78,6 +91,40 @@ def simulate(world: World, falls: Nights, rng: np.random.Generator) -> Nights:
     return nights
 
 
+class Canary:
+    """Atlas from night to night: an open alert holds the slice, and a past one is no baseline."""
+
+    def __init__(self, world: World, day_of_month: int) -> None:
+        self._size, self._day, self._month, self._first = world.tasks, day_of_month, 0, 0
+        self._nights: list[Nights] = []
+        self._alert: drift.Drift | None = None
+
+    def is_alert_open_after(self, every_task: Nights) -> bool:
+        """Take the slice's part of one more night."""
+        self._day += 1
+        if not self._alert:
+            self._nights = self._nights[-2 * _SEEN :]
+            self._first += self._size // 3 * (self._day // _MONTH != self._month)
+            self._month = self._day // _MONTH
+        night, chosen = (
+            np.full_like(every_task, np.nan),
+            slice(self._first, self._first + self._size),
+        )
+        night[chosen] = every_task[chosen]
+        self._nights.append(night)
+        seen = _tried(np.array(self._nights))
+        if not self._alert:
+            self._alert = drift.find_drift(seen)
+        elif (since := drift.find_recovery(seen, self._alert)) is not None:
+            del self._nights[self._alert.onset : since]
+            self._alert = None
+        return bool(self._alert)
+
+
+def _tried(nights: Nights) -> Nights:
+    return nights[:, ~np.isnan(nights[:, :, 0]).all(axis=0)]
+
+
 def fixed_thresholds(nights: Nights, fall: float = 0.15) -> bool:
     """The plain rule: a fall under the last 30 nights, or two behaviours beyond 2 sigma."""
     means = np.nanmean(nights[-BASELINE_NIGHTS - HELD_NIGHTS :], axis=1)
@@ -89,16 +136,22 @@ def fixed_thresholds(nights: Nights, fall: float = 0.15) -> bool:
 
 def alerts(rule: Rule, nights: Nights, start: int) -> Callable[[int], bool]:
     """Whether the rule alerts on the night that is so many after `start`."""
+    return lambda night: bool(rule(_tried(nights[max(start + night - _SEEN, 0) : start + night])))
 
-    def on(night: int) -> bool:
-        seen = nights[max(start + night - _SEEN, 0) : start + night]
-        return bool(rule(seen[:, ~np.isnan(seen[:, :, 0]).all(axis=0)]))
 
-    return on
+def alerts_raised(world: World, years: int) -> float:
+    """By Atlas, in a binding's first year. The thresholds were not chosen on this seed."""
+    rng, count = np.random.default_rng(4), 0
+    for _ in range(years):
+        canary = Canary(world, int(rng.integers(_MONTH)))
+        nights = _every_task(world, np.zeros(365), rng)
+        is_open = [False, *map(canary.is_alert_open_after, nights)]
+        count += sum(now > before for before, now in pairwise(is_open))
+    return count / years
 
 
 def false_alerts(rule: Rule, world: World, years: int) -> float:
-    """In a year. Alerts on nights that are under a week apart are one."""
+    """By a rule that knows no recovery, in a year. Alerts on nights under a week apart are one."""
     rng, count = np.random.default_rng(1), 0
     for _ in range(years):
         on = alerts(rule, simulate(world, np.zeros(BASELINE_NIGHTS + 365), rng), BASELINE_NIGHTS)
@@ -120,15 +173,14 @@ def nights_until_recovered(fall: float, trials: int, *, mended: bool) -> list[in
     taken: list[int] = []
     while len(taken) < trials:
         seed, falls = rng.integers(2**32), np.repeat([0, fall], [_SEEN, 2 * _PATIENCE])
-        nights = simulate(USUAL, falls, np.random.default_rng(seed))
-        for end in range(_SEEN + 1, _SEEN + _PATIENCE):
-            if found := drift.find_drift(nights[:end]):
-                falls[end:] *= not mended
-                nights[end:] = simulate(USUAL, falls, np.random.default_rng(seed))[end:]
-                waits = range(1, _PATIENCE + 1)
-                over = (n for n in waits if drift.find_recovery(nights[: end + n], found))
-                taken.append(next(over, _PATIENCE + 1))
-                break
+        fallen, sound = (
+            _every_task(USUAL, f, np.random.default_rng(seed)) for f in (falls, 0 * falls)
+        )
+        is_open = Canary(USUAL, int(rng.integers(_MONTH))).is_alert_open_after
+        end = next((at + 1 for at in range(_SEEN + _PATIENCE) if is_open(fallen[at])), 0)
+        if end > _SEEN:
+            later = enumerate((sound if mended else fallen)[end : end + _PATIENCE], 1)
+            taken.append(next((n for n, night in later if not is_open(night)), _PATIENCE + 1))
     return taken
 
 
@@ -152,8 +204,9 @@ def main() -> None:
         "fixed at 25": partial(fixed_thresholds, fall=0.25),
     }
     for name, rule in rules.items():
+        count = alerts_raised if rule is drift.find_drift else partial(false_alerts, rule)
         for world in WORLDS:
-            rate = false_alerts(rule, world, options.years)
+            rate = count(world, options.years)
             print(f"{name}: {rate:.2f} false alerts a year: {world.name}", flush=True)
         for fall in (0.15, 0.3, 0.5):
             seen = _spread(nights_until_seen(rule, fall, options.trials))

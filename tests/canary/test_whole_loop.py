@@ -66,7 +66,7 @@ def shop(repository, monkeypatch):
     test = "\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
     fixed = {"shop.py": SHOP.replace("0", "sum(prices)"), "tests/test_shop.py": TESTS + test}
     repository.commit(fixed, "Fix the total of a basket, which is always zero")
-    repository.atlas("bench", "mine")
+    repository.atlas("bench", "mine", timeout=900)
     for task in variants(29, *stored_tasks(repository.repo)):
         store_task(repository.repo, task)
     return repository
