@@ -28,13 +28,18 @@ _SNAPSHOTS = "refs/atlas-recalls"
 
 
 def take_snapshot(repo: Repo, recall: str, head: str, tree: str) -> str:
-    """A commit of the working tree, which must still be `tree`. A ref keeps it from `git gc`."""
+    """A commit of the working tree, which must still be `tree`."""
     if store_working_tree(repo) != tree:
         raise AtlasError("Files have changed since the preview.", "Run the command again.")
     is_clean = repo.git("rev-parse", f"{head}^{{tree}}").decode().strip() == tree
     snapshot = head if is_clean else commit_of(repo, tree, head, f"Uncommitted work at {recall}")
-    repo.git(*_NO_HOOKS, "update-ref", f"{_SNAPSHOTS}/{recall}", snapshot)
+    keep_snapshot(repo, recall, snapshot)
     return snapshot
+
+
+def keep_snapshot(repo: Repo, recall: str, snapshot: str) -> None:
+    """A ref keeps it from `git gc`."""
+    repo.git(*_NO_HOOKS, "update-ref", f"{_SNAPSHOTS}/{recall}", snapshot)
 
 
 def drop_snapshot(repo: Repo, recall: str) -> None:
@@ -56,10 +61,11 @@ def make_branch(repo: Repo, branch: str, commit: str) -> None:
 
 @contextmanager
 def worktree_of(repo: Repo, commit: str) -> Iterator[Repo]:
-    """A throw-away checkout, which also has the user's config where git does not track that."""
+    """A throw-away checkout, with the config that git ignores. Any other would join a repair."""
+    seen = {repo.root / path for path in repo.files()}
     with checked_out(repo, commit) as worktree:
         for layer, _, path in config_files(repo):
-            if layer is Layer.REPO and path.is_file():
+            if layer is Layer.REPO and path.is_file() and path not in seen:
                 copy = worktree.project_path(path.name)
                 if not copy.exists():
                     copy.parent.mkdir(exist_ok=True)

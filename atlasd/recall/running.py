@@ -17,7 +17,7 @@ from atlasd.models.budget import Budget, Caps
 from atlasd.models.roles import Roles
 from atlasd.recall import records
 from atlasd.recall.campaign import Campaign, Selection, Standing, State, recall_id
-from atlasd.recall.commits import make_branch, take_snapshot
+from atlasd.recall.commits import keep_snapshot, make_branch, take_snapshot
 from atlasd.recall.examining import Examiner
 from atlasd.recall.notice import write_notice
 from atlasd.recall.preview import Preview
@@ -102,6 +102,7 @@ def run_recall(
         if not (campaign.snapshot and repo.find_commit(campaign.snapshot)):
             fix = "Begin another with `atlas recall --model`."
             raise AtlasError(f"This clone does not have the code that {recall} is about.", fix)
+        keep_snapshot(repo, recall, campaign.snapshot)  # It may have been dismissed.
         campaign = replace(campaign, max_cost=means.cost(config, campaign))
         run = _Run(repo, config, _reopened(campaign) if retry else campaign, means, progress)
         try:

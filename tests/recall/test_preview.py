@@ -7,7 +7,7 @@ from atlas_miners.provenance.sessions import Turn, note_turns
 from atlas_store.errors import AtlasError, UsageError
 from atlasd.recall import records
 from atlasd.recall.campaign import BATCH_HUNKS, Campaign, Recalled, Selection, Standing, State
-from atlasd.recall.commits import as_change, moved
+from atlasd.recall.commits import as_change, moved, worktree_of
 from tests.recall.shop import APRIL, BROKEN, SOUND, UNTESTED
 
 
@@ -79,6 +79,22 @@ def test_a_run_that_is_out_of_time_stops_with_its_hunks_pending(shop):
     assert done["state"] == "done"
     assert [hunk["status"] for hunk in done["hunks"]] == ["not-applicable", "unchecked"]
     assert "NOT-APPLICABLE" in shop.ask("--model", "model-1", "--paths", "*.md", "--yes", code=0)
+
+
+def test_a_dismissed_recall_that_is_resumed_keeps_its_code_again(shop):
+    shop.wrote("NOTES.md", "Prices are in cents, and are never rounded.\n")
+    campaign = shop.begin()
+    shop.ask("dismiss", campaign.id)
+    shop.ask("resume", campaign.id, "--yes")
+    assert shop.repo.find_commit(f"refs/atlas-recalls/{campaign.id}") == campaign.snapshot
+
+
+def test_config_written_after_a_recall_began_is_no_part_of_a_repair(shop):
+    began = shop.repository.commit({".gitignore": "policies.yaml\n"})
+    shop.repository.write({".atlas/config.yaml": "{}", ".atlas/policies.yaml": "{}"})
+    with worktree_of(shop.repo, began) as worktree:
+        assert worktree.project_path("policies.yaml").exists()
+        assert not worktree.git("status", "--porcelain")
 
 
 def test_a_large_module_is_verified_in_batches_of_whole_files():
