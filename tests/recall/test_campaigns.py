@@ -163,13 +163,3 @@ def test_a_package_that_is_not_installed_fails_only_the_hunk_that_imports_it(sho
     campaign = shop.recall(None, repair=False)
     assert list(standings(campaign).values()) == ["failed", "unchecked"]
     assert "cannot import made_up" in campaign.hunks[1].reason
-
-
-def test_a_recalled_test_that_is_bent_to_the_bug_is_left_to_a_person(shop):
-    shop.wrote("cart/price.py", BROKEN)
-    shop.wrote("cart/test_price.py", TOTAL["tests/test_price.py"])
-    shop.tested({})
-    bend = call("edit", path="cart/test_price.py", old="== 6", new="== 5", plan="Agree with it.")
-    campaign = shop.recall(FakeModels(bend))
-    assert set(standings(campaign).values()) == {"unchecked"}
-    assert "changed only tests" in campaign.hunks[0].reason

@@ -1,14 +1,16 @@
 """The rules that say whose fault a failure is, and what a branch asks of a person."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from atlas_receipts.careful.proof import Proof, State
 from atlas_receipts.trust.rules import Tier
 from atlas_verify.suite import Outcome, TestResult
 from atlasd.recall.campaign import Recalled, Standing
 from atlasd.recall.faults import Checked, Fault
-from atlasd.recall.repairing import review_of
+from atlasd.recall.repairing import _mended, review_of
 
 HUNK = Recalled("tests/test_a.py", 4, 6, "recorded", "codex", "m", None, "s", "tests/")
 
@@ -43,3 +45,12 @@ def test_test_code_is_in_doubt_unless_its_own_tests_ran_and_passed():
 def test_a_tier_spares_review_only_for_what_is_proved(tier, other, is_whole, words):
     hunks = [replace(HUNK, status=status) for status in (Standing.REPAIRED, other)]
     assert words in review_of(tier, hunks, is_whole=is_whole)
+
+
+def test_a_change_to_tests_alone_repairs_nothing_whatever_its_receipt_says():
+    def standing(*files):
+        record = SimpleNamespace(receipt=SimpleNamespace(files=files))
+        return _mended(record, Proof(State.PROVED, "the tests pass"), "")[0]
+
+    assert standing(HUNK.path) is Standing.UNCHECKED
+    assert standing(HUNK.path, "a.py") is Standing.REPAIRED
