@@ -8,6 +8,10 @@ from hypothesis import settings
 
 from tests.builder import Repository
 
+USERS_SETTINGS = ("GIT_", "ATLAS_", "XDG_", "CLAUDE")
+# With a key, a test would reach a real model or forge.
+ACCOUNTS = ("GH_", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_", "AWS_", "AZURE_")
+
 settings.register_profile("atlas", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("atlas")
 
@@ -16,10 +20,7 @@ settings.load_profile("atlas")
 def home(tmp_path_factory, monkeypatch) -> Path:
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GH_", "GITHUB_TOKEN", "GITHUB_ENTERPRISE_", "ATLAS_", "XDG_", "CLAUDE")):
-            monkeypatch.delenv(name)
-        # With a key, a test would be bound to a real model.
-        elif name.endswith(("_API_KEY", "_BASE_URL")) or name.startswith(("AWS_", "AZURE_")):
+        if name.startswith(USERS_SETTINGS + ACCOUNTS) or name.endswith(("_API_KEY", "_BASE_URL")):
             monkeypatch.delenv(name)
     # Without bytecode, each of the many subprocesses would compile Atlas again.
     for name in ("VIRTUAL_ENV", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):

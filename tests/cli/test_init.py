@@ -142,6 +142,7 @@ def test_lefthooks_own_script_is_left_alone(repository):
 
 
 @pytest.mark.parametrize("atlas_first", [True, False])
+@pytest.mark.slow
 def test_atlas_and_the_pre_commit_framework_both_run(repository, atlas_first):
     theirs = "{id: theirs, name: theirs, language: system, entry: touch .git/ran, always_run: true"
     config = f"repos:\n- repo: local\n  hooks:\n  - {theirs}, stages: [post-commit]}}\n"

@@ -53,7 +53,7 @@ def test_every_command_has_an_example_of_itself():
 
 
 def test_a_mistyped_command_gets_a_suggestion(repository):
-    assert "Did you mean 'search'" in repository.atlas("serch", code=2).err
+    assert "'search'" in repository.atlas("serch", code=2).err.partition("Did you mean")[2]
 
 
 @pytest.mark.parametrize("command", ["init --yes", "status", "sync", "receipts", "daemon start"])

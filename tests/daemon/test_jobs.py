@@ -14,6 +14,8 @@ from atlasd.daemon.schedule import due_at
 from atlasd.daemon.settings import DaemonSettings
 from tests.builder import ATLAS, eventually
 
+pytestmark = pytest.mark.slow
+
 ZONE = timezone(timedelta(hours=9))
 SETTINGS = DaemonSettings(1, "events", 30, "03:00", "sun")
 NOW = datetime(2026, 3, 4, 9, 0, tzinfo=ZONE)  # a Wednesday

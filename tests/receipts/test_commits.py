@@ -14,6 +14,8 @@ from tests.builder import eventually
 from tests.daemon.test_jobs import pretend_jobs_ran
 from tests.outside_agent import Agent
 
+pytestmark = pytest.mark.slow
+
 SHOP = {
     "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
     ".gitignore": "generated.py\n",

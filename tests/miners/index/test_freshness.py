@@ -135,7 +135,7 @@ def test_an_interrupted_sync_resumes(repository, monkeypatch, stage):
 
     repository.write(MANY)
     monkeypatch.setattr(update, "_COMMIT_SECONDS", 0)
-    monkeypatch.setattr("atlas_miners.index.workers._cores", lambda: 1)
+    monkeypatch.setattr("atlas_miners.index.workers.cores", lambda: 1)
     with pytest.raises(KeyboardInterrupt):
         sync(repository.repo, repository.config, interrupt)
     assert synced(repository).parsed <= len(MANY) / 2

@@ -5,6 +5,8 @@ import pytest
 from atlas_verify.speed import Comparison, Pace
 from atlas_verify.speed.comparison import LOOKS
 
+pytestmark = pytest.mark.slow
+
 
 def judged(repository, benchmark, before, after, code=0):
     repository.commit({"work.sh": before})

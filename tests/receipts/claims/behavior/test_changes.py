@@ -12,6 +12,8 @@ from atlas_store.config.editing import set_setting
 from tests.receipts.claims.behavior.edits import versions
 from tests.receipts.examining import CART, CART_TESTS, FIXED, SHOP, configure, inquire, said
 
+pytestmark = pytest.mark.slow
+
 FAITHFUL = CART.replace("amount > 100", "100 < amount")
 
 
@@ -109,7 +111,6 @@ def test_a_program_that_is_no_python_compares_nothing(repository):
     assert "3.9 or later" in claim.facts["functions"][0]["ground"]
 
 
-@pytest.mark.slow
 def test_a_module_that_never_loads_is_given_up_when_the_time_is_out(repository):
     set_setting(repository.repo, Layer.REPO, ("receipts", "behavior_seconds"), "1")
     files = {"wait.py": "import select\nselect.select([], [], [])\ndef f(): return {{1||2}}\n"}
@@ -118,7 +119,6 @@ def test_a_module_that_never_loads_is_given_up_when_the_time_is_out(repository):
     assert "behavior_seconds" in claim.facts["functions"][0]["ground"]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 @pytest.mark.parametrize(
     "path, body, status",

@@ -10,6 +10,8 @@ from tests.builder import Repository
 from tests.receipts.claims.behavior.edits import TESTS, ZOO, versions
 from tests.receipts.examining import inquire, said
 
+pytestmark = pytest.mark.slow
+
 _checked = []
 
 

@@ -8,6 +8,8 @@ from atlas_verify.polygraph import Request
 from atlas_verify.polygraph.outcomes import RedTest
 from atlas_verify.polygraph.spread.shards import merge_shards, run_shard
 
+pytestmark = pytest.mark.slow
+
 
 def shard(repository, index, count, **options):
     return run_shard(repository.repo, repository.config, Request(jobs=1, **options), index, count)
