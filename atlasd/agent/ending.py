@@ -58,3 +58,9 @@ def standing_refusal(used: Used, mode: Mode) -> str | None:
         if outcome.refused and (wish.name in _EDITING or not has_changes):
             return outcome.text
     return None
+
+
+def every_edit_failed(used: Used) -> bool:
+    """Whether the model tried to change a file and none changed, whatever it says of that."""
+    tried = any(o.failed and not o.refused for wish, o in used if wish.name in _EDITING)
+    return tried and not any(outcome.changed for _, outcome in used)

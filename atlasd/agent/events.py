@@ -23,6 +23,7 @@ class Stop(StrEnum):
 
     ANSWERED = "answered"
     VERIFICATION = "verification"
+    EDITS = "edits"
     REPETITION = "repetition"
     ERROR = "error"
     CAP = "cap"

@@ -14,7 +14,7 @@ from atlas_store.repo import Repo
 from atlas_store.words import a_few
 from atlasd.agent.briefing import Briefing, context_for, offered, system_prompt
 from atlasd.agent.context import weak_summariser
-from atlasd.agent.ending import ending_of, refusals, standing_refusal
+from atlasd.agent.ending import ending_of, every_edit_failed, refusals, standing_refusal
 from atlasd.agent.events import Result, Started, Stop, Verdict, Verified
 from atlasd.agent.extensions.opening import Extensions, open_extensions
 from atlasd.agent.landing import Landed, land, uncommitted_paths
@@ -146,6 +146,8 @@ class _Run:
             raise StoppedError(Stop.VERIFICATION, "The change failed verification.")
         if refusal := standing_refusal(self.loop.used, given.permission.mode):
             raise StoppedError(Stop.PERMISSION, refusal)
+        if given.permission.mode is not Mode.PLAN and every_edit_failed(self.loop.used):
+            raise StoppedError(Stop.EDITS, "Every edit that the model tried failed.")
         self._name_reviewer()
         self._land(users)
 

@@ -7,7 +7,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from atlas_miners.provenance.edits import Author, Call
@@ -110,7 +109,7 @@ class Session:
         cost = float(line["totalCostUSD"]) - spent
         is_known = run == line["startTime"] and not line.get("hasUnknownModelCost")
         if is_known and len(self._turns) == count + 1 and 0 < cost < math.inf:
-            self._turns[-1] = replace(self._turns[-1], cost_usd=cost)
+            self._turns[-1] = self._turns[-1]._replace(cost_usd=cost)
         self._last_total = (line["startTime"], float(line["totalCostUSD"]), len(self._turns))
 
     def _edit(self, line: Event, result: Event) -> PastEdit | None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -85,4 +85,4 @@ def _as_the_hook_knows(repo: Repo, turns: Sequence[Turn]) -> Iterator[Turn]:
                 (turn.session, turn.agent, turn.started_at, _SAME_TURN_SECONDS),
             )
             others = {each for (each,) in known} - {each.id for each in turns}
-            yield replace(turn, id=min(others)) if others else turn
+            yield turn._replace(id=min(others)) if others else turn

@@ -43,7 +43,7 @@ def test_a_wrong_call_is_explained_to_the_model_and_the_run_goes_on(stage):
     assert "The tools are: read" in told(unknown)
     assert "'content' is a required property" in told(lacking)
     assert "first" in told(with_null)
-    assert (result.status, result.changed) == ("done", ())
+    assert (result.stop, result.changed) == ("edits", ())
 
 
 def test_a_cycle_of_calls_is_warned_of_and_then_stopped(stage):
@@ -138,6 +138,13 @@ def test_work_that_was_refused_is_blocked_whatever_the_model_says(stage):
     result = stage.run(*steps, mode=Mode.MANUAL)
     assert (result.status, result.refused) == ("blocked", ("write a.txt",))
     assert stage.run(call("write", path="../b.txt", content="b"), *steps).status == "done"
+
+
+def test_a_run_whose_edits_all_failed_is_not_done_whatever_the_model_says(stage):
+    miss = call("edit", path="absent.txt", old="a", new="b")
+    result = stage.run(miss, say("All done!"))
+    assert (result.status, result.stop) == ("failed", "edits")
+    assert stage.run(miss, call("write", path="b.txt", content="b")).status == "done"
 
 
 def test_a_long_conversation_is_summarised_by_the_weak_model_and_keeps_the_request(stage):

@@ -9,6 +9,8 @@ from atlasd.daemon import client
 from atlasd.daemon.watcher import MAX_WATCHES, TooManyWatchesError, Watcher, plan_watches
 from tests.builder import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def is_indexed(repository, name):
     """Asks the database itself, since any command would sync first."""

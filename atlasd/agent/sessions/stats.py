@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from atlas_miners.provenance.sessions import Turn, note_turns
 from atlas_store.ledger import has_ledger, open_ledger
@@ -39,11 +39,11 @@ def note_turn(
 ) -> None:
     """Tell provenance what is known of a run so far."""
     turn = Turn(AGENT, session, f"{started_at:.6f}", started_at, request)
-    turn = replace(turn, context=context, skill=skill)
+    turn = turn._replace(context=context, skill=skill)
     if used:
         cached = used.cache_read_tokens
-        turn = replace(turn, input_tokens=used.input_tokens - cached, cached_tokens=cached)
-        turn = replace(turn, output_tokens=used.output_tokens, cost_usd=used.usd)
+        turn = turn._replace(input_tokens=used.input_tokens - cached, cached_tokens=cached)
+        turn = turn._replace(output_tokens=used.output_tokens, cost_usd=used.usd)
     note_turns(repo, [turn])
 
 

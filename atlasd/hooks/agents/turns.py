@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from atlas_miners.provenance.sessions import Turn, note_turns
@@ -33,7 +32,7 @@ def begin_turn(occasion: Occasion, repo: Repo) -> None:
 def note_thought(occasion: Occasion, repo: Repo) -> None:
     """Keep the last reasoning before a turn's first edit, for an agent that sends it by itself."""
     if (turn := _present_turn(occasion, repo)) and not _edited(repo, turn):
-        note_turns(repo, [replace(turn, reasoning=field(occasion.event, str, "text"))])
+        note_turns(repo, [turn._replace(reasoning=field(occasion.event, str, "text"))])
 
 
 def end_turn(occasion: Occasion, repo: Repo, *, polygraph: bool) -> Event | None:
@@ -56,8 +55,8 @@ def end_turn(occasion: Occasion, repo: Repo, *, polygraph: bool) -> Event | None
 
 def with_usage(turn: Turn, usage: Usage) -> Turn:
     """A turn with its tokens."""
-    return replace(
-        turn, input_tokens=usage.input, cached_tokens=usage.cached, output_tokens=usage.output
+    return turn._replace(
+        input_tokens=usage.input, cached_tokens=usage.cached, output_tokens=usage.output
     )
 
 

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from atlas_miners.provenance.diff import lost_marks
 from atlas_miners.provenance.hunks import pack_hunks, unpack_hunks
@@ -40,8 +41,7 @@ class Call:
     """What the model said or thought just before it. An excerpt is kept, redacted."""
 
 
-@dataclass(frozen=True)
-class Rewrite:
+class Rewrite(NamedTuple):
     """What a call did to one file."""
 
     path: str
@@ -51,8 +51,7 @@ class Rewrite:
     """The indexes in `after` of the lines that are the agent's own."""
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     """A recorded `Rewrite`."""
 
     id: str

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from atlas_miners.provenance.edits import Author
 from atlas_miners.provenance.redaction import redacted
@@ -23,8 +23,7 @@ _MADE_FOR_SECRETS = re.compile(
 _SETTINGS = (".yaml", ".yml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".xml", ".md", ".txt")
 
 
-@dataclass(frozen=True)
-class Exemplar:
+class Exemplar(NamedTuple):
     """One recorded edit. The hashes are SHA-256 of the file; one that is missing is empty."""
 
     edit_id: str

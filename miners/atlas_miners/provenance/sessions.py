@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from atlas_miners.provenance.edits import Call, Edit
 from atlas_miners.provenance.redaction import redacted
@@ -22,8 +22,7 @@ _FIGURES = (
 )
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(NamedTuple):
     """One request in a session, and the work on it. None is unknown, never zero."""
 
     agent: str

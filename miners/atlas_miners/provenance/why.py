@@ -1,7 +1,7 @@
 """Everything that is known about the lines of a working file."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_miners.forge import pull_requests_of
@@ -77,5 +77,5 @@ def _background(ledger: Database, line: Explained) -> Background:
         forgotten = forgotten_at(ledger, edit.author.agent, edit.author.session) or 0
         return Background(turn_of(ledger, edit), edit.recorded_at <= forgotten)
     turn = line.credit.turn if line.credit else None
-    safe = turn and replace(turn, request=excerpt(turn.request, REQUEST_CHARACTERS))
+    safe = turn and turn._replace(request=excerpt(turn.request, REQUEST_CHARACTERS))
     return Background(safe, is_forgotten=False)

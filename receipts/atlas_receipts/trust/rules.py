@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -46,8 +45,7 @@ class Bar(NamedTuple):
     revert_free_days: int
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     """The `trust` section of `policies.yaml`, whose schema describes each field."""
 
     scope_depth: int

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from atlas_store.config import keys
 from atlas_store.config.approvals import approvals_of, fingerprint
@@ -28,8 +28,7 @@ class Layer(StrEnum):
     LOCAL = "local"
 
 
-@dataclass(frozen=True)
-class Withheld:
+class Withheld(NamedTuple):
     """A setting of the repository that has no effect until the user approves it."""
 
     document: str
@@ -37,8 +36,7 @@ class Withheld:
     value: Any
 
 
-@dataclass(frozen=True)
-class Base:
+class Base(NamedTuple):
     """The commit before a change that is being judged. Its `.atlas/` lies beneath the worktree's.
 
     So the change cannot loosen its own checks, not even by deleting a setting, without approval.

@@ -12,7 +12,7 @@ from atlas_receipts.trust.tiers import Mine
 from atlas_store.config.schema import defaults, schema_of
 
 POLICY = Policy(**defaults(schema_of("policies"))["trust"])
-OPTED_IN = replace(POLICY, allow_t3=["src/"])
+OPTED_IN = POLICY._replace(allow_t3=["src/"])
 API = "src/api/"
 MINE = Mine("src/api/pay.py", "charge", 2)
 
@@ -79,7 +79,7 @@ def test_t3_needs_the_opt_in_and_each_reverting_commit_takes_one_tier():
 
 
 def test_no_threshold_lets_a_demotion_be_undone_inside_its_window():
-    hasty = replace(POLICY, revert_free_days=0)
+    hasty = POLICY._replace(revert_free_days=0)
     assert tiers((1, 14, 15), [*clean(20), change(0, reverted=1)], hasty) == "T1 T1 T2"
 
 
@@ -95,7 +95,7 @@ def test_a_landmine_caps_the_tier_and_leaves_the_record():
     assert scope.next.endswith("capped at T1 by landmines")
     harmless = [MINE._replace(level=1), MINE._replace(path="src/web/a.py")]
     assert on(1, clean(20), mines=harmless).tier is Tier.T2
-    by_file = on(1, clean(20), replace(POLICY, landmines_cap="file"), [MINE])
+    by_file = on(1, clean(20), POLICY._replace(landmines_cap="file"), [MINE])
     assert (by_file.tier, [cap.path for cap in by_file.caps]) == (Tier.T2, [MINE.path])
 
 
@@ -104,7 +104,7 @@ def test_landmines_that_could_not_be_checked_cap_too():
 
 
 def test_a_policy_that_cannot_be_met_says_so():
-    strict = replace(POLICY, min_clean_percent=100)
+    strict = POLICY._replace(min_clean_percent=100)
     assert "cannot reach T2" in on(1, [change(0, edited=0)], strict).next
 
 
@@ -141,8 +141,8 @@ histories = st.lists(
     ),
     max_size=12,
 )
-EASY = replace(
-    OPTED_IN, min_changes=2, t3_min_changes=3, min_clean_percent=50, idle_days=30, record_days=50
+EASY = OPTED_IN._replace(
+    min_changes=2, t3_min_changes=3, min_clean_percent=50, idle_days=30, record_days=50
 )
 
 

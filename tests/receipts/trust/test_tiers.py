@@ -24,7 +24,7 @@ def set_users_policy(home, text):
 def test_a_scope_is_a_folder_two_levels_deep_unless_policy_says_otherwise():
     paths = ["setup.py", "src/a.py", "src/api/a.py", "src/api/v1/a.py", "docs/a/b/c.md"]
     assert [*map(POLICY.scope_of, paths)] == ["./", "src/", "src/api/", "src/api/", "docs/a/"]
-    chosen = replace(POLICY, scopes=["src/*/v1", "docs/"])
+    chosen = POLICY._replace(scopes=["src/*/v1", "docs/"])
     assert [*map(chosen.scope_of, paths[2:])] == ["src/api/", "src/api/v1/", "docs/"]
 
 
@@ -51,7 +51,7 @@ def test_a_clones_policy_can_cap_unapproved_and_loosens_nothing(repository, home
     tiers = known_tiers(repository.repo, repository.config)
     paths = ["PAY/a.py", "vault/a", ".atlas/keys/a.pem", ".atlas/policies.yaml", "a.py"]
     assert [tiers.at(path).tier for path in paths] == ["T0", "T0", "T0", "T0", "T1"]
-    assert replace(tiers.policy, caps={}) == replace(POLICY, caps={})
+    assert tiers.policy._replace(caps={}) == POLICY._replace(caps={})
     assert "holds pay/ at T0" in tiers.lowest(["a.py", "pay/a.py"]).reason
 
 

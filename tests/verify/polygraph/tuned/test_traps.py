@@ -11,6 +11,8 @@ from tests.builder import Repository, run
 from tests.verify.polygraph.trying import PADDING, configure, tried
 from tests.verify.polygraph.tuned.traps import BESIDE, GROUPS, TRAPS
 
+pytestmark = pytest.mark.slow
+
 CONFIG = "[pytest]\nfilterwarnings = error\n"
 
 
@@ -47,7 +49,6 @@ def test_the_status_is_true_despite(name, result):
     assert result.status == TRAPS[name].status
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", TRAPS)
 def test_a_plain_run_with_the_diff_applied_agrees_on(name, result, tmp_path):
     alone = Repository.create(tmp_path / "alone")
@@ -65,7 +66,6 @@ def test_the_status_is_true_without_a_sandbox(repository, home):
     assert repository.git("status", "--porcelain") == ""
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
 def test_the_statuses_are_true_in_another_python(repository, version, python_of, monkeypatch):
     monkeypatch.setattr(survey, "_QUICK_FILES_SECONDS", math.inf)
