@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from atlasd.edits.disk import Swap, Version, swap_all
 
 _OBJECTS = "checkpoints-v1"
 _PRIVATE = 0o600
+_WRITERS = 8
 _ENTRIES = """
 SELECT number, path, created_at, turn, session, step, tool, before_hash, before_mode,
        after_hash, after_mode, is_sure, undone_by, is_kept
@@ -80,7 +82,11 @@ class Checkpoints:
         unsure: Collection[str] = (),
     ) -> int:
         """Record a change, and return its number. `lost` paths changed in unknown ways."""
-        files = {swap.path: (*self._store(swap.before), *self._store(swap.after)) for swap in swaps}
+        # Most of the time goes to waiting for the disk.
+        with ThreadPoolExecutor(_WRITERS) as pool:
+            befores = pool.map(self._store, [swap.before for swap in swaps])
+            afters = pool.map(self._store, [swap.after for swap in swaps])
+            files = {s.path: (*a, *b) for s, a, b in zip(swaps, befores, afters, strict=True)}
         files |= dict.fromkeys(lost, (*Stored(""), *Stored("")))
         about = (time.time(), self.repo.worktree_name, turn, cause.session, cause.step, cause.tool)
         with self.ledger.transaction():

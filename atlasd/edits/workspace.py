@@ -58,8 +58,12 @@ class Written:
     """What was changed."""
 
     paths: tuple[str, ...] = ()
-    diff: str = ""
+    swaps: Sequence[Swap] = ()
     landmines: tuple[Landmine, ...] = ()
+
+    @cached_property
+    def diff(self) -> str:
+        return _shown(self.swaps)
 
 
 class StaleError(AtlasError):
@@ -150,7 +154,7 @@ class Workspace:
         self.careful = tuple(sorted(care.paths.union(self.careful)))
         known = {(each.path, each.symbol): each for each in (*self.landmines, *care.landmines)}
         self.landmines = tuple(known.values())
-        return Written(paths, _shown(swaps), care.landmines)
+        return Written(paths, tuple(swaps), care.landmines)
 
     def adopt(self, paths: Collection[str]) -> None:
         """Count what an earlier turn left uncommitted in these files, with the care it needs."""
