@@ -85,6 +85,16 @@ COMPLETION_VARIABLE = "_ATLAS_COMPLETE"
 _NAMES = [name for group in COMMANDS.values() for name in group]
 
 
+def _accepting_yes(command: click.Command) -> click.Command:
+    """A script may pass `--yes` to any command, whether or not that has a question to ask."""
+    if not any("--yes" in param.opts for param in command.params):
+        unneeded = click.Option(["--yes", "-y"], is_flag=True, hidden=True, expose_value=False)
+        command.params.append(unneeded)
+    for subcommand in getattr(command, "commands", {}).values():
+        _accepting_yes(subcommand)
+    return command
+
+
 class _Atlas(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _NAMES
@@ -93,8 +103,7 @@ class _Atlas(click.Group):
         if cmd_name not in _NAMES:
             return None
         module = importlib.import_module(f"atlasd.cli.commands.{cmd_name}")
-        command: click.Command = module.command
-        return command
+        return _accepting_yes(module.command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -1,19 +1,28 @@
 """The options and habits that commands share."""
 
 import math
+import re
 import sys
-from datetime import UTC, date, datetime, time
-from typing import Any
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
 from atlas_store.config import Base, Config, load_config
 from atlas_store.config.keys import format_key
 from atlas_store.errors import UsageError
+from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlasd.cli.output import warn
 
 _KEYS_NAMED = 3
+_MAX_LIMIT = 1_000_000
+_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")
@@ -27,6 +36,67 @@ base_option = click.option(
 python_option = click.option(
     "--python", metavar="PATH", help="The interpreter that runs the project's tests."
 )
+
+
+def limit_option(
+    nouns: str, default: int | None = None, *, unset: str = "all", most: int = _MAX_LIMIT
+) -> Callable[[_Command], _Command]:
+    """`--limit`, which cuts a list of `nouns`. `unset` words the default if that is no number."""
+    text = f"At most so many {nouns}.  [default: {default or unset}]"
+    kind = click.IntRange(1, most)
+    return click.option("--limit", "-n", type=kind, default=default, metavar="N", help=text)
+
+
+def out_option(text: str, *, required: bool = False) -> Callable[[_Command], _Command]:
+    """`--out`, the file that a command writes with `write_out`."""
+    return click.option("--out", "-o", type=FILE, required=required, metavar="FILE", help=text)
+
+
+def confirm_overwrite(out: Path, *, yes: bool) -> None:
+    """Stop, unless `out` is new or the user agrees to lose it."""
+    if out.exists() and not confirm(f"Overwrite {out}?", yes=yes):
+        raise click.Abort
+
+
+def write_out(out: Path, content: str | bytes, *, yes: bool) -> None:
+    """Write the file of `--out`, and ask first if it exists."""
+    confirm_overwrite(out, yes=yes)
+    write_atomically(out, content.encode() if isinstance(content, str) else content)
+
+
+def since_option(text: str) -> Callable[[_Command], _Command]:
+    """`--since`: a time in the past, where a day counts from its start in UTC."""
+
+    def parse(ctx: click.Context, param: click.Parameter, given: str | None) -> datetime | None:
+        if given is None:
+            return None
+        if (moment := _moment(given, time.min)) > datetime.now(UTC):
+            raise click.BadParameter(f"{given} is in the future.")
+        return max(moment, _EARLIEST)
+
+    return click.option("--since", metavar="DATE", callback=parse, help=text)
+
+
+def as_of_option(text: str) -> Callable[[_Command], _Command]:
+    """`--as-of`: a time, where a day counts up to its end in UTC."""
+
+    def parse(ctx: click.Context, param: click.Parameter, given: str | None) -> datetime | None:
+        return None if given is None else _moment(given, time.max)
+
+    return click.option("--as-of", metavar="DATE", callback=parse, help=text)
+
+
+def _moment(text: str, on_a_day: time) -> datetime:
+    if days := re.fullmatch(r"([0-9]{1,5})d", text := text.strip().lower()):
+        return datetime.now(UTC) - timedelta(days=int(days[1]))
+    try:
+        if len(text) <= len("YYYY-MM-DD"):
+            return datetime.combine(date.fromisoformat(text), on_a_day, UTC)
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        forms = "2026-03-31, as 2026-03-31T09:00+01:00, or as 30d for 30 days ago"
+        raise click.BadParameter(f"{text!r} is not a date. Write it as {forms}.") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 class PathsOrSubcommand(click.Group):
@@ -54,15 +124,7 @@ class PathsOrSubcommand(click.Group):
 
 def moment_of(text: str) -> datetime:
     """The value of `--as-of`: a time, or the end of a day in UTC."""
-    try:
-        if len(text) <= len("YYYY-MM-DD"):
-            return datetime.combine(date.fromisoformat(text), time.max, UTC)
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise UsageError(
-            f"--as-of {text!r} is not a date.", "Write it as 2026-03-31 or 2026-03-31T09:00+01:00."
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return _moment(text, time.max)
 
 
 def finite(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
