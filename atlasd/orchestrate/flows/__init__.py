@@ -1,0 +1,1 @@
+"""Flows: a requirement taken through a workflow's steps, each of them a child agent."""
