@@ -27,6 +27,7 @@ from atlasd.bench.attempts import Attempt, attempt_approved
 from atlasd.bench.entrants import Entrant
 from atlasd.bench.tasks import Result, Task, Verdict, past_results, store_result
 from atlasd.models.budget import Budget, Caps
+from atlasd.orchestrate.lens.verdicts import note_attempt
 
 _POLL_SECONDS = 1
 _PATIENCE_SECONDS = 60
@@ -207,6 +208,9 @@ class _Run:
                 tokens=attempt.tokens,
                 seconds=attempt.seconds,
             )
+            if attempt.verdict is not Verdict.UNJUDGED:
+                is_resolved = attempt.verdict is Verdict.RESOLVED
+                note_attempt(self.repo, result.id, result.task, attempt.patch, is_good=is_resolved)
         else:
             why = "cancelled" if future.cancelled() else repr(future.exception())
             result = replace(result, reason=f"The cluster lost it: {why}")

@@ -20,6 +20,9 @@ COMMANDS = {
         "models": "Show and try the models that the agent uses",
         "stats": "Add up the agent's runs and what they cost",
     },
+    "Many agents": {
+        "lens": "Learn from your verdicts to break ties in `--best-of`",
+    },
     "Find your way": {
         "search": "Find code by name or by what it does",
         "outline": "List what a file defines",

@@ -105,6 +105,25 @@ def export(name: str | None, out: Path | None, as_json: bool) -> None:
         say(as_markdown(transcript))
 
 
+@command.command(epilog=examples("atlas session rate good", "atlas session rate 3fa9 bad"))
+@click.argument("names", metavar="[ID]", nargs=-1)
+@click.argument("verdict", type=click.Choice(["good", "bad"], case_sensitive=False))
+@json_option
+def rate(names: tuple[str, ...], verdict: str, as_json: bool) -> None:
+    """Say whether a session's change was good. `atlas lens` learns from it."""
+    from atlasd.orchestrate.lens import verdicts
+
+    if len(names) > 1:
+        raise click.UsageError("Rate one session at a time.")
+    rating = verdicts.rate(Repo.discover(), next(iter(names), None), is_good=verdict == "good")
+    if as_json:
+        print_json({"session": rating.session, "rating": verdict, "teaches": rating.teaches})
+        return
+    say(f"Rated session {rating.session} {verdict}.")
+    if not rating.teaches:
+        say("Atlas holds no change of it outside the tests, so the lens learns nothing from that.")
+
+
 @command.command(epilog=examples("atlas session rewind 3fa9 4"))
 @click.argument("name", metavar="ID")
 @click.argument("step", type=click.IntRange(min=0))

@@ -1,0 +1,1 @@
+"""A scorer of changes that is learned from verdicts, and only breaks ties between candidates."""
