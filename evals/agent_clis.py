@@ -136,7 +136,7 @@ def check(agent: str, repo: Path, requests: list[str]) -> dict[str, bool]:
     if agent == "claude-code":
         for file in (repo.parent / "repo/.git/atlas").glob("ledger.db*"):
             file.unlink()
-        timed(ATLAS, "connect", agent, "--import", cwd=repo)
+        timed(ATLAS, "connect", agent, "--transcripts", cwd=repo)
         held["transcript imported"] = all(e in why(repo, "cart.py:2") for e in (REQUEST, THOUGHT))
     return held
 

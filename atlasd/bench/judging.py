@@ -92,7 +92,7 @@ def shortfall(repo: Repo, config: Config, task: Task, patch: bytes, cancel: Even
     fault = _fault(repo, config, task, patch, cancel)
     if fault and (own := _fault(repo, config, task, solution_of(repo, task), cancel)):
         cause = f"The real change does not pass here either ({own})."
-        raise AtlasError(cause, "Mend the environment, or run `atlas bench mine --again`.")
+        raise AtlasError(cause, "Mend the environment, or run `atlas bench mine --no-cache`.")
     return fault
 
 

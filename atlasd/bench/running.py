@@ -71,7 +71,7 @@ class Plan:
         )
         cap = config["bench"]["max_cost"]
         charged = sum(result.charged for result in past if result.run == run)
-        return cls(run, pairs, cap, config["bench"]["task_cost"], charged)
+        return cls(run, pairs, cap, config["bench"]["max_task_cost"], charged)
 
     @property
     def at_most(self) -> float:

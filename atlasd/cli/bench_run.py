@@ -10,7 +10,7 @@ from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
 from atlasd.bench.tasks import Task, Verdict, stored_tasks
 from atlasd.cli.bench_text import announce, show_outcome
-from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
+from atlasd.cli.options import config_for, confirm, examples, json_option, limit_option, yes_option
 from atlasd.cli.output import print_json, say, warn
 from atlasd.cli.progress import showing_progress
 
@@ -35,15 +35,15 @@ jobs_option = click.option(
     metavar="NAME",
     help="A role or PROVIDER/MODEL. Repeat it to compare.  [default: editor]",
 )
-@click.option("--command", metavar="SHELL", help="An outside agent. It reads the task on stdin.")
+@click.option("--command", metavar="COMMAND", help="An outside agent. It reads the task on stdin.")
 @click.option("--name", metavar="NAME", help="What to call --command on the leaderboard.")
 @click.option("--task", "wanted", multiple=True, metavar="ID", help="Only this task. Repeatable.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the N newest tasks.")
+@limit_option("of the newest tasks")
 @click.option(
     "--tries", type=click.IntRange(1, 100), default=1, metavar="N", help="Attempts at each task."
 )
 @click.option("--max-cost", type=_DOLLARS, metavar="USD", help="The cap on the whole run.")
-@click.option("--task-cost", type=_DOLLARS, metavar="USD", help="The cap on one attempt.")
+@click.option("--max-task-cost", type=_DOLLARS, metavar="USD", help="The cap on one attempt.")
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on this Dask cluster.")
 @click.option("--dry-run", is_flag=True, help="Say what it may cost, and do nothing.")

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from atlas_receipts.trust.rules import iso
-from atlas_store.words import counted
+from atlas_store.words import counted, iso
 from atlasd.canary.alerts import Alert, State
 from atlasd.canary.card import FACTS, INFERENCES, facts, inferences
 from atlasd.canary.measures import BASELINE_NIGHTS, BY_KEY

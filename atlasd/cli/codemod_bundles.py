@@ -7,25 +7,30 @@ import click
 from atlas_miners.codemods.states import Status
 from atlas_miners.codemods.sweep import Sources
 from atlas_store.errors import Exit, UsageError
-from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.codemod_memory import reviewer_for, show_spending, show_states
-from atlasd.cli.options import config_for, examples, json_option, yes_option
+from atlasd.cli.options import (
+    FILE,
+    config_for,
+    examples,
+    json_option,
+    out_option,
+    write_out,
+    yes_option,
+)
 from atlasd.cli.output import print_json, say
 from atlasd.cli.progress import showing_progress
 from atlasd.codemods.advisers import Advisers
 from atlasd.codemods.shelf import readable
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
-
-@click.command(epilog=examples("atlas compile export team.json plain-asserts"))
-@click.argument("file", type=_FILE)
+@click.command(epilog=examples("atlas compile export plain-asserts --out team.json"))
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--replace", is_flag=True, help="Overwrite FILE.")
+@out_option("Where the bundle goes.", required=True)
+@yes_option
 @json_option
-def export(file: Path, names: tuple[str, ...], replace: bool, as_json: bool) -> None:
+def export(names: tuple[str, ...], out: Path, yes: bool, as_json: bool) -> None:
     """Write active codemods, by default all, to a signed bundle. Their examples are your code."""
     from atlas_receipts.signers import take_signer
     from atlasd.codemods.bundles import signed_bundle
@@ -34,21 +39,19 @@ def export(file: Path, names: tuple[str, ...], replace: bool, as_json: bool) -> 
     active = (each.codemod.name for each in readable(repo) if each.state.status is Status.ACTIVE)
     if not (chosen := sorted(set(names or active))):
         raise UsageError("There is no active codemod.", "`atlas compile` shows what there is.")
-    if file.exists() and not replace:
-        raise UsageError(f"{file} exists.", "Name another file, or pass --replace.")
     key = take_signer().key
-    write_atomically(file, signed_bundle(repo, chosen, key))
+    write_out(out, signed_bundle(repo, chosen, key), yes=yes)
     if as_json:
-        print_json({"path": str(file), "codemods": chosen, "key": key.public.id})
+        print_json({"path": out, "codemods": chosen, "key_id": key.public.id})
     else:
-        say(f"Wrote {counted(len(chosen), 'codemod')} to {file}, signed by {key.public.short_id}.")
+        say(f"Wrote {counted(len(chosen), 'codemod')} to {out}, signed by {key.public.short_id}.")
         say("Whoever imports it needs your public key, which `atlas keys export` prints.")
 
 
 @click.command("import", epilog=examples("atlas compile import team.json --key signer.pem"))
-@click.argument("file", type=_FILE)
-@click.option("--key", type=_FILE, help="Trust this public key, for this import.")
-@click.option("--replace", is_flag=True, help="Replace codemods of the same names.")
+@click.argument("file", type=FILE)
+@click.option("--key", type=FILE, metavar="PEM", help="Trust this public key, for this import.")
+@click.option("--force", "replace", is_flag=True, help="Replace codemods of the same names.")
 @yes_option
 @json_option
 @click.pass_context
@@ -75,7 +78,9 @@ def import_(
         found = [each.state for each in import_bundle(bundle, sources, reviewer, replace=replace)]
     show_spending(advisers)
     if as_json:
-        print_json({"key": bundle.signer.key.id, "signer": bundle.signer.name, "codemods": found})
+        print_json(
+            {"key_id": bundle.signer.key.id, "signer": bundle.signer.name, "codemods": found}
+        )
     else:
         say(f"Signed by {bundle.signer.name} ({bundle.signer.key.short_id}).\n")
         show_states(found)

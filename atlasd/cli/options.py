@@ -26,8 +26,6 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")
-unneeded_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
-"""For a command that changes things and asks nothing: a script that passes `--yes` still works."""
 base_option = click.option(
     "--base",
     metavar="REV",
@@ -70,7 +68,8 @@ def since_option(text: str) -> Callable[[_Command], _Command]:
     def parse(ctx: click.Context, param: click.Parameter, given: str | None) -> datetime | None:
         if given is None:
             return None
-        if (moment := _moment(given, time.min)) > datetime.now(UTC):
+        # East of Greenwich, today may not yet have begun in UTC.
+        if (moment := _moment(given, time.min)) > datetime.now(UTC) + timedelta(hours=14):
             raise click.BadParameter(f"{given} is in the future.")
         return max(moment, _EARLIEST)
 
@@ -120,11 +119,6 @@ class PathsOrSubcommand(click.Group):
             name, rest = f"{info_name} {args[at]}", [*args[:at], *args[at + 1 :]]
             return subcommand.make_context(name, rest, parent, **extra)
         return super().make_context(info_name, args, parent, **extra)
-
-
-def moment_of(text: str) -> datetime:
-    """The value of `--as-of`: a time, or the end of a day in UTC."""
-    return _moment(text, time.max)
 
 
 def finite(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:

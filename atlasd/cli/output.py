@@ -4,11 +4,12 @@ import dataclasses
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import click
 
+from atlas_store.words import iso
 from atlasd.text import printable
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -69,6 +70,14 @@ def print_json_line(document: object) -> None:
     click.echo(json.dumps(document, default=_as_json))
 
 
+def dated(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A record's fields, with the seconds under `at` and `..._at` as times in ISO 8601."""
+    return {
+        name: iso(value) if f"_{name}".endswith("_at") and isinstance(value, int | float) else value
+        for name, value in fields.items()
+    }
+
+
 def _render(part: Text) -> str:
     if isinstance(part, Styled):
         return click.style(printable(part.text), **_STYLES[part.style])
@@ -87,7 +96,7 @@ def _width(cell: Text) -> int:
 
 def _as_json(value: object) -> object:
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return dated({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -8,8 +8,8 @@ from typing import Any
 
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
-from atlas_store.words import a_few, counted
-from atlasd.cli.output import Styled, say, table
+from atlas_store.words import a_few, counted, iso
+from atlasd.cli.output import Styled, dated, say, table
 from atlasd.recall import notice, records
 from atlasd.recall.campaign import NOTHING_TO_MUTATE, Campaign, Standing, State
 
@@ -19,10 +19,18 @@ _DETAIL_LINES = 4
 _WRITERS_SHOWN = 8
 
 
+def headline_json(campaign: Campaign) -> dict[str, Any]:
+    """What `--json` says of a recall in a list."""
+    fields = ("id", "created_at", "state", "origin", "reason", "counts")
+    since = campaign.selection.since
+    selection = {**asdict(campaign.selection), "since": since and iso(since)}
+    return {**dated({name: getattr(campaign, name) for name in fields}), "selection": selection}
+
+
 def as_json(repo: Repo, campaign: Campaign) -> dict[str, Any]:
     """The document of `--json`."""
     path = notice.notice_path(repo, campaign.id)
-    document = {**asdict(campaign), "counts": campaign.counts}
+    document = {**asdict(campaign), **headline_json(campaign)}
     for repair in document["repairs"]:
         del repair["is_settled"]
     spent = records.spent(repo, campaign).to_json()

@@ -15,7 +15,7 @@ from atlas_receipts.verification import Demands, usual_demands, verify_file, ver
 from atlas_store.errors import AtlasError, Exit, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import counted
-from atlasd.cli.options import examples, json_option, repo_if_any
+from atlasd.cli.options import examples, json_option, limit_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.cli.receipt_formats import format_option, print_as, receipt_json
 from atlasd.cli.receipt_text import reservations, show_receipt, tally, verdict
@@ -24,9 +24,7 @@ _STALE = "STALE: the files have changed since it was made. Run `atlas receipts` 
 
 
 @click.command("list", epilog=examples("atlas receipts list"))
-@click.option(
-    "--limit", type=click.IntRange(1, 10_000), default=20, help="How many.  [default: 20]"
-)
+@limit_option("receipts", 20)
 @json_option
 def list_receipts(limit: int, as_json: bool) -> None:
     """List the newest receipts, and the commits that they are attached to."""

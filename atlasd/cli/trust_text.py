@@ -6,8 +6,8 @@ from atlas_receipts.trust.evidence import Outcome
 from atlas_receipts.trust.explanation import Explanation, ShownChange
 from atlas_receipts.trust.judging import Scope
 from atlas_receipts.trust.replay import Event, Kind
-from atlas_receipts.trust.rules import Policy, Tier, iso
-from atlas_store.words import a_few, counted
+from atlas_receipts.trust.rules import Policy, Tier
+from atlas_store.words import a_few, counted, iso
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.tier_text import tier_cell
 

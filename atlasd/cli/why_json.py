@@ -1,15 +1,15 @@
 """The JSON of `atlas why`. What many lines share stands once, and they refer to it."""
 
 from dataclasses import asdict
-from datetime import UTC, datetime
 
 from atlas_miners.provenance.blame import Commit
 from atlas_miners.provenance.evidence import Explained
 from atlas_miners.provenance.sessions import Turn
+from atlas_store.words import iso
 from atlasd.why import Answer
 
 _OF_A_TURN = (
-    *("request", "reasoning", "cost_usd", "input_tokens", "cached_tokens", "output_tokens"),
+    *("request", "reasoning", "input_tokens", "cached_tokens", "output_tokens"),
     *("skill", "codemod", "context"),
 )
 
@@ -52,12 +52,13 @@ def _record(answer: Answer, line: Explained) -> dict[str, object]:
     shared = None
     if edit and edit.signer:
         name = answer.signers.get(edit.signer)
-        shared = {"key": edit.signer, "name": name, "trusted": name is not None}
+        shared = {"key_id": edit.signer, "name": name, "trusted": name is not None}
     return {
         "source": line.credit.source if line.credit else "atlas",
-        "recorded_at": edit and _moment(edit.recorded_at),
+        "recorded_at": edit and iso(edit.recorded_at),
         "shared_by": shared,
         **{name: getattr(turn or Turn("", "", "", 0), name) for name in _OF_A_TURN},
+        "usd": turn and turn.cost_usd,
         "forgotten": is_forgotten,
     }
 
@@ -66,7 +67,7 @@ def _commit(answer: Answer, commit: Commit) -> dict[str, object]:
     number = answer.explanation.pull_requests.get(commit.id)
     return {
         "author": commit.author,
-        "authored_at": _moment(commit.authored_at),
+        "authored_at": iso(commit.authored_at),
         "subject": commit.subject,
         "pull_request": number,
         "link": answer.forge and answer.forge.link(commit.id, number),
@@ -81,7 +82,3 @@ def _receipt(answer: Answer, commit: str | None) -> dict[str, object] | None:
         return None
     receipt = record.receipt
     return {"id": record.id, "verdict": receipt.verdict, "failed_claims": receipt.failed_claims}
-
-
-def _moment(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"

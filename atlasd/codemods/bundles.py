@@ -70,7 +70,7 @@ def import_bundle(
         arrivals.append(Shelved(codemod, digest, state_of(repo, name, digest)))
     if not replace and (others := [e.codemod.name for e in arrivals if _differs(repo, e)]):
         cause = f"There is another codemod here by the name of {a_few(others)}."
-        raise UsageError(cause, "Rename its file, or pass --replace.")
+        raise UsageError(cause, "Rename its file, or pass --force.")
     outcomes = []
     for arrival in arrivals:
         # To import a codemod again is no review of its revert.

@@ -11,9 +11,9 @@ from atlas_miners.likely_secrets import find_secrets
 from atlas_receipts.keyring import KnownKey
 from atlas_receipts.keys import SigningKey
 from atlas_receipts.statements import Kind
-from atlas_receipts.trust.rules import iso
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import iso
 from atlasd.recall.campaign import Campaign, Selection
 from atlasd.recall.proposals import propose
 

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from atlas_miners.roles import is_test
-from atlas_receipts.trust.rules import iso
+from atlas_store.words import iso
 
 BATCH_HUNKS = 40
 """Each batch runs the whole test suite, so a smaller one would cost more than it saves."""

@@ -6,10 +6,9 @@ from itertools import groupby
 from pathlib import Path
 
 from atlas_receipts.markdown import as_text, fenced
-from atlas_receipts.trust.rules import iso
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
-from atlas_store.words import counted
+from atlas_store.words import counted, iso
 from atlasd.models.usage import Usage, dollars
 from atlasd.recall import records
 from atlasd.recall.campaign import Campaign, Recalled, Standing

@@ -1,5 +1,6 @@
 """Wording that the messages of every floor share."""
 
+import time
 from collections.abc import Sequence
 
 
@@ -12,3 +13,8 @@ def a_few(names: Sequence[str], shown: int = 3) -> str:
     """`a, b, c and 2 more`."""
     more = len(names) - shown
     return ", ".join(names[:shown]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def iso(moment: float) -> str:
+    """A time as JSON gives it. Its first ten characters are the date in UTC."""
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment))

@@ -85,7 +85,7 @@ class Spender:
         return Attempt(self.verdict, usd=None if entrant.command else usd)
 
     def plan(self, cap, entrant=MODEL):
-        config = overlaid(self.config, bench={"max_cost": cap, "task_cost": 0.5})
+        config = overlaid(self.config, bench={"max_cost": cap, "max_task_cost": 0.5})
         return Plan.of(self.repo, config, [entrant], tasks_of(8))
 
     def run(self, cap, entrant=MODEL, jobs=1):

@@ -13,7 +13,7 @@ def test_an_import_merges_and_a_second_one_adds_nothing(repository, tmp_path):
     repository.commit()
     append(repository, "theirs", "both")
     repository.atlas("jobs", "run", "backup")
-    repository.atlas("ledger", "export", tmp_path / "out.db")
+    repository.atlas("ledger", "export", "--out", tmp_path / "out.db")
     clone = repository.clone(tmp_path / "clone")
     append(clone, "ours", "both")
     for added in (1, 0):
@@ -46,15 +46,15 @@ def test_a_damaged_ledger_spoils_no_backup_and_the_fix_works(repository, damage)
 
 def test_an_export_overwrites_nothing_unasked(repository):
     repository.write({"notes": "mine"})
-    assert "Pass --yes" in repository.atlas("ledger", "export", "notes", code=2).err
+    assert "Pass --yes" in repository.atlas("ledger", "export", "--out", "notes", code=2).err
     assert repository.read("notes") == "mine"
-    repository.atlas("ledger", "export", ".git/atlas/ledger.db", "--yes", code=2)
+    repository.atlas("ledger", "export", "--out", ".git/atlas/ledger.db", "--yes", code=2)
 
 
 @pytest.mark.parametrize(
     "spoil", [lambda data: b"", lambda data: b"text", lambda data: data[:9000]]
 )
 def test_a_file_that_is_no_whole_export_is_refused(repository, spoil):
-    repository.atlas("ledger", "export", "out.db")
+    repository.atlas("ledger", "export", "--out", "out.db")
     repository.write({"out.db": spoil((repository.root / "out.db").read_bytes())})
     assert "no ledger, or is damaged" in repository.atlas("ledger", "import", "out.db", code=2).err

@@ -104,7 +104,7 @@ def test_a_symbol_is_told_with_its_request_pull_request_and_scars_until_forgotte
     assert repository.atlas("forget", "sess", "--json").json["excerpts"] == 1
     answer = as_json(ask_why(repository.repo, "new"))
     [record] = answer["records"]
-    assert (record["request"], record["forgotten"], record["cost_usd"]) == (None, True, 0.25)
+    assert (record["request"], record["forgotten"], record["usd"]) == (None, True, 0.25)
     assert answer["commits"][commit]["pull_request"] == 12
     assert answer["lines"][0]["session"] == "session-1"
 

@@ -67,7 +67,7 @@ def test_a_dismissed_kind_is_never_given(repository, capsys):
     run(["coach", "tips", "--json"])
     states = [tip["state"] for tip in json.loads(capsys.readouterr().out)["tips"]]
     assert sorted(states) == [*["active"] * 4, "dismissed"]
-    run(["coach", "restore", "no-definition-of-done"])
+    run(["coach", "dismiss", "--undo", "no-definition-of-done"])
     assert kinds(repository) == ["no-definition-of-done"]
 
 

@@ -19,19 +19,19 @@ def other(tmp_path):
 
 def test_a_bundle_passes_the_gate_again_where_it_is_imported(learned, other, atlas, tmp_path):
     bundle = tmp_path / "team.json"
-    assert atlas("compile", "export", bundle, "--json").json["codemods"] == [NAME]
-    assert "--replace" in atlas("compile", "export", bundle, code=2).err
+    assert atlas("compile", "export", "--out", bundle, "--json").json["codemods"] == [NAME]
+    assert "--yes" in atlas("compile", "export", "--out", bundle, code=2).err
     assert "WAITING" in atlas("compile", "import", bundle, where=other, code=1).out
     assert "ACTIVE" in atlas("compile", "import", bundle, "--yes", where=other).out
     atlas("do", NAME, "--yes", where=other)
     assert other.read("z.py") == module("z", "log.warning")
 
     other.write({FILE: other.read(FILE) + "# Ours.\n"})
-    assert "--replace" in atlas("compile", "import", bundle, "--yes", where=other, code=2).err
+    assert "--force" in atlas("compile", "import", bundle, "--yes", where=other, code=2).err
 
 
 def test_an_import_lifts_no_suspension(learned, atlas, tmp_path):
-    atlas("compile", "export", tmp_path / "team.json")
+    atlas("compile", "export", "--out", tmp_path / "team.json")
     record_state(learned.repo, NAME, "", Status.SUSPENDED, "it was reverted")
     assert "SUSPENDED" in atlas("compile", "import", tmp_path / "team.json", "-y", code=1).out
 

@@ -27,4 +27,4 @@ def test_a_codemod_lowers_the_cost_per_merged_change_and_unknown_is_not_free(lea
     }
     assert (found["weeks"][0]["week"], found["weeks"][0]["usd"]) == ("1970-01-05", 2.0)
     assert "usd_per_change" in found["estimates"]
-    assert atlas("stats", "--json", "--days", "30").json["curves"]["total"]["usd"] == 1.0
+    assert atlas("stats", "--json", "--since", "30d").json["curves"]["total"]["usd"] == 1.0

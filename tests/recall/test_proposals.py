@@ -29,7 +29,7 @@ def test_drift_proposes_once_and_only_if_switched_on_and_a_wider_recall_closes_t
 
 def test_an_advisory_becomes_a_proposal_that_not_even_yes_runs(shop, tmp_path):
     file = tmp_path / "advisory.json"
-    shop.ask("advise", "--model", "m", "--since", "2026-03-01", "--summary", "Bad", "--out", file)
+    shop.ask("advise", "--model", "m", "--since", "2026-03-01", "--reason", "Bad", "--out", file)
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     proposal = shop.ask("import", file, "--yes", "--json")
     assert (proposal["state"], proposal["selection"]["since"]) == ("proposed", 1_772_323_200)

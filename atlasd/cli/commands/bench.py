@@ -3,14 +3,13 @@
 import json
 from collections import Counter
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from atlas_store.config import Layer, config_path
 from atlas_store.errors import AtlasError, UsageError
-from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.bench.leaderboard import standings
@@ -22,11 +21,14 @@ from atlasd.cli.options import (
     confirm,
     examples,
     json_option,
+    limit_option,
+    out_option,
     python_option,
-    unneeded_yes_option,
+    since_option,
+    write_out,
     yes_option,
 )
-from atlasd.cli.output import print_json, print_json_line, say, warn
+from atlasd.cli.output import dated, print_json, print_json_line, say, warn
 from atlasd.cli.progress import showing_progress
 
 
@@ -39,24 +41,18 @@ command.add_command(run)
 
 
 @command.command(epilog=examples("atlas bench mine --limit 40 --setup auto --forge"))
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Stop at N tasks.")
-@click.option(
-    "--since",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="DATE",
-    help="How far back to look.  [default: two years]",
-)
+@limit_option("tasks")
+@since_option("How far back to look.  [default: two years]")
 @click.option("--branch", metavar="REV", help="What to mine.  [default: the default branch]")
 @click.option(
     "--setup",
-    metavar="SHELL",
+    metavar="COMMAND",
     help="Install each commit's dependencies with this command, or `auto`. It gets the network.",
 )
 @click.option("--forge", is_flag=True, help="Ask GitHub for the issues and pull requests.")
-@click.option("--again", is_flag=True, help="Decide anew what was decided before.")
+@click.option("--no-cache", is_flag=True, help="Decide anew what was decided before.")
 @jobs_option
 @python_option
-@unneeded_yes_option
 @json_option
 def mine(
     limit: int | None,
@@ -64,7 +60,7 @@ def mine(
     branch: str | None,
     setup: str | None,
     forge: bool,
-    again: bool,
+    no_cache: bool,
     jobs: int,
     python: str | None,
     as_json: bool,
@@ -92,8 +88,8 @@ def mine(
                 raise
             warn(f"{error.cause} Statements are from the commits instead.")
     warn_if_unconfined(config)
-    start = since.replace(tzinfo=UTC).timestamp() if since else None
-    search = mining.Search(branch, start, limit, python, tracker, again, jobs)
+    start = since.timestamp() if since else None
+    search = mining.Search(branch, start, limit, python, tracker, no_cache, jobs)
     with showing_progress() as progress:
         found = mining.mine(repo, config, search, progress)
     for note in found.notes:
@@ -104,7 +100,7 @@ def mine(
     rejected = [{**asdict(each), "reason": each.reason.name.lower()} for each in found.rejected]
     print_json(
         {
-            "tasks": [{**asdict(task), "cluster": task.cluster} for task in found.tasks],
+            "tasks": [{**dated(vars(task)), "cluster": task.cluster} for task in found.tasks],
             "examined": len(found.tasks) + len(rejected),
             "reasons": Counter(each["reason"] for each in rejected),
             "rejected": rejected,
@@ -124,7 +120,7 @@ def leaderboard(clusters: bool, as_json: bool) -> None:
     rows = standings(tasks, results, config["bench"]["cutoffs"])
     advice = advise(config, tasks, results)
     if as_json:
-        print_json({"tasks": len(tasks), "entrants": rows, "recommendation": advice})
+        print_json({"task_count": len(tasks), "entrants": rows, "recommendation": advice})
     elif not rows:
         say(f"There is no result yet. Start with `atlas bench {'run' if tasks else 'mine'}`.")
     else:
@@ -158,18 +154,13 @@ def apply(dry_run: bool, yes: bool, as_json: bool) -> None:
             raise click.Abort
         put_in_force(repo, settings)
     if as_json:
-        print_json({"applied": not dry_run, "file": file, "roles": settings})
+        print_json({"applied": not dry_run, "path": file, "roles": settings})
     elif not dry_run:
         say(f"In force. To go back, take these roles out of {file}.")
 
 
 @command.command(epilog=examples("atlas bench export --out tasks.jsonl"))
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="Write here, not to stdout.",
-)
+@out_option("Write here, and not to stdout.")
 @yes_option
 @json_option
 def export(out: Path | None, yes: bool, as_json: bool) -> None:
@@ -179,12 +170,10 @@ def export(out: Path | None, yes: bool, as_json: bool) -> None:
     repo = Repo.discover()
     instances = [instance_of(repo, task) for task in chosen_tasks(repo)]
     if out:
-        if out.exists() and not confirm(f"Overwrite {out}?", yes=yes):
-            raise click.Abort
-        write_atomically(out, "".join(f"{json.dumps(each)}\n" for each in instances).encode())
+        write_out(out, "".join(f"{json.dumps(each)}\n" for each in instances), yes=yes)
         say(f"Wrote {counted(len(instances), 'task')} to {out}.", err=True)
     if as_json:
-        print_json(instances)
+        print_json({"path": out, "tasks": instances})
     elif not out:
         for instance in instances:
             print_json_line(instance)

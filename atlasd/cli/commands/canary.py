@@ -5,18 +5,24 @@ from pathlib import Path
 
 import click
 
-from atlas_receipts.trust.rules import iso
 from atlas_store.config import Config
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
-from atlas_store.words import counted
+from atlas_store.words import counted, iso
 from atlasd.bench.environments import is_approved
 from atlasd.bench.tasks import ENOUGH_TASKS, stored_tasks
 from atlasd.canary import card, records
 from atlasd.canary.alerts import Alert, State
 from atlasd.canary.status import all_alerts, find_alert, watched_models
 from atlasd.cli.canary_text import show_alert, show_alerts, show_model
-from atlasd.cli.options import config_for, examples, json_option, unneeded_yes_option
+from atlasd.cli.options import (
+    config_for,
+    examples,
+    json_option,
+    out_option,
+    write_out,
+    yes_option,
+)
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.cli.progress import showing_progress
 from atlasd.models.usage import dollars
@@ -74,7 +80,6 @@ def status(as_json: bool) -> None:
 
 
 @command.command(epilog=examples("atlas canary run"))
-@unneeded_yes_option
 @json_option
 @click.pass_context
 def run(ctx: click.Context, as_json: bool) -> None:
@@ -111,13 +116,10 @@ def run(ctx: click.Context, as_json: bool) -> None:
 @command.command(epilog=examples("atlas canary alerts", "atlas canary alerts --share DA-1a2b3c"))
 @click.argument("name", metavar="[ID]", required=False)
 @click.option("--share", metavar="ID", help="Write a card in Markdown that is safe to publish.")
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Where the card goes.  [default: ID.md]",
-)
+@out_option("Where the card goes.  [default: ID.md]")
+@yes_option
 @json_option
-def alerts(name: str | None, share: str | None, out: Path | None, as_json: bool) -> None:
+def alerts(name: str | None, share: str | None, out: Path | None, yes: bool, as_json: bool) -> None:
     """List the alerts, latest first, or show one with its facts and inferences."""
     repo, config = _here()
     if (share and name) or (out and not share):
@@ -125,9 +127,9 @@ def alerts(name: str | None, share: str | None, out: Path | None, as_json: bool)
     if share is not None:
         alert = find_alert(repo, config, share)
         path = out or Path(f"{alert.id}.md")
-        path.write_text(card.card(alert), encoding="utf-8")
+        write_out(path, card.card(alert), yes=yes)
         if as_json:
-            print_json({"id": alert.id, "card": path.resolve()})
+            print_json({"id": alert.id, "path": path})
         else:
             say(f"Wrote {path}. It names no repository, task, path or address. Nothing was sent.")
         return
@@ -143,7 +145,6 @@ def alerts(name: str | None, share: str | None, out: Path | None, as_json: bool)
 @command.command(epilog=examples("atlas canary override editor"))
 @click.argument("name", metavar="[ALERT|ROLE|FINGERPRINT]", required=False)
 @click.option("--undo", is_flag=True, help="Take an override back.")
-@unneeded_yes_option
 @json_option
 def override(name: str | None, undo: bool, as_json: bool) -> None:
     """Accept a drifted model: end its reroute and its cap for as long as its fingerprint stays.

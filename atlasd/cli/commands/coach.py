@@ -1,15 +1,15 @@
 """`atlas coach`."""
 
 import time
-from dataclasses import asdict
 from datetime import date
 
 import click
 
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
-from atlasd.cli.options import config_for, examples, json_option, unneeded_yes_option
-from atlasd.cli.output import Styled, print_json, say, warn
+from atlas_store.words import iso
+from atlasd.cli.options import config_for, examples, json_option
+from atlasd.cli.output import Styled, dated, print_json, say, warn
 from atlasd.coach import coaching
 from atlasd.coach.catalogue import CATALOGUE
 from atlasd.coach.memory import Tip, changing_memory, read_memory
@@ -53,7 +53,7 @@ def tips(as_json: bool) -> None:
         until = memory.rests_until(name, time.time())
         state = "dismissed" if name in memory.dismissed else "resting" if until else "active"
         about = {"kind": name, "habit": kind.habit, "advice": kind.advice}
-        listed.append({**about, "state": state, "rests_until": until})
+        listed.append({**about, "state": state, "rests_until": iso(until) if until else None})
         if not as_json:
             when = f" until {date.fromtimestamp(until)}" if until and state == "resting" else ""
             say(Styled(name, "strong"), f"  {state}{when}\n  {kind.habit}. {kind.advice}")
@@ -63,22 +63,16 @@ def tips(as_json: bool) -> None:
 
 @command.command(epilog=examples("atlas coach dismiss repeated-edit"))
 @_kinds
-@unneeded_yes_option
-def dismiss(kinds: tuple[str, ...]) -> None:
+@click.option("--undo", is_flag=True, help="Take a dismissal back.")
+def dismiss(kinds: tuple[str, ...], undo: bool) -> None:
     """Never give these kinds of tip again, in any repository."""
     with changing_memory() as memory:
-        memory.dismissed = sorted({*memory.dismissed, *kinds})
-    say(f"Dismissed for good. `atlas coach restore {' '.join(kinds)}` takes that back.")
-
-
-@command.command(epilog=examples("atlas coach restore repeated-edit"))
-@_kinds
-@unneeded_yes_option
-def restore(kinds: tuple[str, ...]) -> None:
-    """Take a dismissal back."""
-    with changing_memory() as memory:
-        memory.dismissed = sorted(set(memory.dismissed).difference(kinds))
-    say(f"Restored {', '.join(kinds)}.")
+        before = set(memory.dismissed)
+        memory.dismissed = sorted(before.difference(kinds) if undo else before.union(kinds))
+    if undo:
+        say(f"Restored {', '.join(kinds)}.")
+    else:
+        say(f"Dismissed for good. `atlas coach dismiss {' '.join(kinds)} --undo` takes that back.")
 
 
 @command.command(epilog=examples("atlas coach reflect"))
@@ -108,7 +102,11 @@ def tip_after(repo: Repo, session: str) -> None:
 
 
 def _document(tip: Tip) -> dict[str, object]:
-    return {**asdict(tip), "habit": CATALOGUE[tip.kind].habit, "advice": CATALOGUE[tip.kind].advice}
+    return {
+        **dated(vars(tip)),
+        "habit": CATALOGUE[tip.kind].habit,
+        "advice": CATALOGUE[tip.kind].advice,
+    }
 
 
 def _show(heading: str, tip: Tip, *, err: bool = False) -> None:

@@ -37,7 +37,7 @@ _STYLES = {"+": "added", "-": "removed", "@": "faint"}
     help="At the end of a turn, hand the agent Polygraph's survivors.  [default: as before, or no]",
 )
 @click.option(
-    "--import/--no-import",
+    "--transcripts/--no-transcripts",
     "with_import",
     default=None,
     help="Import Claude Code's past transcripts of this repository.  [default: ask]",
@@ -170,7 +170,7 @@ def _import(repo: Repo, talk: _Talk, is_asked_for: bool) -> object:
             talk.say(has)
         return None
     question = f"{has} Import their edits, requests and tokens? Secrets are redacted."
-    flags = "--import or --no-import"
+    flags = "--transcripts or --no-transcripts"
     if not confirm(question, yes=talk.yes or is_asked_for, default=True, flags=flags):
         return None
     with showing_progress() as progress:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 @click.option(
     "--tokens",
     type=click.IntRange(0),
-    help="The most that it may cost.  [default: `context.tokens`]",
+    metavar="N",
+    help="The most that it may cost.  [default: context.tokens]",
 )
 @click.option("--manifest", "digest", metavar="HASH", help="List what an earlier context held.")
 @json_option

@@ -8,7 +8,7 @@ import click
 from atlas_store.config import load_config
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples, json_option
+from atlasd.cli.options import examples, json_option, limit_option
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.cli.tail import Tail
 from atlasd.daemon import client
@@ -79,15 +79,15 @@ def status(as_json: bool) -> None:
 
 
 @command.command(epilog=examples("atlas daemon logs --follow"))
-@click.option("--lines", "-n", type=click.IntRange(0), default=40, help="How many.  [default: 40]")
+@limit_option("lines", 40)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing until Ctrl-C.")
-def logs(lines: int, follow: bool) -> None:
+def logs(limit: int, follow: bool) -> None:
     """Print the end of the daemon's log."""
     tail = Tail(log_path(Repo.discover()))
     earlier = tail.new_lines()
     if not earlier and not follow:
         say("The log is empty. Start the daemon with `atlas daemon start`.", err=True)
-    for line in earlier[max(len(earlier) - lines, 0) :]:
+    for line in earlier[-limit:]:
         say(line)
     while follow:
         time.sleep(_FOLLOW_SECONDS)

@@ -28,6 +28,7 @@ _ROWS = 12
     "--depth",
     type=click.IntRange(1, 100),
     default=DEFAULT_DEPTH,
+    metavar="N",
     show_default=True,
     help="How many calls away to list callers. Tests are sought at any distance.",
 )

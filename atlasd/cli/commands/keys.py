@@ -9,11 +9,11 @@ from atlas_receipts.keys import PublicKey
 from atlas_receipts.signers import take_signer
 from atlas_store.branches import default_branch
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples, json_option, repo_if_any, unneeded_yes_option
+from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table
 
 
-@click.group(epilog=examples("atlas keys export > mine.pem", "atlas keys trust ci.pem --repo"))
+@click.group(epilog=examples("atlas keys export > mine.pem", "atlas keys trust ci.pem --team"))
 def command() -> None:
     """Manage the key that signs your receipts, and the keys that you trust."""
 
@@ -45,11 +45,10 @@ def list_keys(as_json: bool) -> None:
         table([(k.key.short_id, k.source, k.name, revoked if k.revoked else "") for k in known], "")
 
 
-@command.command(epilog=examples("atlas keys trust ci.pem --repo"))
+@command.command(epilog=examples("atlas keys trust ci.pem --team"))
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--name", help="What to call it.  [default: the file's name]")
-@click.option("--repo", "for_repo", is_flag=True, help="For the whole team, in .atlas/keys/.")
-@unneeded_yes_option
+@click.option("--name", metavar="NAME", help="What to call it.  [default: the file's name]")
+@click.option("--team", "for_repo", is_flag=True, help="For the whole team, in .atlas/keys/.")
 def trust(file: Path, name: str | None, for_repo: bool) -> None:
     """Trust the receipts that the public key in FILE verifies. This also undoes a revocation."""
     key = PublicKey.from_file(file)
@@ -61,7 +60,6 @@ def trust(file: Path, name: str | None, for_repo: bool) -> None:
 
 @command.command(epilog=examples("atlas keys revoke 8db5058e"))
 @click.argument("key", metavar="NAME|ID")
-@unneeded_yes_option
 def revoke(key: str) -> None:
     """Stop trusting a key, and everything that it has signed, on this machine."""
     revoked = revoke_key(_known(), key)
@@ -71,7 +69,6 @@ def revoke(key: str) -> None:
 
 
 @command.command(epilog=examples("atlas keys rotate"))
-@unneeded_yes_option
 def rotate() -> None:
     """Sign with a new key from now on. Receipts that the old one signed still verify."""
     old, new = rotate_key()

@@ -7,12 +7,18 @@ import click
 from atlas_store.ledger_transfer import export_ledger, import_ledger
 from atlas_store.repo import Repo
 from atlas_store.words import counted
-from atlasd.cli.options import confirm, examples, json_option, unneeded_yes_option, yes_option
+from atlasd.cli.options import (
+    confirm_overwrite,
+    examples,
+    json_option,
+    out_option,
+    yes_option,
+)
 from atlasd.cli.output import print_json, say, table
 
 
 @click.group(
-    epilog=examples("atlas ledger export ~/shop.ledger", "atlas ledger import ~/shop.ledger")
+    epilog=examples("atlas ledger export --out ~/shop.ledger", "atlas ledger import ~/shop.ledger")
 )
 def command() -> None:
     """Move the ledger to another clone.
@@ -22,22 +28,20 @@ def command() -> None:
     """
 
 
-@command.command("export", epilog=examples("atlas ledger export ~/shop.ledger"))
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@command.command("export", epilog=examples("atlas ledger export --out ~/shop.ledger"))
+@out_option("Where the export goes.", required=True)
 @yes_option
 @json_option
-def export(file: Path, yes: bool, as_json: bool) -> None:
-    """Write the whole ledger to FILE."""
+def export(out: Path, yes: bool, as_json: bool) -> None:
+    """Write the whole ledger to a file."""
     repo = Repo.discover()
-    if file.exists() and not confirm(f"Overwrite {file}?", yes=yes):
-        raise click.Abort
-    counts = export_ledger(repo, file.absolute())
-    _report(counts, f"Wrote {counted(sum(counts.values()), 'record')} to {file}.", as_json=as_json)
+    confirm_overwrite(out, yes=yes)
+    counts = export_ledger(repo, out.absolute())
+    _report(counts, f"Wrote {counted(sum(counts.values()), 'record')} to {out}.", as_json=as_json)
 
 
 @command.command("import", epilog=examples("atlas ledger import ~/shop.ledger"))
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@unneeded_yes_option
 @json_option
 def import_file(file: Path, as_json: bool) -> None:
     """Add the records of an export or a backup. Nothing already here is changed."""

@@ -12,7 +12,7 @@ import click
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import counted
-from atlasd.cli.options import confirm, examples, json_option, repo_if_any, yes_option
+from atlasd.cli.options import confirm, examples, json_option, repo_if_any, since_option, yes_option
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.logbook import keeping
@@ -24,7 +24,6 @@ from atlasd.logbook.wording import ROLE
 _START = "Start it with `atlas logbook init --vault DIR`."
 _FOLDER = click.Path(file_okay=False, resolve_path=True)
 _SOURCE = click.Choice([each.value for each in Source], case_sensitive=False)
-_EARLIEST = date(1971, 1, 1)
 
 
 @click.group(epilog=examples("atlas logbook init --vault ~/notes", "atlas logbook now"))
@@ -35,12 +34,22 @@ def command() -> None:
 @command.command(epilog=examples("atlas logbook init --vault ~/notes --redact 'Project Falcon'"))
 @click.option("--vault", metavar="DIR", help="The folder for the notes.")
 @click.option("--author", metavar="EMAIL", multiple=True, help="Another address of yours.")
-@click.option("--repo", type=_FOLDER, multiple=True, help="Another repository to read.")
-@click.option("--exclude", type=_FOLDER, multiple=True, help="Read no repository in this folder.")
-@click.option("--redact", metavar="WORDS", multiple=True, help="Hide this everywhere.")
+@click.option(
+    "--repo", type=_FOLDER, metavar="DIR", multiple=True, help="Another repository to read."
+)
+@click.option(
+    "--exclude",
+    type=_FOLDER,
+    metavar="DIR",
+    multiple=True,
+    help="Read no repository in this folder.",
+)
+@click.option("--redact", metavar="TEXT", multiple=True, help="Hide this everywhere.")
 @click.option("--disable", type=_SOURCE, multiple=True, help="Switch a source off.")
 @click.option("--enable", type=_SOURCE, multiple=True, help="Switch a source on again.")
-@click.option("--model/--no-model", default=None, help="Let the weak model word highlights.")
+@click.option(
+    "--use-model/--no-model", "model", default=None, help="Let the weak model word highlights."
+)
 @yes_option
 @json_option
 def init(vault: str | None, yes: bool, as_json: bool, **given: Any) -> None:
@@ -77,12 +86,7 @@ def init(vault: str | None, yes: bool, as_json: bool, **given: Any) -> None:
         "atlas logbook now --rollup quarter",
     )
 )
-@click.option(
-    "--since",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="YYYY-MM-DD",
-    help="Go back to this day, and make one page of it all.",
-)
+@since_option("Go back to this day, and make one page of it all.")
 @click.option(
     "--rollup",
     type=click.Choice(["quarter"], case_sensitive=False),
@@ -92,9 +96,7 @@ def init(vault: str | None, yes: bool, as_json: bool, **given: Any) -> None:
 def now(since: datetime | None, rollup: str | None, as_json: bool) -> None:
     """Bring the notes up to date. What you typed into them stays."""
     settings, today = _switched_on(), date.today()
-    if since and not _EARLIEST <= since.date() <= today:
-        raise UsageError(f"--since {since.date()} is out of range.", "Name a day in the past.")
-    reviews = keeping.review_pages(since.date() if since else None, bool(rollup), today)
+    reviews = keeping.review_pages(min(since.date(), today) if since else None, bool(rollup), today)
     with showing_progress() as progress:
         models = keeping.own_models()
         report = keeping.keep_logbook(settings, repo_if_any(), models, today, reviews, progress)

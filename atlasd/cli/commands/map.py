@@ -16,6 +16,7 @@ from atlasd.cli.progress import showing_progress
     "--tokens",
     type=click.IntRange(MIN_TOKENS),
     default=2000,
+    metavar="N",
     show_default=True,
     help="The most that the map may cost.",
 )

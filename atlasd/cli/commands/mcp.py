@@ -21,6 +21,7 @@ command.add_command(try_servers)
 @click.option(
     "--repo",
     "folder",
+    metavar="DIR",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The worktree to answer for.  [default: the present one]",
 )

@@ -7,7 +7,7 @@ import click
 from atlas_store.config import Config, load_config
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
-from atlasd.cli.options import config_for, examples, json_option, repo_if_any, unneeded_yes_option
+from atlasd.cli.options import config_for, examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.models.asking import NoModelError, Piece
 from atlasd.models.binding import Price
@@ -74,7 +74,6 @@ def roles(as_json: bool) -> None:
 @command.command(epilog=examples("atlas models test", "atlas models test judge --probe"))
 @click.argument("names", metavar="[ROLE]...", nargs=-1)
 @click.option("--probe", is_flag=True, help="Take the fingerprint now, even if it is fresh.")
-@unneeded_yes_option
 @json_option
 @click.pass_context
 def test(ctx: click.Context, names: tuple[str, ...], probe: bool, as_json: bool) -> None:

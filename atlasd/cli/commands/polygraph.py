@@ -67,6 +67,7 @@ def _budget(ctx: click.Context, param: click.Parameter, seconds: float | None) -
 @click.option("--exhaustive", is_flag=True, help="Make every mutant, also in logging and messages.")
 @click.option(
     "--jobs",
+    "-j",
     type=click.IntRange(1, _MAX_JOBS),
     metavar="N",
     help="How many mutants to try at once.  [default: one for each core]",

@@ -1,45 +1,33 @@
 """`atlas recall`."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
-from atlas_receipts.trust.rules import iso
 from atlas_store.errors import Exit, UsageError
-from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
+from atlas_store.words import iso
 from atlasd.cli import recall_text
 from atlasd.cli.options import (
+    FILE,
     examples,
     finite,
     json_option,
+    out_option,
     python_option,
     refuse_options,
-    unneeded_yes_option,
+    since_option,
+    write_out,
     yes_option,
 )
 from atlasd.cli.output import print_json, say, table
 from atlasd.recall import notice, proposals, records
 from atlasd.recall.campaign import Campaign, Selection
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-
-def _since(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise click.BadParameter("Write it as 2026-03-31 or 2026-03-31T09:00+01:00.") from None
-    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    if moment > datetime.now(UTC):
-        raise click.BadParameter(f"{text} is in the future.")
-    return max(moment.timestamp(), 0)
 
 
 def _together(*options: _Decorator) -> _Decorator:
@@ -54,15 +42,13 @@ def _together(*options: _Decorator) -> _Decorator:
 _all_option = click.option("--all", "in_full", is_flag=True, help="Cut no list short.")
 _selecting = _together(
     click.option("--model", metavar="FINGERPRINT_OR_NAME", help="Whose code is recalled."),
-    click.option(
-        "--since", metavar="DATE", callback=_since, help="Only what it wrote from then on (UTC)."
-    ),
+    since_option("Only what it wrote from then on (UTC)."),
     click.option("--skill", metavar="NAME", help="Only what it wrote with this skill loaded."),
 )
 _running = _together(
     click.option("--dry-run", is_flag=True, help="Only show the preview."),
     click.option("--no-repair", is_flag=True, help="Only verify, and ask no model."),
-    click.option("--role", default="editor", metavar="NAME", help="The role that repairs."),
+    click.option("--role", default="editor", metavar="ROLE", help="The role that repairs."),
     click.option(
         "--max-cost",
         type=click.FloatRange(min=0),
@@ -100,7 +86,7 @@ def command(
     ctx: click.Context,
     /,
     model: str | None,
-    since: float | None,
+    since: datetime | None,
     skill: str | None,
     paths: tuple[str, ...],
     **options: Any,
@@ -137,8 +123,7 @@ def list_(as_json: bool) -> None:
     """List recalls and proposals, newest first."""
     found = records.recalls(Repo.discover())
     if as_json:
-        fields = ("id", "created_at", "state", "origin", "reason", "selection", "counts")
-        print_json({"recalls": [{name: getattr(c, name) for name in fields} for c in found]})
+        print_json({"recalls": [*map(recall_text.headline_json, found)]})
         return
     table(
         [
@@ -168,7 +153,6 @@ def status(recall: str | None, as_notice: bool, in_full: bool, as_json: bool) ->
 
 @command.command(epilog=examples("atlas recall dismiss RN-5d41402a"))
 @click.argument("recall", metavar="RN-ID")
-@unneeded_yes_option
 @json_option
 def dismiss(recall: str, as_json: bool) -> None:
     """Close a proposal or a recall. Its branches and its notice stay."""
@@ -181,9 +165,8 @@ def dismiss(recall: str, as_json: bool) -> None:
 
 
 @command.command("import", epilog=examples("atlas recall import advisory.json --key signer.pem"))
-@click.argument("file", type=_FILE)
-@click.option("--key", type=_FILE, help="Trust this public key, for this import.")
-@unneeded_yes_option
+@click.argument("file", type=FILE)
+@click.option("--key", type=FILE, metavar="PEM", help="Trust this public key, for this import.")
 @json_option
 def import_(file: Path, key: Path | None, as_json: bool) -> None:
     """Check an advisory's signature and propose its recall. Nothing runs, not even with --yes."""
@@ -198,38 +181,35 @@ def import_(file: Path, key: Path | None, as_json: bool) -> None:
 
 
 @command.command(
-    epilog=examples('atlas recall advise --model NAME --summary "Drops null checks" --out a.json')
+    epilog=examples('atlas recall advise --model NAME --reason "Drops null checks" --out a.json')
 )
 @_selecting
-@click.option("--summary", required=True, metavar="TEXT", help="What was seen to be wrong.")
-@click.option("--out", type=_FILE, default="advisory.json", show_default=True, help="The file.")
-@click.option("--replace", is_flag=True, help="Overwrite it.")
-@unneeded_yes_option
+@click.option("--reason", required=True, metavar="TEXT", help="What was seen to be wrong.")
+@out_option("Where the advisory goes.", required=True)
+@yes_option
 @json_option
-def advise(summary: str, out: Path, replace: bool, as_json: bool, **selecting: Any) -> None:
+def advise(reason: str, out: Path, yes: bool, as_json: bool, **selecting: Any) -> None:
     """Write a signed advisory about a model, for others to import. It holds no code."""
     from atlas_receipts.signers import take_signer
     from atlasd.recall.advisories import signed_advisory
 
     selection = _selection(**selecting)
-    if out.exists() and not replace:
-        raise UsageError(f"{out} exists.", "Name another with --out, or pass --replace.")
     key = take_signer().key
-    write_atomically(out, signed_advisory(selection, summary, key))
+    write_out(out, signed_advisory(selection, reason, key), yes=yes)
     if as_json:
-        print_json({"path": out, "key": key.public.id})
+        print_json({"path": out, "key_id": key.public.id})
     else:
         say(f"Wrote an advisory about {selection} to {out}, signed by {key.public.short_id}.")
         say("Whoever imports it needs your public key, which `atlas keys export` prints.")
 
 
 def _selection(
-    model: str | None, since: float | None, skill: str | None, paths: tuple[str, ...] = ()
+    model: str | None, since: datetime | None, skill: str | None, paths: tuple[str, ...] = ()
 ) -> Selection:
     if not (model := (model or "").strip()):
         fix = "Pass --model. `atlas why --summary` lists those that have lines here."
         raise UsageError("No model is named.", fix)
-    return Selection(model, since, paths, (skill or "").strip() or None)
+    return Selection(model, since and since.timestamp(), paths, (skill or "").strip() or None)
 
 
 def _perform(repo: Repo, wanted: Selection | Campaign, no_repair: bool, **options: Any) -> Exit:

@@ -6,16 +6,14 @@ import click
 
 from atlas_store.repo import Repo
 from atlas_store.words import counted
-from atlasd.cli.options import config_for, examples, json_option
+from atlasd.cli.options import config_for, examples, json_option, limit_option
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
 
 
 @click.command(epilog=examples("atlas related src/cart.py", "atlas related src/cart.py --limit 3"))
 @click.argument("path", type=click.Path(readable=False))
-@click.option(
-    "--limit", type=click.IntRange(1), default=10, show_default=True, help="The most files to show."
-)
+@limit_option("files", 10)
 @json_option
 def command(path: str, limit: int, as_json: bool) -> None:
     """Show the files that tend to change with a file, and why.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 
 import click
 
@@ -16,12 +17,12 @@ from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.cli.options import (
     PathsOrSubcommand,
+    as_of_option,
     base_option,
     config_for,
     examples,
     json_option,
-    moment_of,
-    unneeded_yes_option,
+    limit_option,
 )
 from atlasd.cli.output import Styled, print_json, say, table, warn
 from atlasd.cli.progress import showing_progress
@@ -52,21 +53,15 @@ _VERDICTS = {
 @click.option("--all", "everything", is_flag=True, help="Rank every function, scarred or not.")
 @click.option("--diff", is_flag=True, help="Show the landmines that the change touches.")
 @base_option
-@click.option(
-    "--as-of", metavar="DATE", help="Count ages from this time, or the end of this day in UTC."
-)
-@click.option(
-    "--limit",
-    type=click.IntRange(1),
-    help=f"The most to show.  [default: {_LANDMINES_SHOWN}; all with --all, --diff or --json]",
-)
+@as_of_option("Count ages from this time, or the end of this day in UTC.")
+@limit_option("landmines", unset=f"{_LANDMINES_SHOWN}; all with --all, --diff or --json")
 @json_option
 def command(
     path: str | None,
     everything: bool,
     diff: bool,
     base: str | None,
-    as_of: str | None,
+    as_of: datetime | None,
     limit: int | None,
     as_json: bool,
 ) -> None:
@@ -79,7 +74,7 @@ def command(
         raise UsageError("--diff does not go with --all or --as-of.", "Leave one of them out.")
     if base and not diff:
         raise UsageError("--base says where the change of --diff starts.", "Add --diff.")
-    moment = None if as_of is None else moment_of(as_of).timestamp()
+    moment = None if as_of is None else as_of.timestamp()
     repo = Repo.discover()
     config, scope = config_for(repo, "index"), _scope(repo, path)
     with showing_progress() as progress:
@@ -113,7 +108,6 @@ def command(
 @click.argument("target", metavar="FUNCTION")
 @click.option("--reason", metavar="TEXT", help="Why it is no longer a danger.")
 @click.option("--undo", is_flag=True, help="Take a dismissal back.")
-@unneeded_yes_option
 @json_option
 def dismiss_command(target: str, reason: str | None, undo: bool, as_json: bool) -> None:
     """Silence a landmine until its next scar.
@@ -139,7 +133,12 @@ def dismiss_command(target: str, reason: str | None, undo: bool, as_json: bool) 
 
 @command.command("backtest", epilog=examples("atlas scars backtest --years 8"))
 @click.option(
-    "--years", type=click.IntRange(1, 30), default=5, show_default=True, help="How many to replay."
+    "--years",
+    type=click.IntRange(1, 30),
+    default=5,
+    metavar="N",
+    show_default=True,
+    help="How many to replay.",
 )
 @json_option
 @click.pass_context

@@ -10,7 +10,7 @@ import click
 from atlas_miners.escaping import on_one_line
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
-from atlasd.cli.options import config_for, examples, json_option
+from atlasd.cli.options import config_for, examples, json_option, limit_option
 from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.cli.quick_search import DEFAULT_LIMIT, MAX_LIMIT
@@ -29,13 +29,7 @@ _PATHS_NAMED = 3
     )
 )
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option(
-    "--limit",
-    type=click.IntRange(1, MAX_LIMIT),
-    default=DEFAULT_LIMIT,
-    show_default=True,
-    help="How many results.",
-)
+@limit_option("results", DEFAULT_LIMIT, most=MAX_LIMIT)
 @click.option("--history", is_flag=True, help="Search commit messages instead of the code.")
 @json_option
 def command(words: tuple[str, ...], limit: int, history: bool, as_json: bool) -> None:

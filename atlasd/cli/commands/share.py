@@ -11,7 +11,7 @@ from atlas_receipts.signers import take_signer
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
-from atlasd.cli.options import examples, json_option, unneeded_yes_option
+from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.cli.progress import showing_progress
 
@@ -35,7 +35,6 @@ def command() -> None:
 @command.command(epilog=examples("atlas share push", "atlas share push upstream --dry-run"))
 @click.argument("remote", required=False)
 @click.option("--dry-run", is_flag=True, help="Count what would be sent, and send nothing.")
-@unneeded_yes_option
 @json_option
 def push(remote: str | None, dry_run: bool, as_json: bool) -> None:
     """Sign your edits' attribution and your receipts, and send what REMOTE lacks."""
@@ -56,13 +55,12 @@ def push(remote: str | None, dry_run: bool, as_json: bool) -> None:
         say(verdict, f"  {_listed(pushed.records)} to {pushed.remote}")
         if not pushed.team_trusts_key:
             say(f"\nYour records earn nothing for others until they trust key {pushed.key[:16]}.")
-            say("Run `atlas keys export > NAME.pem` and `atlas keys trust NAME.pem --repo`,")
+            say("Run `atlas keys export > NAME.pem` and `atlas keys trust NAME.pem --team`,")
             say("then merge .atlas/keys/NAME.pem.")
 
 
 @command.command(epilog=examples("atlas share pull", "atlas share pull upstream --json"))
 @click.argument("remote", required=False)
-@unneeded_yes_option
 @json_option
 @click.pass_context
 def pull(ctx: click.Context, remote: str | None, as_json: bool) -> None:

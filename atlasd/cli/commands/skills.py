@@ -15,7 +15,7 @@ from atlasd.agent.extensions.skills import (
     problems_of,
     skill_folders,
 )
-from atlasd.cli.options import examples, json_option, repo_if_any, unneeded_yes_option
+from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table, warn
 
 _DESCRIPTION_CHARACTERS = 90
@@ -61,7 +61,6 @@ def show(name: str, as_json: bool) -> None:
 @command.command(epilog=examples("atlas skills new add-migration"))
 @click.argument("name")
 @click.option("--user", is_flag=True, help="For all your repositories, in $ATLAS_HOME.")
-@unneeded_yes_option
 def new(name: str, user: bool) -> None:
     """Write a SKILL.md to fill in, under .atlas/skills/."""
     say(f"Wrote {new_skill(None if user else Repo.discover(), name)}.")

@@ -1,15 +1,15 @@
 """`atlas stats`."""
 
-import time
 from collections import Counter
+from datetime import datetime
 
 import click
 
 from atlas_store.repo import Repo
-from atlas_store.words import counted
+from atlas_store.words import counted, iso
 from atlasd.agent.sessions.stats import Runs, runs_since
 from atlasd.cli.curves_text import show_curves
-from atlasd.cli.options import examples, json_option
+from atlasd.cli.options import examples, json_option, since_option
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.cli.progress import showing_progress
 from atlasd.codemods.curves import curves
@@ -18,22 +18,20 @@ from atlasd.models.usage import Usage
 from atlasd.text import duration
 
 
-@click.command(epilog=examples("atlas stats --days 7"))
-@click.option(
-    "--days", type=click.IntRange(1, 100_000), metavar="N", help="Count only the last N days."
-)
+@click.command(epilog=examples("atlas stats --since 7d"))
+@since_option("Count only from then on.")
 @json_option
-def command(days: int | None, as_json: bool) -> None:
+def command(since: datetime | None, as_json: bool) -> None:
     """Add up the agent's runs, what the models cost, and whether work is getting cheaper."""
-    repo, since = Repo.discover(), time.time() - days * 86400 if days else 0
-    runs, spent = runs_since(repo, since), spending(repo, since)
+    repo, start = Repo.discover(), since.timestamp() if since else 0
+    runs, spent = runs_since(repo, start), spending(repo, start)
     total = sum((each.usage for each in spent), Usage())
     with showing_progress() as progress:
-        trend = curves(repo, since, progress)
+        trend = curves(repo, start, progress)
     if as_json:
         models = [{**vars(each), "usage": each.usage.to_json()} for each in spent]
         work = {"agent": runs, "models": models, "usage": total.to_json()}
-        print_json({"days": days, **work, "curves": trend.to_json()})
+        print_json({"since": since and iso(start), **work, "curves": trend.to_json()})
         return
     _show_runs(runs)
     if spent:

@@ -1,22 +1,26 @@
 """`atlas trust`."""
 
+from datetime import datetime
+
 import click
 
 from atlas_receipts.trust.explanation import explain as explain_path
 from atlas_receipts.trust.explanation import scopes_under
 from atlas_receipts.trust.ladder import Ladder, evaluate_trust
-from atlas_receipts.trust.replay import Event
-from atlas_receipts.trust.rules import iso
 from atlas_store.repo import Repo
-from atlasd.cli.options import config_for, examples, json_option, moment_of
+from atlasd.cli.options import (
+    as_of_option,
+    config_for,
+    examples,
+    json_option,
+    limit_option,
+)
 from atlasd.cli.output import print_json, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.cli.trust_heatmap import show_heatmap
 from atlasd.cli.trust_text import show_explanation, show_log
 
-_as_of_option = click.option(
-    "--as-of", metavar="DATE", help="Judge as at this time, or at the end of this day in UTC."
-)
+_as_of_option = as_of_option("Judge as at this time, or at the end of this day in UTC.")
 
 
 @click.group(
@@ -29,7 +33,7 @@ _as_of_option = click.option(
 @json_option
 @click.pass_context
 def command(
-    ctx: click.Context, evaluate: bool, everything: bool, as_of: str | None, as_json: bool
+    ctx: click.Context, evaluate: bool, everything: bool, as_of: datetime | None, as_json: bool
 ) -> None:
     """Show the tier that agents have earned in each folder, and what the next one takes.
 
@@ -37,7 +41,8 @@ def command(
     stay as they are.
     """
     if ctx.invoked_subcommand:
-        ctx.default_map = {ctx.invoked_subcommand: {"as_of": as_of, "as_json": as_json}}
+        given = {"as_of": as_of and as_of.isoformat(), "as_json": as_json}
+        ctx.default_map = {ctx.invoked_subcommand: given}
         return
     ladder = _evaluated(Repo.discover(), as_of, afresh=evaluate)
     if as_json:
@@ -51,26 +56,26 @@ def command(
 @_as_of_option
 @json_option
 @click.pass_context
-def explain(ctx: click.Context, path: str, as_of: str | None, as_json: bool) -> None:
+def explain(ctx: click.Context, path: str, as_of: datetime | None, as_json: bool) -> None:
     """Say what an agent may do in a file or folder, and on what evidence."""
     repo = Repo.discover()
     name = repo.relative(path)
     ladder = _evaluated(repo, as_of, afresh=_asked_afresh(ctx))
     found = explain_path(ladder, name)
     if as_json:
-        print_json({**_heading(ladder), **vars(found), "events": [*map(_dated, found.events)]})
+        print_json({**_heading(ladder), **vars(found)})
     else:
         show_explanation(found, ladder.tiers.policy)
 
 
 @command.command(epilog=examples("atlas trust log", "atlas trust log src/api --json"))
 @click.argument("path", type=click.Path(), required=False)
-@click.option("--limit", type=click.IntRange(1), help="Show only so many.  [default: all]")
+@limit_option("events")
 @_as_of_option
 @json_option
 @click.pass_context
 def log(
-    ctx: click.Context, path: str | None, limit: int | None, as_of: str | None, as_json: bool
+    ctx: click.Context, path: str | None, limit: int | None, as_of: datetime | None, as_json: bool
 ) -> None:
     """List promotions, demotions, caps and decay, latest first."""
     repo = Repo.discover()
@@ -79,7 +84,7 @@ def log(
     scopes = scopes_under(ladder, name)
     events = [event for event in reversed(ladder.events) if event.scope in scopes][:limit]
     if as_json:
-        print_json({**_heading(ladder), "events": [*map(_dated, events)]})
+        print_json({**_heading(ladder), "events": events})
     else:
         show_log(events)
 
@@ -88,11 +93,10 @@ def _asked_afresh(ctx: click.Context) -> bool:
     return bool(ctx.parent and ctx.parent.params["evaluate"])
 
 
-def _evaluated(repo: Repo, as_of: str | None, *, afresh: bool) -> Ladder:
-    moment = None if as_of is None else moment_of(as_of)
+def _evaluated(repo: Repo, as_of: datetime | None, *, afresh: bool) -> Ladder:
     config = config_for(repo, "trust")
     with showing_progress() as progress:
-        ladder = evaluate_trust(repo, config, moment, progress, afresh=afresh)
+        ladder = evaluate_trust(repo, config, as_of, progress, afresh=afresh)
     for caveat in ladder.caveats:
         warn(caveat)
     return ladder
@@ -100,7 +104,3 @@ def _evaluated(repo: Repo, as_of: str | None, *, afresh: bool) -> Ladder:
 
 def _heading(ladder: Ladder) -> dict[str, object]:
     return {"branch": ladder.branch, "as_of": ladder.as_of.isoformat(timespec="seconds")}
-
-
-def _dated(event: Event) -> dict[str, object]:
-    return {**vars(event), "at": iso(event.at)}

@@ -7,7 +7,7 @@ import click
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
-from atlasd.cli.options import examples, json_option, unneeded_yes_option
+from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.edits.turns import latest_turns
 from atlasd.edits.undo import Undone, redo, undo_latest, undo_session, undo_turn
@@ -29,7 +29,6 @@ _DIFF_STYLES = {"+": "added", "-": "removed"}
 @click.option("--redo", "redoing", is_flag=True, help="Take back the last undo.")
 @click.option("--force", is_flag=True, help="Also overwrite your later edits to the same lines.")
 @click.option("--dry-run", is_flag=True, help="Show the diff, and change nothing.")
-@unneeded_yes_option
 @json_option
 def command(
     turn: str | None,

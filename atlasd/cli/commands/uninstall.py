@@ -7,7 +7,7 @@ import click
 
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples, unneeded_yes_option
+from atlasd.cli.options import examples
 from atlasd.cli.output import say, warn
 from atlasd.connect.agents import AGENTS
 from atlasd.connect.planning import plan_removal
@@ -18,7 +18,6 @@ from atlasd.setup.hook_script import KEPT_FOLDER
 
 
 @click.command(epilog=examples("atlas uninstall"))
-@unneeded_yes_option
 def command() -> None:
     """Take Atlas out of git's hooks and agents' settings, and stop the daemon.
 

@@ -4,7 +4,7 @@ import click
 
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples, json_option, unneeded_yes_option
+from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import print_json
 from atlasd.cli.progress import showing_progress
 
@@ -29,7 +29,6 @@ from atlasd.cli.progress import showing_progress
 @click.option("--base", metavar="REV", help="With --export: only the commits after REV.")
 @click.option("--dry-run", is_flag=True, help="With --export: write no note.")
 @click.option("--all", "in_full", is_flag=True, help="Cut no list or excerpt short.")
-@unneeded_yes_option
 @json_option
 def command(
     target: str | None,

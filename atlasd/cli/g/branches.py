@@ -5,16 +5,15 @@ import time
 import click
 
 from atlas_store.repo import Repo
-from atlasd.cli.g.showing import against_upstream, fitted, limit_option
-from atlasd.cli.options import examples, json_option
+from atlasd.cli.g.showing import against_upstream, fitted
+from atlasd.cli.options import examples, json_option, limit_option
 from atlasd.cli.output import Styled, Text, print_json, say, table, warn
 from atlasd.palette.branches import BranchState, list_branches
 from atlasd.text import duration
 
 
-@click.command(
-    "branches", params=[limit_option(20, "branches")], epilog=examples("atlas g branches")
-)
+@click.command("branches", epilog=examples("atlas g branches"))
+@limit_option("branches", 20)
 @click.option("--remote", "-r", is_flag=True, help="Those of the remotes, as last fetched.")
 @json_option
 def command(limit: int, remote: bool, as_json: bool) -> None:

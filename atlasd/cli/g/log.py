@@ -3,8 +3,8 @@
 import click
 
 from atlas_store.repo import Repo
-from atlasd.cli.g.showing import fitted, limit_option, paged
-from atlasd.cli.options import examples, json_option
+from atlasd.cli.g.showing import fitted, paged
+from atlasd.cli.options import examples, json_option, limit_option
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.palette.log import Entry, read_log
 
@@ -12,12 +12,9 @@ _AUTHOR_WIDTH = 18
 _WIDTH_BEFORE_MARKS = 46
 
 
-@click.command(
-    "log",
-    params=[limit_option(20, "commits")],
-    epilog=examples("atlas g log", "atlas g log main..HEAD src/cart.py"),
-)
+@click.command("log", epilog=examples("atlas g log", "atlas g log main..HEAD src/cart.py"))
 @click.argument("words", metavar="[REV|PATH]...", nargs=-1)
+@limit_option("commits", 20)
 @click.option("--author", metavar="TEXT", help="Only commits whose author holds this text.")
 @click.option("--grep", metavar="TEXT", help="Only commits whose message holds this text.")
 @json_option

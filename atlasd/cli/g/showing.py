@@ -13,13 +13,6 @@ from atlasd.cli.output import Styled
 _LEAST_WIDTH = 30
 
 
-def limit_option(default: int, nouns: str) -> click.Option:
-    """`--limit`, which git calls `-n`."""
-    kind = click.IntRange(1, 100_000)
-    text = f"Show at most so many {nouns}."
-    return click.Option(["--limit", "-n"], type=kind, default=default, metavar="N", help=text)
-
-
 def line_counts(added: int, removed: int) -> list[Styled]:
     """Two cells: `+3` and `-1`."""
     return [

@@ -3,7 +3,7 @@
 import click
 
 from atlas_store.repo import Repo
-from atlasd.cli.options import examples, json_option, unneeded_yes_option
+from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.palette.undo import Kind, undo
 
@@ -17,7 +17,6 @@ _OUTCOMES = {
 
 @click.command("undo", epilog=examples("atlas g undo"))
 @click.option("--force", is_flag=True, help="Also if the commit has been pushed.")
-@unneeded_yes_option
 @json_option
 def command(force: bool, as_json: bool) -> None:
     """Take back the last commit, and keep its changes staged."""

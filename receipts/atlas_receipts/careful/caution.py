@@ -8,10 +8,10 @@ from atlas_miners.scars.landmine import Expert, Landmine
 from atlas_miners.sentinel import Subject
 from atlas_receipts import records
 from atlas_receipts.careful.proof import NO_RECEIPT, Proof, proof_of
-from atlas_receipts.trust.rules import iso
 from atlas_receipts.trust.tiers import Tiers
 from atlas_store.change import Change, staged_change
 from atlas_store.config import Config
+from atlas_store.words import iso
 
 
 @dataclass(frozen=True)

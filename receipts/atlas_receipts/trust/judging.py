@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from atlas_receipts.trust.evidence import AgentChange, Outcome, Record, Tally
 from atlas_receipts.trust.replay import Event, Kind, careful_until
-from atlas_receipts.trust.rules import DAY, Policy, Tier, iso
+from atlas_receipts.trust.rules import DAY, Policy, Tier
 from atlas_receipts.trust.tiers import Cap, Earned, Mine, landmine_caps, policy_caps
-from atlas_store.words import counted
+from atlas_store.words import counted, iso
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The tiers, and the policy by which paths are grouped, capped and promoted. No I/O."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -104,11 +103,6 @@ class Policy(NamedTuple):
         lower = Bar(self.min_changes, self.min_clean_percent, self.revert_free_days)
         upper = (self.t3_min_changes, self.t3_min_clean_percent, self.t3_revert_free_days)
         return Bar(*map(max, lower, upper)) if tier is Tier.T3 else lower
-
-
-def iso(moment: float) -> str:
-    """A time as JSON gives it. Its first ten characters are the date in UTC."""
-    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment))
 
 
 def covers(pattern: str, path: str) -> bool:
