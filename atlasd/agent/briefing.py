@@ -15,6 +15,7 @@ from atlasd.edits import Mode
 from atlasd.models.asking import Request
 from atlasd.templates import render
 
+_READ_ONLY = "You can change nothing: the files are read-only, to the shell too."
 _CONTEXT_SHARE = 1 / 6
 _TOOLS_SHARE = 1 / 4
 _CACHED_SECONDS = 600
@@ -29,10 +30,12 @@ class Briefing:
     context: str
 
 
-def system_prompt(mode: Mode, *additions: str) -> str:
-    """The versioned prompt, and what a mode, a role or a hook adds to it."""
-    planning = render("prompts/plan-mode.v1.txt") if mode is Mode.PLAN else ""
-    parts = (render("prompts/system.v1.txt"), planning, *additions)
+def system_prompt(mode: Mode, task: Task, from_hooks: str) -> str:
+    """The versioned prompt, and what a mode, an agent or a hook adds to it."""
+    planning = ""
+    if mode is Mode.PLAN:
+        planning = _READ_ONLY if task.instructions else render("prompts/plan-mode.v1.txt")
+    parts = (render("prompts/system.v1.txt"), planning, task.instructions, from_hooks)
     return "\n\n".join(part.strip() for part in parts if part.strip())
 
 
@@ -60,13 +63,14 @@ def offered(
 ) -> tuple[list[Tool], bool]:
     """The tools that config, the mode and the model's window allow, and whether that is small."""
     off = [*given.config["agent"]["disabled_tools"], *task.disabled_tools]
-    for pattern in off:
+    for pattern in () if task.parent else off:
         if "*" not in pattern and not any(matching(tool.name, [pattern]) for tool in tools):
             warn(f"There is no tool {pattern!r} to switch off.")
     chosen = [
         tool
         for tool in tools
-        if matching(tool.name, task.only_tools) and not matching(tool.name, off)
+        if all(matching(tool.name, names) for names in task.only_tools)
+        if not matching(tool.name, off)
         if not (tool.writes and given.permission.mode is Mode.PLAN)
     ]
     needed = [tool for tool in chosen if tool.name in PRIMITIVES or tool in task.tools]

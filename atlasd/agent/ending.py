@@ -19,8 +19,8 @@ _SUBJECT_CHARACTERS = 80
 Used = Sequence[tuple[ToolCall, Outcome]]
 
 
-def ending_of(error: BaseException, budget: Budget) -> tuple[Stop, str]:
-    """What an exception that ended the work means."""
+def ending_of(error: BaseException, budget: Budget, overdue: str = "") -> tuple[Stop, str]:
+    """What an exception that ended the work means. `overdue` is that of the run's controls."""
     if isinstance(error, StoppedError):
         return error.stop, error.reason
     if isinstance(error, CancelledError | KeyboardInterrupt):
@@ -28,7 +28,7 @@ def ending_of(error: BaseException, budget: Budget) -> tuple[Stop, str]:
             budget.check_time()
         except OverBudgetError as late:
             return ending_of(late, budget)
-        return Stop.INTERRUPTED, "Interrupted."
+        return (Stop.CAP, overdue) if overdue else (Stop.INTERRUPTED, "Interrupted.")
     if isinstance(error, OverBudgetError):
         return Stop.CAP, f"{error.cause} {_FLAGS.get(error.cap, '--max-tokens')} raises it."
     if isinstance(error, OSError):

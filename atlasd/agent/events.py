@@ -26,6 +26,11 @@ class Stop(StrEnum):
     EDITS = "edits"
     REPETITION = "repetition"
     ERROR = "error"
+    CHILD = "child"
+    TURNS = "turns"
+    GAVE_UP = "gave_up"
+    JUDGE = "judge"
+    """These three end only a goal: its turns ran out, its agent gave up, its judge was silent."""
     CAP = "cap"
     PERMISSION = "permission"
     INTERRUPTED = "interrupted"
@@ -35,7 +40,7 @@ class Stop(StrEnum):
         """The status of a run that ends for this reason."""
         if self is Stop.ANSWERED:
             return Status.DONE
-        is_for_user = self in (Stop.CAP, Stop.PERMISSION, Stop.INTERRUPTED)
+        is_for_user = self in (Stop.JUDGE, Stop.CAP, Stop.PERMISSION, Stop.INTERRUPTED)
         return Status.BLOCKED if is_for_user else Status.FAILED
 
 
@@ -63,7 +68,7 @@ class Event:
 
 
 Sink = Callable[[Event], None]
-"""Takes the events of a run, in order and one at a time."""
+"""Takes the events of a run and of its children, in order and one at a time."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,8 @@ class Started(Event):
     mode: str
     parent: str | None = None
     format: int = FORMAT
+    label: str | None = None
+    """What the session is for: the name of an agent, or a step of a flow."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +159,7 @@ class Verified(Event):
 
 @dataclass(frozen=True)
 class Result(Event):
-    """The last event of every run."""
+    """The last event of every run. That of a child comes before its parent's."""
 
     type = "result"
     status: Status
@@ -175,3 +182,11 @@ class Result(Event):
     tokens: int = 0
     cost: float | None = None
     seconds: float = 0.0
+    """These four include what its children used."""
+    parent: str | None = None
+    label: str | None = None
+
+
+def child_name(label: str | None, session: str) -> str:
+    """How a child is known to the user and to its siblings."""
+    return f"{label or 'agent'} {session[:4]}"

@@ -62,7 +62,7 @@ class Loop:
             self._take_steering(toolbox.hooks)
             if isinstance(self.session.messages[-1], AssistantMessage):
                 return  # It has answered, and the user has added nothing.
-            self._check_cancel()
+            self.check_cancel()
             self.given.budget.step()
             reply = self._step(briefing, toolbox)
             for wish in reply.message.calls:
@@ -153,7 +153,7 @@ class Loop:
             self.notice("retry" if piece.kind == "retry" else "model", piece.text)
 
     def _use(self, wish: ToolCall, reply: Reply, toolbox: Toolbox) -> None:
-        self._check_cancel()
+        self.check_cancel()
         session, sink, hidden = self.session, self.given.sink, self.secrecy.hidden
         sink(ToolCalled(session.id, wish.id, wish.name, hidden(arguments_of(wish))))
         began, said = time.monotonic(), reply.message.text or reply.message.reasoning
@@ -195,7 +195,8 @@ class Loop:
                 self._repetition = Repetition()
                 self.notice("steered", text)
 
-    def _check_cancel(self) -> None:
+    def check_cancel(self) -> None:
+        """Raise if the run was interrupted."""
         if self.given.controls.cancel.is_set():
             raise CancelledError
 

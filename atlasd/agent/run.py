@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -22,13 +22,14 @@ from atlasd.agent.loop import Loop, StoppedError
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import Session, held, new_session
 from atlasd.agent.sessions.stats import note_run, note_turn
-from atlasd.agent.task import MAX_PROMPT_CHARACTERS, Surroundings, Task
+from atlasd.agent.task import MAX_PROMPT_CHARACTERS, Parent, Report, Surroundings, Task
 from atlasd.agent.toolbox import Toolbox
 from atlasd.agent.tools import primitive_tools
 from atlasd.agent.verification import Proof, permit_checks, verify_change
 from atlasd.edits import Mode, Workspace
 from atlasd.models.asking import CancelledError
 from atlasd.models.keys import key_variables
+from atlasd.models.messages import AssistantMessage
 from atlasd.models.reroutes import is_doubted
 
 _GO_ON = "[Atlas] Go on from where you stopped."
@@ -43,7 +44,7 @@ def run_agent(repo: Repo, task: Task, given: Surroundings) -> Result:
     """
     check_task(task, given)
     given = replace(given, budget=given.budget.child())
-    with held(repo, task.session or new_session(repo, task.parent)) as transcript:
+    with held(repo, task.session or new_session(repo, task.parent, task.label)) as transcript:
         secrecy = Secrecy(given.config)
         prompt = secrecy.without_keys(task.prompt.strip() or transcript.queued or "")
         if not prompt and not transcript.requests:
@@ -68,13 +69,15 @@ class _Run:
         self.given, self.session = loop.given, loop.session
         self.settings = self.given.config["agent"]
         self.started_at = time.time()
-        title = loop.secrecy.hidden(task.prompt or self.session.transcript.title)
+        self.title = loop.secrecy.hidden(task.prompt or self.session.transcript.title)
+        rights = (self.given.config, self.given.permission)
         self.workspace = Workspace(
-            repo, self.given.config, self.given.permission, title, all_careful=task.careful
+            repo, *rights, self.title, all_careful=task.careful, within=task.within
         )
         self.workspace.wary = is_doubted(repo, self.given.config, task.role)
         self.warned: set[str] = set()
         self.skill: str | None = None
+        self.report: Report | None = None
         self.proof: Proof | None = None
         self.landed: Landed | None = None
 
@@ -85,7 +88,7 @@ class _Run:
                 self._do()
             stop, reason = Stop.ANSWERED, ""
         except (Exception, KeyboardInterrupt) as error:
-            stop, reason = ending_of(error, budget)
+            stop, reason = ending_of(error, budget, self.given.controls.overdue)
         result = Result(
             self.session.id,
             stop.status,
@@ -102,18 +105,21 @@ class _Run:
             budget.used.tokens,
             budget.used.usd,
             round(budget.seconds, 3),
+            self.session.transcript.parent,
+            self.session.transcript.label,
         )
-        self.session.note("result", **{k: v for k, v in result.to_json().items() if k != "type"})
+        self.session.note_result(result)
         note_turn(self.repo, self.session.id, self.started_at, used=budget.used, skill=self.skill)
         failed = [outcome.failed for _, outcome in self.loop.used]
-        note_run(self.repo, result, self.started_at, self.task.parent, failed)
+        note_run(self.repo, result, self.started_at, failed)
         self.given.sink(result)
         return result
 
     def _do(self) -> None:
         given, session, prompt = self.given, self.session, self.task.prompt
         model, cancel = given.models.info(self.task.role).model, given.controls.cancel
-        given.sink(Started(session.id, model, given.permission.mode, self.task.parent))
+        parent, label = session.transcript.parent, session.transcript.label
+        given.sink(Started(session.id, model, given.permission.mode, parent, label=label))
         self._prepare_workspace()
         users = uncommitted_paths(self.repo) if self.task.commit else set()
         summarise = weak_summariser(given.config, given.models, given.budget, session.id, cancel)
@@ -136,14 +142,16 @@ class _Run:
                 raise StoppedError(Stop.PERMISSION, refusal)
             session.note("context", text=text, manifest=manifest.hash, step=session.steps + 1)
             # Before the first edit, since a receipt reads the manifest's hash from provenance.
-            request = self.workspace.title
-            note_turn(self.repo, session.id, self.started_at, request, manifest.hash)
-            system = system_prompt(given.permission.mode, self.task.instructions, extensions.prompt)
+            note_turn(self.repo, session.id, self.started_at, self.title, manifest.hash)
+            self._open()
+            system = system_prompt(given.permission.mode, self.task, extensions.prompt)
             self._work_until_proved(Briefing(system, text), extensions)
             while given.controls.has_steering:  # It came while the change was being verified.
                 self._work_until_proved(Briefing(system, text), extensions)
         if self.proof and self.proof.event.verdict is Verdict.FAILED:
             raise StoppedError(Stop.VERIFICATION, "The change failed verification.")
+        if self.report and self.report.stop is not Stop.ANSWERED:
+            raise StoppedError(self.report.stop, self.report.reason)
         if refusal := standing_refusal(self.loop.used, given.permission.mode):
             raise StoppedError(Stop.PERMISSION, refusal)
         if given.permission.mode is not Mode.PLAN and every_edit_failed(self.loop.used):
@@ -154,11 +162,21 @@ class _Run:
     def _prepare_workspace(self) -> None:
         """Careful mode needs today's landmines. What an earlier run left unfinished is ours now."""
         try:
-            if self.given.permission.mode is not Mode.PLAN:
+            if self.given.permission.mode is not Mode.PLAN and not self.task.within:
                 refresh_landmines(self.repo, self.given.config, self.given.progress)
         except AtlasError as error:
             self._warn(f"Careful mode may miss landmines. {error.cause} {error.fix}")
         self.workspace.adopt(self.session.transcript.unsettled)
+
+    def _as_parent(self, tools: Collection[str] | None = None) -> Parent:
+        return Parent(self.repo, self.session.id, self.given, self.task, self.workspace, tools)
+
+    def _open(self) -> None:
+        if self.task.opening:
+            self.report = self.task.opening(self._as_parent())
+            self.loop.answer = self.report.text
+            self.session.add(AssistantMessage(self.report.text))
+            self.loop.check_cancel()
 
     def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
         """Doubts go back for a few rounds. A failure then gets one more, with a stronger model."""
@@ -186,7 +204,10 @@ class _Run:
         try:
             with primitive_tools(self.workspace, hidden_variables=hidden) as primitives:
                 tools = [*primitives, *extensions.tools, *self.task.tools]
+                names: list[str] = []  # Filled before any child can start.
+                tools += self.task.team(self._as_parent(names)) if self.task.team else ()
                 tools, lean = offered(tools, self.task, self.given, self.loop.room, self._warn)
+                names += [tool.name for tool in tools]
                 self.loop.work(briefing, Toolbox(tools, extensions, lean=lean))
         finally:
             self.skill = extensions.skill
@@ -199,7 +220,7 @@ class _Run:
 
     def _verify(self) -> Proof | None:
         changed, is_wanted = self.workspace.changed, self.task.verify and self.settings["verify"]
-        careful = bool(self.workspace.careful) and self.task.parent is None
+        careful = bool(self.workspace.careful) and not self.task.within
         if not changed or not (careful or is_wanted):
             return None
         self.loop.notice("verifying", "Running the tests, Polygraph and a receipt on the change.")

@@ -2,18 +2,26 @@
 
 import threading
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from atlas_store.config import Config
 from atlas_store.progress import Progress, silent
-from atlasd.agent.events import Sink
+from atlas_store.repo import Repo
+from atlasd.agent.events import Sink, Stop
 from atlasd.agent.tool import Tool
-from atlasd.edits import Permission
+from atlasd.edits import Mode, Permission, Workspace
+from atlasd.edits.permission import Approver
 from atlasd.models.asking import Models
 from atlasd.models.budget import Budget, Caps
+from atlasd.models.client import open_models
 
 MAX_PROMPT_CHARACTERS = 400_000
+SECTIONS = (
+    *("agent", "roles", "context", "hooks", "mcp", "web"),
+    *("projects", "polygraph", "sandbox", "receipts", "trust", "careful"),
+)
+"""The sections of config that a run reads."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +34,21 @@ class Task:
     session: str | None = None
     """The id of the session to add to. Without one, a new session begins."""
     parent: str | None = None
-    """The session that hands this task down. Careful mode is then that one's to satisfy."""
+    """The session that hands this task down."""
+    label: str | None = None
+    """What a new session is for, in a word or two: the name of an agent, or a step of a flow."""
+    within: Workspace | None = None
+    """The parent's, whose turn this is a part of. Careful mode is then the parent's to satisfy."""
     instructions: str = ""
     """Added to the system prompt."""
     tools: Sequence[Tool] = ()
     """Offered besides those that every run has."""
-    only_tools: Collection[str] = ("*",)
+    team: "Callable[[Parent], Sequence[Tool]] | None" = None
+    """Gives the tools that start children. A model with a small window is not offered them."""
+    opening: "Callable[[Parent], Report] | None" = None
+    """Work that takes the place of the model's first answer, and is verified as that would be."""
+    only_tools: Sequence[Collection[str]] = ()
+    """Lists of names: a tool is offered only if each list has it."""
     disabled_tools: Collection[str] = ()
     """In both, a name may hold `*`."""
     verify: bool = True
@@ -43,12 +60,24 @@ class Task:
     """The interpreter for the project's tests."""
 
 
+@dataclass(frozen=True)
+class Report:
+    """What came of work that children did."""
+
+    text: str
+    stop: Stop = Stop.ANSWERED
+    reason: str = ""
+    """What is lacking, if it stopped for any other reason."""
+
+
 class Controls:
     """How any thread interrupts or steers one run."""
 
-    def __init__(self) -> None:
+    def __init__(self, steered_by: "Controls | None" = None) -> None:
         self.cancel = threading.Event()
-        self._waiting: deque[str] = deque()
+        self.overdue = ""
+        """If a limit on its time ended the run, that limit in words."""
+        self._waiting: deque[str] = steered_by._waiting if steered_by else deque()
 
     def interrupt(self) -> None:
         """End the run as soon as may be. Its session can be continued."""
@@ -78,6 +107,38 @@ class Surroundings:
     sink: Sink = lambda event: None
     controls: Controls = field(default_factory=Controls)
     progress: Progress = silent
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A session that hands work down, with all that bounds its children."""
+
+    repo: Repo
+    session: str
+    given: Surroundings
+    task: Task = Task("")
+    """Its limits on tools, its care and its interpreter are the children's too."""
+    workspace: Workspace | None = None
+    """That of its run. With none, each child's change is a turn of its own."""
+    tools: Collection[str] | None = None
+    """The names of the tools that it was offered, if it is a model's run."""
+
+
+def surroundings_for(
+    repo: Repo,
+    config: Config,
+    *,
+    mode: str | None = None,
+    approver: Approver | None = None,
+    budget: Budget | None = None,
+    sink: Sink = lambda event: None,
+    controls: Controls | None = None,
+    progress: Progress = silent,
+) -> Surroundings:
+    """The configured models, and the configured mode and caps where none are given."""
+    permission = Permission(Mode(mode or config["agent"]["mode"]), approver)
+    models, budget = open_models(repo, config), budget or budget_for(config)
+    return Surroundings(config, models, permission, budget, sink, controls or Controls(), progress)
 
 
 def budget_for(

@@ -4,6 +4,7 @@ import os
 import select
 import sys
 import termios
+import threading
 
 from atlasd.agent.task import Controls
 from atlasd.cli.agent_text import Display, show_diff
@@ -20,6 +21,7 @@ class Keyboard:
 
     def __init__(self, controls: Controls, display: Display) -> None:
         self._controls, self._display = controls, display
+        self._reading = threading.RLock()
 
     @staticmethod
     def is_there() -> bool:
@@ -31,13 +33,22 @@ class Keyboard:
 
     def pass_on_typing(self) -> None:
         """Steer the run with the whole lines that have been typed."""
+        if not self._reading.acquire(blocking=False):
+            return  # What is typed now answers another session's question.
         typed = []
-        while self.is_there() and (line := self._line(0)):
-            typed.append(line)
+        try:
+            while self.is_there() and (line := self._line(0)):
+                typed.append(line)
+        finally:
+            self._reading.release()
         if text := "".join(typed).strip():
             self._controls.steer(text)
 
     def approve(self, request: Request) -> Answer:
+        with self._reading, self._display.asking():
+            return self._approve(request)
+
+    def _approve(self, request: Request) -> Answer:
         say(Styled(f"? {request.title}", "warn"), err=True)
         if request.action is Action.EDIT:
             self._display.has_shown_diff = True
@@ -61,11 +72,13 @@ class Keyboard:
         return Answer(Decision.DENY, typed or "")
 
     def ask(self, question: str, options: tuple[str, ...]) -> str:
-        say(Styled(f"? {question}", "warn"), err=True)
         numbered = {str(number): option for number, option in enumerate(options, 1)}
-        for number, option in numbered.items():
-            say(f"  {number}. {option}", err=True)
-        typed = self._reply("A number, or your own words: " if options else "Your answer: ") or ""
+        prompt = "A number, or your own words: " if options else "Your answer: "
+        with self._reading, self._display.asking():
+            say(Styled(f"? {question}", "warn"), err=True)
+            for number, option in numbered.items():
+                say(f"  {number}. {option}", err=True)
+            typed = self._reply(prompt) or ""
         return numbered.get(typed, typed)
 
     def _reply(self, prompt: str) -> str | None:

@@ -2,8 +2,8 @@
 
 import json
 import threading
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from atlas_store.progress import Progress
@@ -21,6 +21,7 @@ from atlasd.agent.events import (
     ToolCalled,
     Verdict,
     Verified,
+    child_name,
 )
 from atlasd.cli.output import Styled, print_json_line, say, warn
 from atlasd.cli.progress import showing_progress
@@ -40,7 +41,10 @@ _HEADLINES = {
 
 
 class Display:
-    """The sink of a run, and its progress: as text, or as a line of JSON for each event."""
+    """The sink of a run, and its progress: as text, or as a line of JSON for each event.
+
+    Children work at once, so each gets whole lines under its name, and its words do not stream.
+    """
 
     def __init__(self, *, as_json: bool) -> None:
         self.has_shown_diff = False
@@ -49,21 +53,45 @@ class Display:
         self._in_line = False
         self._meter: Progress | None = None
         self._meters = ExitStack()
-        self._lock = threading.Lock()
+        self._children: dict[str, str] = {}
+        self._held: list[Event] | None = None
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """While a person is asked, what other sessions do waits, so the question stays in view."""
+        with self._lock:
+            self._held = []
+            self._meters.close()
+        try:
+            yield
+        finally:
+            with self._lock:
+                held, self._held, self._meter = self._held, None, None
+                for event in held:
+                    self.show(event)
 
     def progress(self, label: str, done: int, total: int) -> None:
         """Show how far a long step is, until the next event."""
         with self._lock:
-            self._meter = self._meter or self._meters.enter_context(showing_progress())
-            self._meter(label, done, total)
+            if self._held is None:
+                self._meter = self._meter or self._meters.enter_context(showing_progress())
+                self._meter(label, done, total)
 
     def show(self, event: Event) -> None:
         """Print an event."""
         with self._lock:
             self._meters.close()
             self._meter = None
-            if self._as_json:
+            if isinstance(event, Started) and event.parent:
+                self._children[event.session] = child_name(event.label, event.session)
+            if self._held is not None:
+                self._held.append(event)
+            elif self._as_json:
                 print_json_line(event.to_json())
+            elif name := self._children.get(event.session):
+                for line in _child_lines(event):
+                    say(Styled(f"  [{name}] ", "faint"), line)
             elif isinstance(event, Text):
                 say(event.text, ends_line=False)
                 self._in_line = not event.text.endswith("\n")
@@ -93,6 +121,26 @@ class Display:
                 say(Styled(f"* Verification: {'; '.join([event.verdict, *event.failed])}", "faint"))
             case Result():
                 show_result(event)
+
+
+def _child_lines(event: Event) -> Iterator[Styled | str]:
+    match event:
+        case Started():
+            yield Styled(f"started, {event.model}", "faint")
+        case ToolCalled():
+            yield f"> {event.name} {subject_of(event.arguments)}"
+        case ToolAnswered(failed=True):
+            lines = event.text.strip().splitlines() or [""]
+            told = lines[-1 if event.name in ("bash", "job") else 0]
+            yield Styled(shortened(told, 2 * _SUBJECT_CHARACTERS), "warn")
+        case Notice():
+            yield Styled(event.text, "warn" if event.kind in ("warning", "retry") else "faint")
+        case Verified():
+            yield Styled(f"Verification: {'; '.join([event.verdict, *event.failed])}", "faint")
+        case Result():
+            changed = f", changed {a_few(event.changed)}" if event.changed else ""
+            ending = f"{event.status}{changed}. {event.reason}".strip()
+            yield Styled(ending, _STYLES[event.status])
 
 
 def subject_of(arguments: Mapping[str, Any]) -> str:

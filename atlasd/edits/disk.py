@@ -80,6 +80,11 @@ def version_at(root: Path, path: str) -> Version | None:
         raise OSError(error.errno, error.strerror, path) from error
 
 
+def is_folder(root: Path, path: str) -> bool:
+    """Whether a real folder is at a path."""
+    return (root / path).is_dir() and not (root / path).is_symlink()
+
+
 def swap_all(root: Path, swaps: Sequence[Swap]) -> None:
     """Make every swap, each in one step. If one fails or is interrupted, take the others back."""
     begun: list[Swap] = []

@@ -1,7 +1,7 @@
 """The permission mode, and asking a person."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Protocol
 
@@ -116,3 +116,21 @@ class Permission:
         """A person's answer to a question. Empty if they give none, or nobody is there."""
         with self._asking:
             return self.approver.ask(question, options) if self.approver else ""
+
+
+class LentPermission(Permission):
+    """A child's: never more than the lender's, through whom it asks, under its own name."""
+
+    def __init__(
+        self, lender: Permission, asker: str, ended: threading.Event, *, read_only: bool = False
+    ) -> None:
+        super().__init__(Mode.PLAN if read_only else lender.mode, lender.approver)
+        self._lender, self._asker, self._ended = lender, asker, ended
+
+    def require(self, request: Request, fix: str = "Run Atlas in a terminal.") -> None:
+        self._lender.require(replace(request, title=f"[{self._asker}] {request.title}"), fix)
+        if self._ended.is_set():
+            raise RefusedError(f"{self._asker} was stopped while it waited.", "Start it again.")
+
+    def ask(self, question: str, options: tuple[str, ...] = ()) -> str:
+        return self._lender.ask(f"[{self._asker}] {question}", options)

@@ -24,7 +24,7 @@ from atlas_store.words import a_few
 from atlasd.edits.care import Care, PlanNeededError, care_for
 from atlasd.edits.cause import Cause, keep_remark, new_id
 from atlasd.edits.checkpoints import Checkpoints
-from atlasd.edits.disk import MAX_FILE_BYTES, Swap, Version, exclusively, version_at
+from atlasd.edits.disk import MAX_FILE_BYTES, Swap, Version, exclusively, is_folder, version_at
 from atlasd.edits.lines import patch_of
 from atlasd.edits.permission import Action, DeniedError, Mode, Permission, RefusedError, Request
 from atlasd.edits.places import is_memory, readable_path, writable_path
@@ -84,10 +84,14 @@ class Workspace:
         title: str = "",
         *,
         all_careful: bool = False,
+        within: "Workspace | None" = None,
     ) -> None:
-        self._all_careful = all_careful
-        self.repo, self.config, self.permission, self.title = repo, config, permission, title
-        self.turn = new_id()
+        """What is written `within` another is a part of that one's turn, and counts there too."""
+        self._within = within
+        self._all_careful: bool = all_careful or bool(within and within._all_careful)
+        self.repo, self.config, self.permission = repo, config, permission
+        self.turn: str = within.turn if within else new_id()
+        self.title: str = within.title if within else title
         self.changed: tuple[str, ...] = ()
         self.careful: tuple[str, ...] = ()
         """Those of the changed paths that need Polygraph and a receipt."""
@@ -100,7 +104,7 @@ class Workspace:
     @cached_property
     def tiers(self) -> Tiers:
         """As of the first change."""
-        return current_tiers(self.repo, self.config)
+        return self._within.tiers if self._within else current_tiers(self.repo, self.config)
 
     @cached_property
     def policy(self) -> Policy:
@@ -125,7 +129,22 @@ class Workspace:
         self, edits: Sequence[Edit], cause: Cause, consent: Consent = Consent.BY_MODE
     ) -> Written:
         """Make all of the edits, or raise and make none."""
-        if not (swaps := self._swaps(edits)):
+        return self._write(self._swaps(edits), cause, consent, is_new=not cause.is_by_person)
+
+    def bring(self, swaps: Sequence[Swap], cause: Cause, consent: Consent) -> Written:
+        """`write` work from another worktree, whose provenance is recorded already."""
+        for swap in swaps:
+            # A link is itself replaced, so only the way to it is judged.
+            is_link = swap.before is not None and swap.before.is_link
+            path = f"{swap.path}.link" if is_link else swap.path
+            if writable_path(self.repo, f"./{path}") != path:
+                raise RefusedError(f"{swap.path} lies behind a link.", "Take that file by hand.")
+        return self._write(swaps, cause, consent, is_new=False)
+
+    def _write(
+        self, swaps: Sequence[Swap], cause: Cause, consent: Consent, *, is_new: bool
+    ) -> Written:
+        if not swaps:
             return Written()
         care = self.care_for(swaps)
         if consent is not Consent.GIVEN or self.permission.mode is Mode.PLAN:
@@ -133,12 +152,13 @@ class Workspace:
         with exclusively(self.repo), open_ledger(self.repo) as ledger:
             # A person may have saved a file while the question was open.
             for swap in swaps:
-                if version_at(self.repo.root, swap.path) != swap.before:
+                gives_way = swap.before is None and is_folder(self.repo.root, swap.path)
+                if not gives_way and version_at(self.repo.root, swap.path) != swap.before:
                     raise StaleError(swap.path)
             keep_remark(ledger, self.turn, cause, self.title)
             Checkpoints(self.repo, ledger).apply(self.turn, cause, swaps)
             written = self.note(swaps, care)
-            if not cause.is_by_person:
+            if is_new:
                 files = [FileEdit(swap.path, *swap.contents) for swap in swaps]
                 record_edits(self.repo, cause.call, files, cause.quoted)
         return written
@@ -149,6 +169,8 @@ class Workspace:
 
     def note(self, swaps: Sequence[Swap], care: Care, also: Collection[str] = ()) -> Written:
         """Count a change that is made as a part of this turn. Hold `exclusively`."""
+        if self._within:
+            self._within.note(swaps, care, also)
         paths = tuple(sorted({*(swap.path for swap in swaps), *also}))
         self.changed = tuple(sorted({*self.changed, *paths}))
         self.careful = tuple(sorted(care.paths.union(self.careful)))
@@ -174,8 +196,9 @@ class Workspace:
         name = f"{hashlib.sha256(patch).hexdigest()[:12]}.patch"
         path = self.repo.state_dir / "objects" / proposals_kind(cause.agent, cause.session) / name
         write_atomically(path, patch, mode=0o600)
-        if path not in self.proposals:
-            self.proposals.append(path)
+        for workspace in filter(None, (self, self._within)):
+            if path not in workspace.proposals:
+                workspace.proposals.append(path)
         return path
 
     def _swaps(self, edits: Sequence[Edit]) -> list[Swap]:

@@ -78,6 +78,29 @@ class Budget:
         """A part of this budget, with a tally and perhaps caps of its own. It counts in both."""
         return Budget(caps or Caps(unpriced_tokens=None), parent=self, clock=self._clock)
 
+    def share(self, fraction: float) -> "Budget":
+        """A child that may use this fraction of what is left, and all of the time."""
+
+        def part(cap: str, used: Callable[[Budget], float]) -> float:
+            left = min(_or_endless(getattr(each.caps, cap)) - used(each) for each in self._line)
+            return max(left, 0) * fraction
+
+        usd = part("usd", lambda each: each.used.priced_usd)
+        counts = {
+            "steps": part("steps", lambda each: each.steps),
+            "tokens": part("tokens", lambda each: each.used.tokens),
+            "unpriced_tokens": part("unpriced_tokens", lambda each: each.used.unpriced_tokens),
+        }
+        caps = {cap: None if n == math.inf else max(int(n), 1) for cap, n in counts.items()}
+        return self.child(Caps(usd=None if usd == math.inf else usd, **caps))
+
+    def resumed(self, used: Usage, steps: int, seconds: float) -> "Budget":
+        """A child with the same caps, against which the work of an earlier process counts too."""
+        child = self.child(self.caps)
+        child.used, child.steps = used, steps
+        child._started -= seconds
+        return child
+
     @property
     def seconds(self) -> float:
         return self._clock() - self._started

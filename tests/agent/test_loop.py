@@ -10,6 +10,7 @@ from atlasd.agent.compaction import messages_to_keep
 from atlasd.agent.events import Replied
 from atlasd.agent.repetition import STOP_AT, Repetition
 from atlasd.agent.sessions.store import transcripts
+from atlasd.agent.task import Task
 from atlasd.agent.tool import Outcome
 from atlasd.edits import Mode
 from atlasd.models.asking import ContextOverflowError, ModelError, Reply, Request
@@ -23,7 +24,7 @@ BULK = tool("bulk", lambda call: f"{call.arguments['n']} " + "word " * 700)
 
 
 def test_the_system_prompt_is_under_1200_tokens():
-    assert Request((), system_prompt(Mode.PLAN)).estimated_tokens < 1200
+    assert Request((), system_prompt(Mode.PLAN, Task(""), "")).estimated_tokens < 1200
 
 
 def test_a_run_streams_its_steps_and_ends_with_the_result(stage):

@@ -22,8 +22,8 @@ FILE = "SKILL.md"
 
 _FOLDER = "skills"
 _REPO_FOLDERS = (".claude", ".agents", PROJECT_FOLDER)
-_NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
-_NAME_RULE = "Use at most 64 lower-case letters, digits and single hyphens, as in `add-migration`."
+NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
+NAME_RULE = "Use at most 64 lower-case letters, digits and single hyphens, as in `add-migration`."
 _LINK = re.compile(r"\]\((?![a-z]+:|[#/])([^)#\s]+)")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _DESCRIPTION_CHARACTERS = 1024
@@ -117,8 +117,8 @@ def read_skill(folder: Path, origin: Origin, repo: Repo | None) -> Skill:
             f"{path} is a link out of the repository, which Atlas does not follow.",
             "Put the real folder there, or link to it from $ATLAS_HOME/skills.",
         )
-    if not _NAME.fullmatch(folder.name.lower()):
-        raise UsageError(f"{folder} is not named as a skill must be.", _NAME_RULE)
+    if not NAME.fullmatch(folder.name.lower()):
+        raise UsageError(f"{folder} is not named as a skill must be.", NAME_RULE)
     document = read_document(path, read_schema("skill.schema.json"))
     if not document.body:
         raise UsageError(f"{path} has no instructions.", "Write them below the front matter.")
@@ -153,8 +153,8 @@ def problems_of(folder: Path, origin: Origin, repo: Repo | None) -> list[AtlasEr
 
 def new_skill(repo: Repo | None, name: str) -> Path:
     """Write a SKILL.md to fill in: the repository's, or without one the user's."""
-    if not _NAME.fullmatch(name):
-        raise UsageError(f"{name!r} cannot be the name of a skill.", _NAME_RULE)
+    if not NAME.fullmatch(name):
+        raise UsageError(f"{name!r} cannot be the name of a skill.", NAME_RULE)
     path = repo.project_path(_FOLDER, name, FILE) if repo else home_folder(_FOLDER) / name / FILE
     if path.exists():
         raise UsageError(f"{path} is already there.", "Edit it, or choose another name.")

@@ -15,7 +15,8 @@ def summary(transcript: Transcript) -> dict[str, Any]:
         "state": transcript.state,
         "steps": transcript.steps,
         "parent": transcript.parent,
-        "started_at": _moment(transcript.records[0]["at"]),
+        "label": transcript.label,
+        "started_at": _moment(transcript.started_at),
         "updated_at": _moment(transcript.updated_at),
     }
 
@@ -27,7 +28,7 @@ def as_document(transcript: Transcript) -> dict[str, Any]:
 
 def as_markdown(transcript: Transcript) -> str:
     """Every message and result. Each text stands in a fence, where no viewer obeys it."""
-    began = _moment(transcript.records[0]["at"])
+    began = _moment(transcript.started_at)
     parts = [f"# Atlas session {transcript.id}", f"Started {began}."]
     for record in transcript.records:
         if record["type"] == "message":

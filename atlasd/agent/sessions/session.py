@@ -13,6 +13,7 @@ from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.locks import Lock
 from atlas_store.repo import Repo
+from atlasd.agent.events import Result
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.transcript import (
     FILE_NAME,
@@ -63,6 +64,10 @@ class Session:
         """Append a record."""
         self._write(kind, self._secrecy.hidden(facts))
 
+    def note_result(self, result: Result) -> None:
+        """Append how a run ended."""
+        self.note("result", **{k: v for k, v in result.to_json().items() if k != "type"})
+
     def _add(self, message: Message, **facts: Any) -> None:
         self.messages.append(message)
         self._write("message", {"message": to_json(self._secrecy.message(message)), **facts})
@@ -80,11 +85,11 @@ class Session:
             file.write(b"\n" * was_torn + as_line(record))
 
 
-def new_session(repo: Repo, parent: str | None = None) -> str:
+def new_session(repo: Repo, parent: str | None = None, label: str | None = None) -> str:
     """Begin an empty session that only the user can read, and return its id."""
     session = secrets.token_hex(6)
     header = {"type": "session", "format": FORMAT, "id": session, "at": time.time()}
-    header |= {"worktree": repo.worktree_name, "parent": parent}
+    header |= {"worktree": repo.worktree_name, "parent": parent, "label": label}
     path = session_folder(repo, AGENT, session) / FILE_NAME
     write_atomically(path, as_line(header), mode=0o600)
     return session

@@ -47,13 +47,11 @@ def note_turn(
     note_turns(repo, [turn])
 
 
-def note_run(
-    repo: Repo, result: Result, started_at: float, parent: str | None, failed: Sequence[bool]
-) -> None:
+def note_run(repo: Repo, result: Result, started_at: float, failed: Sequence[bool]) -> None:
     """Append a run that has ended. `failed` has an entry for each of its tool calls."""
     proof = result.verification
     row = (
-        *(result.session, started_at, parent, result.status.value, result.stop.value),
+        *(result.session, started_at, result.parent, result.status.value, result.stop.value),
         *((proof.verdict.value, proof.receipt) if proof else (None, None)),
         *(result.steps, len(failed), sum(failed), len(result.changed), result.seconds),
     )

@@ -40,6 +40,18 @@ def transcripts(repo: Repo) -> Iterator[Transcript]:
             yield Transcript.read(path)
 
 
+def family(repo: Repo, session: str) -> list[Transcript]:
+    """A session's descendants, each followed by its own, in the order in which they began."""
+    by_parent: dict[str | None, list[Transcript]] = {}
+    for each in sorted(transcripts(repo), key=lambda each: each.started_at):
+        by_parent.setdefault(each.parent, []).append(each)
+
+    def below(parent: str) -> list[Transcript]:
+        return [each for child in by_parent.pop(parent, ()) for each in (child, *below(child.id))]
+
+    return below(session)
+
+
 def find_session(repo: Repo, name: str) -> Transcript:
     """The session with this id, or the only one whose id starts so."""
     name = name.strip().lower()

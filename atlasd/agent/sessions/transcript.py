@@ -54,6 +54,15 @@ class Transcript:
         return parent
 
     @property
+    def label(self) -> str | None:
+        """What the session is for: the name of an agent, or a step of a flow."""
+        return self.records[0].get("label")
+
+    @property
+    def started_at(self) -> float:
+        return float(self.records[0]["at"])
+
+    @property
     def updated_at(self) -> float:
         return float(self.records[-1]["at"])
 

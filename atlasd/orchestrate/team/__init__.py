@@ -1,0 +1,1 @@
+"""Children of a session, and the ways in which they work together."""
