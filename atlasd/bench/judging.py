@@ -13,9 +13,9 @@ from atlas_store.repo import Repo
 from atlas_store.words import a_few
 from atlas_verify.polygraph.command_runner.narrowing import narrowed
 from atlas_verify.projects import Project
-from atlas_verify.suite.naming import named_passes
+from atlas_verify.suite.naming import passed_in
 from atlas_verify.suite.observation import Plan, observe
-from atlas_verify.suite.results import WHOLE_SUITE, Outcome, Side, SuiteRun
+from atlas_verify.suite.results import Side, SuiteRun
 from atlas_verify.suite.tools import missing_tool, suite_command, unittest_instead
 from atlas_verify.suite.workbench import Workbench
 from atlasd.bench.copies import is_deciding, is_solving, patch_between
@@ -64,24 +64,6 @@ def judge_of(
         bench = Workbench(stage.repo, stage.config, _NO_CHANGE, None, ())
         bench.seconds, bench.cancel = config["bench"]["test_seconds"], cancel
         yield Judge(bench, stage.project, task)
-
-
-def passed_in(run: SuiteRun) -> frozenset[str]:
-    """The tests that passed. A runner that names none has one, `WHOLE_SUITE`."""
-    if run.tests:
-        return frozenset(name for name, test in run.tests.items() if test.outcome is Outcome.PASSED)
-    if named := frozenset(named_passes(run.output)) - run.failures:
-        return named
-    return frozenset([WHOLE_SUITE] if run.passed and run.transcript.tests != 0 else [])
-
-
-def has_failed(run: SuiteRun, name: str) -> bool:
-    """Whether a test failed, or could not even be loaded."""
-    if run.tests:
-        return run.result_of(name).outcome.is_red
-    if name in run.failures or name == WHOLE_SUITE:
-        return not run.passed
-    return not run.passed and name not in passed_in(run)
 
 
 def shortfall(repo: Repo, config: Config, task: Task, patch: bytes, cancel: Event) -> str:

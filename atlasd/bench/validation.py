@@ -11,11 +11,12 @@ from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
 from atlas_verify.projects import interpreter, load_projects
+from atlas_verify.suite.naming import has_failed, passed_in
 from atlas_verify.suite.results import SuiteRun
 from atlas_verify.throwaway import throwaway_folder
 from atlasd.bench.candidates import Candidate, Reason
 from atlasd.bench.copies import isolate
-from atlasd.bench.judging import Judge, has_failed, judge_of, passed_in, solution_of
+from atlasd.bench.judging import Judge, judge_of, solution_of
 from atlasd.bench.recipes import AUTO, guess_setup
 from atlasd.bench.tasks import Task
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from atlas_verify.suite.results import Outcome, SuiteRun
+from atlas_verify.suite.results import WHOLE_SUITE, Outcome, SuiteRun
 from atlas_verify.suite.written import WrittenTest
 
 _PASSES = re.compile(
@@ -57,6 +57,24 @@ def has_passes(run: SuiteRun) -> bool:
         or bool(named_passes(run.output))
         or (run.transcript.tests or 0) > len(run.failures)
     )
+
+
+def passed_in(run: SuiteRun) -> frozenset[str]:
+    """The tests that passed. A runner that names none has one, `WHOLE_SUITE`."""
+    if run.tests:
+        return frozenset(name for name, test in run.tests.items() if test.outcome is Outcome.PASSED)
+    if named := frozenset(named_passes(run.output)) - run.failures:
+        return named
+    return frozenset([WHOLE_SUITE] if run.passed and run.transcript.tests != 0 else [])
+
+
+def has_failed(run: SuiteRun, name: str) -> bool:
+    """Whether a test failed, or could not even be loaded."""
+    if run.tests:
+        return run.result_of(name).outcome.is_red
+    if name in run.failures or name == WHOLE_SUITE:
+        return not run.passed
+    return not run.passed and name not in passed_in(run)
 
 
 def excerpt(output: str, name: str) -> str:
