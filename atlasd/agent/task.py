@@ -12,9 +12,9 @@ from atlasd.agent.events import Sink, Stop
 from atlasd.agent.tool import Tool
 from atlasd.edits import Mode, Permission, Workspace
 from atlasd.edits.permission import Approver
+from atlasd.models import client
 from atlasd.models.asking import Models
 from atlasd.models.budget import Budget, Caps
-from atlasd.models.client import open_models
 
 MAX_PROMPT_CHARACTERS = 400_000
 SECTIONS = (
@@ -137,7 +137,7 @@ def surroundings_for(
 ) -> Surroundings:
     """The configured models, and the configured mode and caps where none are given."""
     permission = Permission(Mode(mode or config["agent"]["mode"]), approver)
-    models, budget = open_models(repo, config), budget or budget_for(config)
+    models, budget = client.open_models(repo, config), budget or budget_for(config)
     return Surroundings(config, models, permission, budget, sink, controls or Controls(), progress)
 
 
