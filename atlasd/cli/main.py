@@ -21,6 +21,8 @@ COMMANDS = {
         "stats": "Add up the agent's runs and what they cost",
     },
     "Many agents": {
+        "goal": "Take turns until a check passes and a judge agrees",
+        "trace": "Show where time, tokens and money went",
         "lens": "Learn from your verdicts to break ties in `--best-of`",
     },
     "Find your way": {
@@ -55,6 +57,7 @@ COMMANDS = {
         "trust": "Show what agents have earned on each path",
     },
     "Look back": {
+        "report": "Write one HTML page about the repository, to send to a team",
         "logbook": "Keep a private record of your own work, with evidence",
         "coach": "Get a rare tip on how you work with agents",
     },
@@ -88,13 +91,17 @@ COMPLETION_VARIABLE = "_ATLAS_COMPLETE"
 _NAMES = [name for group in COMMANDS.values() for name in group]
 
 
-def _accepting_yes(command: click.Command) -> click.Command:
-    """A script may pass `--yes` to any command, whether or not that has a question to ask."""
+def _completed(command: click.Command) -> click.Command:
+    """Give a command what all have: a summary that is never cut short, and `--yes`.
+
+    A script may pass that to any command, whether or not it has a question to ask.
+    """
+    command.short_help = command.get_short_help_str(limit=200)
     if not any("--yes" in param.opts for param in command.params):
         unneeded = click.Option(["--yes", "-y"], is_flag=True, hidden=True, expose_value=False)
         command.params.append(unneeded)
     for subcommand in getattr(command, "commands", {}).values():
-        _accepting_yes(subcommand)
+        _completed(subcommand)
     return command
 
 
@@ -106,7 +113,7 @@ class _Atlas(click.Group):
         if cmd_name not in _NAMES:
             return None
         module = importlib.import_module(f"atlasd.cli.commands.{cmd_name}")
-        return _accepting_yes(module.command)
+        return _completed(module.command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -147,6 +154,8 @@ def run(args: list[str]) -> int:
 
 
 def _invoke(args: list[str]) -> int:
+    if args[:1] == ["help"]:
+        args = [*args[1:], "--help"]
     # Not `atlas.main`, which turns a closed pipe into exit 1, the code of a failed check.
     try:
         with atlas.make_context("atlas", args) as ctx:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import AtlasError, UsageError
@@ -45,7 +46,7 @@ class Goal:
     base: str
     """The id of the tree that the work began from, uncommitted files included."""
     created_at: float = field(default_factory=time.time)
-    caps: dict[str, float | None] = field(default_factory=dict)
+    caps: dict[str, Any] = field(default_factory=dict)
     """The fields of the `Caps` that it last ran under."""
     turns: int = 0
     """Those that were finished. One that is cut short is taken up again."""

@@ -13,7 +13,7 @@ from atlas_store.words import a_few, counted
 from atlasd.agent.ending import ending_of
 from atlasd.agent.events import Event, Notice, Replied, Result, Status, Stop, ToolAnswered
 from atlasd.agent.loop import StoppedError
-from atlasd.agent.run import check_task, run_agent
+from atlasd.agent.run import check_task
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import Session, held, new_session
 from atlasd.agent.sessions.stats import note_turn
@@ -24,6 +24,7 @@ from atlasd.models.roles import Roles
 from atlasd.orchestrate.goals.check import Checked, files_of_check, run_check
 from atlasd.orchestrate.goals.goal import MAX_TURNS, Goal, Terms, lock_path, save_goal
 from atlasd.orchestrate.goals.judge import ROLE, Judged, ask_judge
+from atlasd.orchestrate.team.turn import run_turn
 from atlasd.orchestrate.trace.gathering import usage_under
 from atlasd.templates import render
 
@@ -153,7 +154,8 @@ class _Pursuit:
         check = f"`{self.terms.check}`" if self.terms.check else "none"
         instructions = render("prompts/goal.v1.txt", check=check)
         task = Task(prompt, session=goal.id, instructions=instructions, python=self.terms.python)
-        self.last = last = run_agent(self.repo, replace(task, tools=self._tools()), self.given)
+        last = run_turn(self.repo, replace(task, tools=self._tools()), self.given)
+        self.last = last if last.changed else replace(last, verification=self.last.verification)
         goal.changed = sorted({*goal.changed, *last.changed})
         if last.stop in _ONLY_THE_USER_CAN_LIFT:
             raise StoppedError(last.stop, last.reason)
@@ -163,7 +165,7 @@ class _Pursuit:
             raise StoppedError(Stop.GAVE_UP, f"The agent gave up: {self.gives_up}")
         if goal.claimed:
             return ""
-        self._notice("turn", objection := last.reason or _NO_CLAIM)
+        self._notice("unclaimed", objection := last.reason or _NO_CLAIM)
         self._tell_agent(f"{objection} Call `claim_goal` when the goal is reached.")
         return objection
 

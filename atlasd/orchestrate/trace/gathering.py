@@ -45,7 +45,13 @@ def trace_of_all(repo: Repo) -> Trace:
 
 def usage_under(repo: Repo, session: str) -> Usage:
     """What a session and all under it have used, also in calls that a kill cut short."""
-    return trace_of(repo, session).total.usage
+    return usages_under(repo, [session])[0]
+
+
+def usages_under(repo: Repo, sessions: Sequence[str]) -> list[Usage]:
+    """`usage_under` for each of some sessions."""
+    records = _Records(repo)
+    return [Trace([*records.tree(session)]).total.usage for session in sessions]
 
 
 class _Records:
@@ -91,7 +97,7 @@ class _Records:
         lost_failures = max(sum(row[6] for row in runs) - sum(use.failed for use in uses), 0)
         yield Traced(
             name,
-            self.parents[name],
+            self.parents.get(name),
             depth,
             (text and text.label) or MAIN_AGENT,
             text.title if text else "",
