@@ -60,17 +60,27 @@ def rank(
     caps: Mapping[Function, int],
 ) -> list[Ranked]:
     """Every function, riskiest first. `caps` hold some to a lower level."""
-    heats = {function: heat(past, now) for function, past in pasts.items()}
-    # Dormant or copied code must not make room for more alarms in the rest.
-    scarred = {function.path for function in heats if heats[function] >= HEAT_FOR_LEVEL[0]}
-    lines = sum(len(source.lines) for source in sources if source.path in scarred)
-    levels = _levels(heats, caps, max(ALARMING_SHARE * lines, _ALARMING_LINES))
+    levels = levels_at(sources, pasts, now, caps)
     ranked = [
         Ranked(function, levels[function], score(features, levels[function]))
         for source in sources
         for function, features in features_of(source, pasts, now)
     ]
     return sorted(ranked, key=lambda each: (-each.score, each.function))
+
+
+def levels_at(
+    sources: Sequence[Source],
+    pasts: Mapping[Function, Sequence[Event]],
+    now: float,
+    caps: Mapping[Function, int],
+) -> dict[Function, int]:
+    """The level of each function. Its past must end at `now`."""
+    heats = {function: heat(past, now) for function, past in pasts.items()}
+    # Dormant or copied code must not make room for more alarms in the rest.
+    scarred = {function.path for function in heats if heats[function] >= HEAT_FOR_LEVEL[0]}
+    lines = sum(len(source.lines) for source in sources if source.path in scarred)
+    return _levels(heats, caps, max(ALARMING_SHARE * lines, _ALARMING_LINES))
 
 
 def score(features: Features, level: int) -> float:

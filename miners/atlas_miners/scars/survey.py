@@ -2,8 +2,9 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from atlas_miners.coupling.formatting import ignored_revisions
@@ -17,7 +18,7 @@ from atlas_miners.scars.incidents import read_incidents, with_rejections
 from atlas_miners.scars.landmine import ALARMING, Landmine
 from atlas_miners.scars.mining import Step, mine, reached_from
 from atlas_miners.scars.past import Chronicle, pasts
-from atlas_miners.scars.ranking import rank
+from atlas_miners.scars.ranking import levels_at, rank
 from atlas_miners.scars.sources import Source, Sources, patch_of
 from atlas_miners.scars.story import Storyteller
 from atlas_store.change import Change, working_change
@@ -43,6 +44,8 @@ class Survey:
     caveats: tuple[str, ...] = ()
     blobs: dict[str, str] = field(default_factory=dict)
     """For each source file, the content whose lines the landmines name."""
+    earlier: Sequence[Counter[int]] = ()
+    """For each moment that was asked about, how many of these functions were at each level."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,11 @@ def on_ground(repo: Repo, config: Config, ask: Callable[[Ground], T], progress: 
 
 
 def survey(
-    repo: Repo, config: Config, as_of: float | None = None, progress: Progress = silent
+    repo: Repo,
+    config: Config,
+    as_of: float | None = None,
+    progress: Progress = silent,
+    moments: Sequence[float] = (),
 ) -> Survey:
     """Every function of the working tree. Commits after `as_of` leave no scar."""
     now = time.time() if as_of is None else as_of
@@ -105,7 +112,7 @@ def survey(
         edits = edits_of(patch_of(repo, ground.pending)) if steps else []
         is_dirty = bool(edits) or any(f.old_path != f.path for f in ground.pending.files)
         uncommitted = Step("", (), ("", ""), 0, "", edits)
-        found = _survey(ground, ground.sources.working(), steps, as_of, uncommitted)
+        found = _survey(ground, ground.sources.working(), steps, as_of, uncommitted, moments)
         if as_of is None and steps:
             committed = _at(ground, steps, steps[0].commit) if is_dirty else found
             basis = basis_of(repo, config, steps[0].commit)
@@ -113,7 +120,7 @@ def survey(
         ranked = {(each.path, each.symbol, each.start_line) for each in found.landmines}
         rest = [each for each in ground.sources.every_function() if each[:3] not in ranked]
         every = [*found.landmines, *(Landmine(*each, 0, 0, (), ()) for each in rest)]
-        return Survey(every, found.commits, found.caveats, found.blobs)
+        return replace(found, landmines=every)
 
     return on_ground(repo, config, ask, progress)
 
@@ -144,6 +151,7 @@ def _survey(
     steps: Sequence[Step],
     as_of: float | None = None,
     uncommitted: Step | None = None,
+    moments: Sequence[float] = (),
 ) -> Survey:
     repo, chronicle = ground.history.repo, ground.chronicle(steps)
     now, until = (time.time(), math.inf) if as_of is None else (as_of, as_of)
@@ -168,4 +176,9 @@ def _survey(
     caveats = ground.caveats
     if not caveats and as_of is not None and commits < LITTLE_HISTORY:
         caveats = (f"Fewer than {LITTLE_HISTORY} commits count by then, too few to tell much.",)
-    return Survey(landmines, commits, caveats, {s.path: s.blob for s in sources})
+    scarred = {function: past for function, past in found.items() if any(e.kind for e in past)}
+    earlier = []
+    for moment in moments:
+        then = {each: [e for e in past if e.step.time <= moment] for each, past in scarred.items()}
+        earlier.append(Counter(levels_at(sources, then, moment, caps).values()))
+    return Survey(landmines, commits, caveats, {s.path: s.blob for s in sources}, earlier)

@@ -8,6 +8,7 @@ from atlas_store.config import Config
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.deciding import decide
+from atlas_verify.polygraph.measurements import keep_measurements
 from atlas_verify.polygraph.outcomes import Findings
 from atlas_verify.polygraph.report import Report
 from atlas_verify.polygraph.request import Request, Settings
@@ -29,4 +30,5 @@ def run_polygraph(
     plan = plan_mutants(repo, config, request)
     findings = decider(repo, config, request, plan, progress)
     report = judge(plan, findings, Settings.of(config, request).threshold)
+    keep_measurements(repo, plan.sources, report, whole_files=bool(request.paths))
     return replace(report, seconds=round(time.monotonic() - began, 3))

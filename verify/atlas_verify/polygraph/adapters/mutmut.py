@@ -16,6 +16,7 @@ from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.adapters.mutmut_log import Log
 from atlas_verify.polygraph.adapters.mutmut_overlay import Consent, find_overlay
+from atlas_verify.polygraph.measurements import keep_measurements
 from atlas_verify.polygraph.mutants import Excused, Mutant
 from atlas_verify.polygraph.outcomes import Baseline, Findings
 from atlas_verify.polygraph.report import Report
@@ -87,6 +88,7 @@ def run_mutmut(
     unplaced = [each for log in logs for each in log.unplaced.values()]
     plan, findings = _their_plan(ours, made, [*foreign, *unplaced]), Findings.joined(parts)
     report = judge(plan, _with_untried(findings, ours, made), settings.threshold)
+    keep_measurements(repo, plan.sources, report, whole_files=bool(request.paths))
     return replace(report, seconds=round(time.monotonic() - began, 3))
 
 

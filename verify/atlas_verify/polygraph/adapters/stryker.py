@@ -16,6 +16,7 @@ from atlas_store.repo import Repo
 from atlas_verify.polygraph.adapters.stryker_file import Entry, StrykerReport, read_report
 from atlas_verify.polygraph.exports.elements import STATUS_NAMES
 from atlas_verify.polygraph.mutants import Mutant
+from atlas_verify.polygraph.measurements import keep_measurements
 from atlas_verify.polygraph.outcomes import TESTS_NAMED, Baseline, Outcome, Status
 from atlas_verify.polygraph.positions import Positions
 from atlas_verify.polygraph.report import Excuse, Report, Result
@@ -60,6 +61,8 @@ def import_report(repo: Repo, config: Config, request: Request, file: Path) -> R
         skipped,
         unviable=sum(status == "CompileError" for status, _ in judged),
     )
+    sources = {path: (repo.root / path).read_bytes() for path in asked}
+    keep_measurements(repo, sources, report, whole_files=False)
     ignored = [result for status, result in judged if status == "Ignored"]
     step = report.next_step and report.next_step.replace(
         "run `atlas polygraph` again", f"run {found.tool} and import its report again"
