@@ -12,16 +12,17 @@ from atlas_store.change import working_tree_id
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
-from atlasd.agent.briefing import Briefing, context_for, offered, system_prompt
+from atlasd.agent.briefing import Briefing, context_for, may_use_servers, offered, system_prompt
 from atlasd.agent.context import weak_summariser
 from atlasd.agent.ending import ending_of, every_edit_failed, refusals, standing_refusal
-from atlasd.agent.events import Result, Started, Stop, Verdict, Verified
+from atlasd.agent.events import Result, Started, Stop, Text, Verdict, Verified
 from atlasd.agent.extensions.opening import Extensions, open_extensions
 from atlasd.agent.landing import Landed, land, uncommitted_paths
 from atlasd.agent.loop import Loop, StoppedError
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import Session, held, new_session
 from atlasd.agent.sessions.stats import note_run, note_turn
+from atlasd.agent.sessions.store import unsettled_paths
 from atlasd.agent.task import MAX_PROMPT_CHARACTERS, Parent, Report, Surroundings, Task
 from atlasd.agent.toolbox import Toolbox
 from atlasd.agent.tools import primitive_tools
@@ -49,8 +50,9 @@ def run_agent(repo: Repo, task: Task, given: Surroundings) -> Result:
         prompt = secrecy.without_keys(task.prompt.strip() or transcript.queued or "")
         if not prompt and not transcript.requests:
             raise UsageError(f"Session {transcript.id} is empty.", "Give it a prompt.")
-        loop = Loop(Session(transcript, secrecy), given, secrecy, task.role)
-        return _Run(repo, replace(task, prompt=prompt), loop).perform()
+        own = replace(given, budget=given.budget.child())
+        loop = Loop(Session(transcript, secrecy), own, secrecy, task.role, task.mail)
+        return _Run(repo, replace(task, prompt=prompt), loop, given).perform()
 
 
 def check_task(task: Task, given: Surroundings) -> None:
@@ -64,8 +66,9 @@ def check_task(task: Task, given: Surroundings) -> None:
 
 
 class _Run:
-    def __init__(self, repo: Repo, task: Task, loop: Loop) -> None:
-        self.repo, self.task, self.loop = repo, task, loop
+    def __init__(self, repo: Repo, task: Task, loop: Loop, whole: Surroundings) -> None:
+        """The budget of the `whole` counts the children too, and the loop's only its own calls."""
+        self.repo, self.task, self.loop, self.whole = repo, task, loop, whole
         self.given, self.session = loop.given, loop.session
         self.settings = self.given.config["agent"]
         self.started_at = time.time()
@@ -82,7 +85,7 @@ class _Run:
         self.landed: Landed | None = None
 
     def perform(self) -> Result:
-        budget = self.given.budget
+        budget, own = self.whole.budget, self.given.budget
         try:
             with self._alarm():
                 self._do()
@@ -105,11 +108,11 @@ class _Run:
             budget.used.tokens,
             budget.used.usd,
             round(budget.seconds, 3),
-            self.session.transcript.parent,
+            self.task.parent,
             self.session.transcript.label,
         )
         self.session.note_result(result)
-        note_turn(self.repo, self.session.id, self.started_at, used=budget.used, skill=self.skill)
+        note_turn(self.repo, self.session.id, self.started_at, used=own.used, skill=self.skill)
         failed = [outcome.failed for _, outcome in self.loop.used]
         note_run(self.repo, result, self.started_at, failed)
         self.given.sink(result)
@@ -118,7 +121,7 @@ class _Run:
     def _do(self) -> None:
         given, session, prompt = self.given, self.session, self.task.prompt
         model, cancel = given.models.info(self.task.role).model, given.controls.cancel
-        parent, label = session.transcript.parent, session.transcript.label
+        parent, label = self.task.parent, session.transcript.label
         given.sink(Started(session.id, model, given.permission.mode, parent, label=label))
         self._prepare_workspace()
         users = uncommitted_paths(self.repo) if self.task.commit else set()
@@ -135,6 +138,7 @@ class _Run:
             warn=self._warn,
             cancel=cancel,
             manifest=manifest,
+            with_servers=may_use_servers(self.task),
         ) as extensions:
             if not prompt:
                 session.hear(_GO_ON, by="atlas")
@@ -166,22 +170,25 @@ class _Run:
                 refresh_landmines(self.repo, self.given.config, self.given.progress)
         except AtlasError as error:
             self._warn(f"Careful mode may miss landmines. {error.cause} {error.fix}")
-        self.workspace.adopt(self.session.transcript.unsettled)
+        self.workspace.adopt(unsettled_paths(self.repo, self.session.transcript))
 
     def _as_parent(self, tools: Collection[str] | None = None) -> Parent:
-        return Parent(self.repo, self.session.id, self.given, self.task, self.workspace, tools)
+        return Parent(self.repo, self.session.id, self.whole, self.task, self.workspace, tools)
 
     def _open(self) -> None:
         if self.task.opening:
             self.report = self.task.opening(self._as_parent())
             self.loop.answer = self.report.text
             self.session.add(AssistantMessage(self.report.text))
+            self.given.sink(Text(self.session.id, f"\n{self.report.text}\n"))
             self.loop.check_cancel()
 
     def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
         """Doubts go back for a few rounds. A failure then gets one more, with a stronger model."""
         attempt = partial(self._attempt, briefing, extensions)
         attempt()
+        if self.report and self.report.is_final:
+            return
         for _ in range(self.settings["repair_rounds"]):
             if not (self.proof and self.proof.doubts):
                 return
@@ -205,8 +212,9 @@ class _Run:
             with primitive_tools(self.workspace, hidden_variables=hidden) as primitives:
                 tools = [*primitives, *extensions.tools, *self.task.tools]
                 names: list[str] = []  # Filled before any child can start.
-                tools += self.task.team(self._as_parent(names)) if self.task.team else ()
-                tools, lean = offered(tools, self.task, self.given, self.loop.room, self._warn)
+                team = self.task.team(self._as_parent(names)) if self.task.team else ()
+                room = self.loop.room
+                tools, lean = offered(tools, team, self.task, self.given, room, self._warn)
                 names += [tool.name for tool in tools]
                 self.loop.work(briefing, Toolbox(tools, extensions, lean=lean))
         finally:

@@ -45,6 +45,8 @@ class Task:
     """Offered besides those that every run has."""
     team: "Callable[[Parent], Sequence[Tool]] | None" = None
     """Gives the tools that start children. A model with a small window is not offered them."""
+    mail: Callable[[], Sequence[str]] = tuple
+    """Gives what other agents have left for this one since the last step."""
     opening: "Callable[[Parent], Report] | None" = None
     """Work that takes the place of the model's first answer, and is verified as that would be."""
     only_tools: Sequence[Collection[str]] = ()
@@ -68,6 +70,8 @@ class Report:
     stop: Stop = Stop.ANSWERED
     reason: str = ""
     """What is lacking, if it stopped for any other reason."""
+    is_final: bool = False
+    """Whether the work is only verified, and what is found does not go back to the model."""
 
 
 class Controls:
