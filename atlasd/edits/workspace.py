@@ -24,6 +24,7 @@ from atlas_store.words import a_few
 from atlasd.edits.care import Care, PlanNeededError, care_for
 from atlasd.edits.cause import Cause, keep_remark, new_id
 from atlasd.edits.checkpoints import Checkpoints
+from atlasd.edits.company import Company
 from atlasd.edits.disk import MAX_FILE_BYTES, Swap, Version, exclusively, is_folder, version_at
 from atlasd.edits.lines import patch_of
 from atlasd.edits.permission import Action, DeniedError, Mode, Permission, RefusedError, Request
@@ -92,6 +93,8 @@ class Workspace:
         self.repo, self.config, self.permission = repo, config, permission
         self.turn: str = within.turn if within else new_id()
         self.title: str = within.title if within else title
+        self.company: Company = within.company if within else Company()
+        self.member = self.company.join()
         self.changed: tuple[str, ...] = ()
         self.careful: tuple[str, ...] = ()
         """Those of the changed paths that need Polygraph and a receipt."""
@@ -169,13 +172,13 @@ class Workspace:
 
     def note(self, swaps: Sequence[Swap], care: Care, also: Collection[str] = ()) -> Written:
         """Count a change that is made as a part of this turn. Hold `exclusively`."""
-        if self._within:
-            self._within.note(swaps, care, also)
         paths = tuple(sorted({*(swap.path for swap in swaps), *also}))
-        self.changed = tuple(sorted({*self.changed, *paths}))
-        self.careful = tuple(sorted(care.paths.union(self.careful)))
-        known = {(each.path, each.symbol): each for each in (*self.landmines, *care.landmines)}
-        self.landmines = tuple(known.values())
+        self.company.note(self.member, paths)
+        for each in filter(None, (self, self._within)):
+            each.changed = tuple(sorted({*each.changed, *paths}))
+            each.careful = tuple(sorted(care.paths.union(each.careful)))
+            known = {(one.path, one.symbol): one for one in (*each.landmines, *care.landmines)}
+            each.landmines = tuple(known.values())
         return Written(paths, tuple(swaps), care.landmines)
 
     def adopt(self, paths: Collection[str]) -> None:

@@ -10,6 +10,10 @@ from atlas_store.errors import GitError, UsageError
 
 PROJECT_FOLDER = ".atlas"
 """Reviewable files in the worktree. They may be committed, and are therefore untrusted."""
+LOANS_FILE = "atlas-loans-v1"
+"""In the git directory of an isolated copy: its lender and what it borrows, each ended by NUL."""
+COPY_LOCK = "an isolated copy, see `atlas task list`"
+"""The reason that git gives for keeping such a worktree."""
 _UNSHALLOW = "This clone is shallow: fetch the rest with `git fetch --unshallow`."
 
 
@@ -47,7 +51,11 @@ class Repo:
                 f"git did not say where the repository of {folder} is.",
                 f"Use git {needed} or later, and a path with no line break in it.",
             )
-        return cls(*(Path(path) for path in paths))
+        root, git_dir, common_dir = map(Path, paths)
+        if git_dir != common_dir and (git_dir / LOANS_FILE).exists():
+            lender, *borrowed = map(Path, git.fields((git_dir / LOANS_FILE).read_bytes()))
+            return BorrowingRepo(root, git_dir, common_dir, lender, tuple(borrowed))
+        return cls(root, git_dir, common_dir)
 
     @property
     def state_dir(self) -> Path:
@@ -130,9 +138,11 @@ class Repo:
         return sorted(set(git.fields(listed)))
 
     def worktrees(self) -> list[Path]:
-        """The roots of this worktree and of every other one that still exists."""
-        rows = os.fsdecode(self.git("worktree", "list", "--porcelain")).split("\n")
-        roots = [Path(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
+        """The roots of this worktree and of the user's others that still exist."""
+        listed = os.fsdecode(self.git("worktree", "list", "--porcelain"))
+        entries = (entry.split("\n") for entry in listed.split("\n\n") if entry)
+        own = (rows[0] for rows in entries if f"locked {COPY_LOCK}" not in rows)
+        roots = [Path(row.removeprefix("worktree ")) for row in own]
         return sorted({self.root, *(root for root in roots if (root / ".git").exists())})
 
     def relative(self, path: str | Path) -> str:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from atlas_store import git
+from atlas_store.files import atlas_home
 from atlas_store.repo import BorrowingRepo, Repo
 from atlas_verify.conditions import LITTER
 from atlas_verify.scratch import is_small
@@ -32,12 +33,18 @@ def checked_out(repo: Repo, commit: str) -> Iterator[Repo]:
         (root / ".git").write_bytes(b"gitdir: " + os.fsencode(git_dir))
         own = Repo(root, git_dir, repo.common_dir)
         own.git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
-        lent = [path for path in ignored_in_both(repo, own) if lend(repo.root / path, root / path)]
-        for path in _same_submodules(repo, commit):
-            _link_contents(repo.root / path, root / path)
-            lent.append(path)
-        borrowed = tuple(repo.root / path for path in lent)
-        yield BorrowingRepo(root, git_dir, repo.common_dir, repo.root, borrowed)
+        yield BorrowingRepo(root, git_dir, repo.common_dir, repo.root, borrow(repo, own, commit))
+
+
+def borrow(lender: Repo, own: Repo, commit: str) -> tuple[Path, ...]:
+    """Give a checkout of `commit` what git does not bring. Returns what it only links to."""
+    home = atlas_home().resolve()
+    wanted = (p for p in ignored_in_both(lender, own) if not home.is_relative_to(lender.root / p))
+    lent = [path for path in wanted if lend(lender.root / path, own.root / path)]
+    for path in _same_submodules(lender, commit):
+        _link_contents(lender.root / path, own.root / path)
+        lent.append(path)
+    return tuple(lender.root / path for path in lent)
 
 
 def ignored_in_both(lender: Repo, borrower: Repo) -> list[str]:
