@@ -23,7 +23,7 @@ from atlasd.agent.events import Verdict, Verified
 from atlasd.edits import Action, Permission, Request
 
 _TESTS = "lint_type_build"
-_BREAKING = (_TESTS, "tests_added")
+BREAKING = (_TESTS, "tests_added")
 """When one of these fails, the change is wrong. The others may fail by what was asked for."""
 _FINDINGS_TOLD = 8
 _DETAIL_CHARACTERS = 1200
@@ -145,7 +145,7 @@ def judge(
     if careful and not standing.holds:
         failed.append(f"careful mode needs a proved change, but {standing.reason}")
         verdict = Verdict.FAILED
-    elif any(claim.status is Status.FAIL and claim.name in _BREAKING for claim in claims):
+    elif any(claim.status is Status.FAIL and claim.name in BREAKING for claim in claims):
         verdict = Verdict.FAILED
     elif failed or warnings:
         verdict = Verdict.DOUBTFUL
@@ -164,7 +164,7 @@ def _failure(claim: Claim, foreign: Collection[str]) -> Iterator[Doubt]:
     errors = [
         each
         for each in claim.findings
-        if each.level is Level.ERROR and (claim.name in _BREAKING or each.path not in foreign)
+        if each.level is Level.ERROR and (claim.name in BREAKING or each.path not in foreign)
     ]
     if claim.status is Status.FAIL and errors:
         yield Doubt(_line(claim), _ADVICE[claim.name], errors)

@@ -99,6 +99,11 @@ def find_definitions(source: bytes, language: Language) -> tuple[list[Definition
     return sorted(tests, key=lambda test: test.lines.start), [word for top in tops for word in top]
 
 
+def code_tokens(source: bytes, language: Language) -> list[str]:
+    """A file without its comments and layout."""
+    return _tokens(Parser(grammar(language)).parse(source).root_node.children, set())
+
+
 def split_inline_tests(source: bytes, language: Language) -> tuple[bytes, bytes]:
     """A Rust file without its tests, and those tests."""
     code, tests, done = [], [], 0

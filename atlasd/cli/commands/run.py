@@ -28,6 +28,7 @@ _CHOOSING_SESSION = ("words", "continues", "resume", "background")
         'atlas "fix the failing test"',
         'atlas run "add a --quiet flag" --permission-mode accept-edits --max-cost 1',
         'atlas run --continue "now test the empty case"',
+        'atlas run "fix the failing test" --best-of 3 --permission-mode accept-edits',
     )
 )
 @click.argument("words", metavar="PROMPT", nargs=-1)
@@ -37,6 +38,13 @@ _CHOOSING_SESSION = ("words", "continues", "resume", "background")
 @click.option("--disable-tool", metavar="NAME,...", multiple=True, help="Switch tools off.")
 @click.option("--no-verify", is_flag=True, help="Run no tests, Polygraph or receipt at the end.")
 @click.option("--no-commit", is_flag=True, help="Commit nothing, even where the tier allows it.")
+@click.option(
+    "--best-of",
+    type=click.IntRange(1, 8),
+    default=1,
+    metavar="N",
+    help="Try N plans in isolated copies, within the same caps, and land the best.",
+)
 @background_option
 @agent_options
 @click.pass_context
@@ -49,18 +57,22 @@ def command(ctx: click.Context, /, **options: Any) -> None:
     Exits 0 when done, 1 when it failed, and 3 when a cap or a permission blocked it.
     """
     from atlasd.agent.run import check_task
+    from atlasd.cli.best_of_text import RankingDisplay
     from atlasd.cli.commands.coach import tip_after
+    from atlasd.orchestrate.best_of.contest import check_best_of, run_best_of
     from atlasd.orchestrate.team.turn import run_turn
 
     repo = Repo.discover()
     task = _task(repo, options)
-    given = surroundings(repo, options)
+    given = surroundings(repo, options, RankingDisplay(as_json=options["as_json"]))
     check_task(task, given)
+    if (count := options["best_of"]) > 1:
+        check_best_of(repo, task, given)
     warn_if_alone(given, is_detached=options["background"] and not options["yes"])
     if options["background"]:
         _queue(ctx, repo, task, given)
         return
-    result = run_turn(repo, task, given)
+    result = run_best_of(repo, task, given, count) if count > 1 else run_turn(repo, task, given)
     if not options["as_json"] and result.stop != "interrupted":
         tip_after(repo, result.session)
     ctx.exit(exit_code(result))

@@ -57,5 +57,5 @@ def _reason(trial: Trial) -> str:
         )
     return (
         f"It puts the good change first in {trial.lens:.0%} of {trial.pairs:,} held-out ties, and "
-        f"the plain ranking in {trial.plain:.0%}. It needs over {trial.needed:.0%} to rule out luck."
+        f"the plain ranking in {trial.plain:.0%}. A lead counts above {trial.needed:.0%}."
     )

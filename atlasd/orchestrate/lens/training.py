@@ -18,7 +18,7 @@ def fit_lens(verdicts: Sequence[Judged]) -> Lens:
     if min(good, bad) < ENOUGH_TASKS:
         raise AtlasError(
             f"There are too few verdicts. The lens learns from the older half of the tasks, which "
-            f"has {good} with a good change and {bad} with a bad one, and needs {ENOUGH_TASKS} each.",
+            f"has {good} with a good change and {bad} with a bad. It needs {ENOUGH_TASKS} each.",
             "Add some with `atlas session rate` or `atlas bench run`.",
         )
     digests = frozenset(each.digest for each in examples)
