@@ -15,8 +15,8 @@ from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.adapters.stryker_file import Entry, StrykerReport, read_report
 from atlas_verify.polygraph.exports.elements import STATUS_NAMES
-from atlas_verify.polygraph.mutants import Mutant
 from atlas_verify.polygraph.measurements import keep_measurements
+from atlas_verify.polygraph.mutants import Mutant
 from atlas_verify.polygraph.outcomes import TESTS_NAMED, Baseline, Outcome, Status
 from atlas_verify.polygraph.positions import Positions
 from atlas_verify.polygraph.report import Excuse, Report, Result
