@@ -4,7 +4,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	&& echo $$python && break; done)
 BIN := .venv/bin
 
-.PHONY: test test-slow lint demo
+.PHONY: test test-slow lint demo docs
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not slow"
@@ -20,6 +20,9 @@ lint: .venv/installed-extras
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
+
+docs: .venv/installed
+	$(BIN)/python -m tools.references
 
 .venv/installed: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "Atlas needs Python 3.11 or later on PATH." >&2; exit 1; }

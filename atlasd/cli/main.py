@@ -21,6 +21,7 @@ COMMANDS = {
         "stats": "Add up the agent's runs and what they cost",
     },
     "Many agents": {
+        "task": "Run tasks in the background, each in a copy, and merge them",
         "goal": "Take turns until a check passes and a judge agrees",
         "trace": "Show where time, tokens and money went",
         "lens": "Learn from your verdicts to break ties in `--best-of`",
@@ -91,7 +92,7 @@ COMPLETION_VARIABLE = "_ATLAS_COMPLETE"
 _NAMES = [name for group in COMMANDS.values() for name in group]
 
 
-def _completed(command: click.Command) -> click.Command:
+def completed(command: click.Command) -> click.Command:
     """Give a command what all have: a summary that is never cut short, and `--yes`.
 
     A script may pass that to any command, whether or not it has a question to ask.
@@ -101,7 +102,7 @@ def _completed(command: click.Command) -> click.Command:
         unneeded = click.Option(["--yes", "-y"], is_flag=True, hidden=True, expose_value=False)
         command.params.append(unneeded)
     for subcommand in getattr(command, "commands", {}).values():
-        _completed(subcommand)
+        completed(subcommand)
     return command
 
 
@@ -113,7 +114,7 @@ class _Atlas(click.Group):
         if cmd_name not in _NAMES:
             return None
         module = importlib.import_module(f"atlasd.cli.commands.{cmd_name}")
-        return _completed(module.command)
+        return completed(module.command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -40,9 +40,15 @@ def limit_option(
     nouns: str, default: int | None = None, *, unset: str = "all", most: int = _MAX_LIMIT
 ) -> Callable[[_Command], _Command]:
     """`--limit`, which cuts a list of `nouns`. `unset` words the default if that is no number."""
-    text = f"At most so many {nouns}.  [default: {default or unset}]"
-    kind = click.IntRange(1, most)
-    return click.option("--limit", "-n", type=kind, default=default, metavar="N", help=text)
+    return click.option(
+        "--limit",
+        "-n",
+        type=click.IntRange(1, most),
+        default=default,
+        show_default=bool(default) or unset,
+        metavar="N",
+        help=f"At most so many {nouns}.",
+    )
 
 
 def out_option(text: str, *, required: bool = False) -> Callable[[_Command], _Command]:

@@ -20,7 +20,9 @@ _STYLES = {
 
 
 def verdict(receipt: Receipt) -> Styled:
-    """One word for the whole receipt."""
+    """The word for the whole receipt, which is not green if the tests gave no answer."""
+    if receipt.verdict == "passed" and receipt.lacks_tests:
+        return Styled("PASSED IN PART", "warn")
     return Styled(receipt.verdict.upper(), _VERDICT_STYLES[receipt.verdict])
 
 

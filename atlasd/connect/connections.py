@@ -27,7 +27,7 @@ class Connection:
     """Whether its program or a folder of its settings is there."""
     settings: Path | None = None
     polygraph: bool = False
-    last_heard: float | None = None
+    heard_at: float | None = None
     """When its hook last told of a request, in seconds since the epoch."""
     problem: str | None = None
 
@@ -77,6 +77,6 @@ def describe(connection: Connection) -> str:
     if not connection.connected:
         return "not connected" + (", and in use on this machine" if connection.in_use else "")
     state = "connected, with Polygraph" if connection.polygraph else "connected"
-    if connection.last_heard is None:
+    if connection.heard_at is None:
         return f"{state}; its hooks have not called yet"
-    return f"{state}; last request {duration(time.time() - connection.last_heard)} ago"
+    return f"{state}; last request {duration(time.time() - connection.heard_at)} ago"

@@ -16,7 +16,7 @@ def check_agents(repo: Repo) -> Iterator[Finding]:
             fix = f"Mend that, or run `atlas connect {each.agent}` to renew Atlas's entries."
             yield Finding(each.agent, Status.WARN, each.problem, fix)
         elif each.connected:
-            advice = "" if each.last_heard else f". {AGENTS[each.agent].next_step}"
+            advice = "" if each.heard_at else f". {AGENTS[each.agent].next_step}"
             yield Finding(each.agent, Status.OK, describe(each) + advice)
     if idle := [e.agent for e in found if e.in_use and not (e.connected or e.problem)]:
         detail = f"not connected: {', '.join(idle)}; `atlas connect {idle[0]}` records its edits"

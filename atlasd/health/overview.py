@@ -17,6 +17,7 @@ from atlasd.daemon.runs import State, recent_runs
 from atlasd.health import agents, canary, repository, state
 from atlasd.health.finding import Finding, Status, attempt, once_each
 from atlasd.health.recalls import check_recalls
+from atlasd.health.tasks import check_tasks
 from atlasd.hooks.git_events import firing_stamp
 
 _RUNS_LOOKED_AT = 200
@@ -32,6 +33,7 @@ def overview(repo: Repo, progress: Progress) -> list[Finding]:
         "trust": partial(_trust, repo, progress),
         "canary": partial(canary.check_canary, repo),
         "recall": partial(check_recalls, repo),
+        "task": partial(check_tasks, repo),
         "disk": partial(state.check_disk, repo),
         "index": partial(state.check_index_age, repo),
         "hooks": partial(_hooks, repo),
@@ -86,8 +88,9 @@ def _trust(repo: Repo, progress: Progress) -> Iterator[Finding]:
     scopes = evaluate_trust(repo, load_config(repo), progress=progress).scopes
     tiers = Counter(str(scope.tier) for scope in scopes if scope.changes)
     shown = ", ".join(
-        f"{counted(count, 'scope')} at {tier}" for tier, count in sorted(tiers.items())
+        f"{counted(count, 'folder')} at {tier}" for tier, count in sorted(tiers.items())
     )
+    shown = shown and f"agents' merged changes put {shown}; `atlas trust` explains"
     yield Finding("trust", Status.OK, shown or "no agent's change has been merged yet")
 
 

@@ -51,7 +51,12 @@ def check_projects(repo: Repo) -> Iterator[Finding]:
     if find_mistakes(repo):
         return
     for project in load_projects(repo, load_config(repo)):
-        yield from attempt(f"project {project.path}", partial(_check_project, repo, project))
+        yield from check_project(repo, project)
+
+
+def check_project(repo: Repo, project: Project) -> list[Finding]:
+    """Whether one project's tests can be run."""
+    return attempt(f"project {project.path}", partial(_check_project, repo, project))
 
 
 def _check_project(repo: Repo, project: Project) -> Iterator[Finding]:
@@ -68,7 +73,9 @@ def _check_project(repo: Repo, project: Project) -> Iterator[Finding]:
 
 
 def _check_python(name: str, python: Path, test: str) -> Finding:
-    fix = f"Install the project's test dependencies in {python}, or name another as its `python`."
+    fix = (
+        "Install the test dependencies there or in a .venv, or set `python` in .atlas/config.yaml."
+    )
     try:
         answer = subprocess.run(
             [python, "-c", _PROBE], cwd="/", capture_output=True, timeout=_PROBE_SECONDS, check=True

@@ -68,7 +68,8 @@ def check_index_age(repo: Repo) -> Iterator[Finding]:
         yield Finding("index", Status.OK, "not built yet; the first query builds it")
         return
     age = time.time() - synced
-    detail = f"synced {duration(age)} ago, {_megabytes(index_path(repo).stat().st_size)}"
+    when = f"{duration(age)} ago" if age >= 1 else "just now"
+    detail = f"synced {when}, {_megabytes(index_path(repo).stat().st_size)}"
     if age > _OLD_INDEX_SECONDS:
         yield Finding("index", Status.WARN, detail, "Run `atlas sync`, or the next query will.")
     else:

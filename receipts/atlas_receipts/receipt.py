@@ -62,11 +62,16 @@ class Receipt:
         return "passed" if any(claim.status is Status.PASS for claim in checks) else "unchecked"
 
     @property
+    def lacks_tests(self) -> bool:
+        """Whether the project's tests were tried, and gave no answer."""
+        tests = (claim for claim in self.claims if claim.name == "lint_type_build")
+        return any(claim.status is Status.SKIPPED and claim.is_doubtful for claim in tests)
+
+    @property
     def caveats(self) -> list[str]:
         """What any view of the receipt must say beside its claims."""
         caveats = []
-        tests = (claim for claim in self.claims if claim.name == "lint_type_build")
-        if any(claim.status is Status.SKIPPED and claim.is_doubtful for claim in tests):
+        if self.lacks_tests:
             caveats.append("It does not show that the project's tests pass: they gave no answer.")
         if self.key_source is KeySource.THROWAWAY:
             caveats.append("Its key is not trusted: none was given, so a throwaway key signed it.")

@@ -1,10 +1,14 @@
 import os
+import re
 import shutil
 import sys
+import venv
 from pathlib import Path
 
 import pytest
 
+from atlas_store.progress import silent
+from atlasd.setup.first_look import FirstLook, first_look
 from tests.builder import ATLAS, run
 
 PROJECT = {"pyproject.toml": "", "shop.py": "def total():\n    return 1\n"}
@@ -51,7 +55,7 @@ def test_init_writes_approved_config_and_a_second_run_changes_nothing(repository
 def test_init_with_no_terminal_names_the_flags_and_writes_nothing(repository):
     assert "Pass --yes, or --no-hooks" in repository.atlas("init", code=2).err
     assert not (repository.root / ".atlas").exists()
-    repository.atlas("init", "--no-hooks")
+    assert "no code to look at" in repository.atlas("init", "--no-hooks").out
     assert not (repository.root / ".git/hooks/pre-commit").exists()
 
 
@@ -189,3 +193,32 @@ def test_the_first_search_after_init_finds_a_misspelt_name(repository):
     repository.write({"cart.py": "def shipping_discount(order):\n    return 0\n"})
     repository.atlas("init", "--no-hooks")
     assert repository.atlas("search", "shiping_discont", "--json").json["results"]
+
+
+def test_init_ends_with_what_stands_out_and_next_commands_that_work(repository):
+    code = "def total():\n    return {}\n"
+    repository.commit({"shop.py": code.format(1), "a b/cart.py": "import shop\n"})
+    repository.commit({"shop.py": code.format(2)}, message="Fix the total")
+    repository.git("revert", "--no-edit", "HEAD")
+    out = repository.atlas("init", "--no-hooks", cwd="a b").out
+    assert "Most depended on: shop.py, by 1 file" in out
+    assert re.search(r"shop.py:1 +total +.*1 revert", out)
+    steps = re.findall(r"^  atlas (.+?)  ", out.partition("\nNext\n")[2], re.MULTILINE)
+    assert steps[:2] == ["scars ../shop.py", "impact ../shop.py"]
+    assert "total" in repository.atlas(*steps[0].split(), cwd="a b").out
+
+
+def test_a_long_or_missing_history_is_not_read_at_the_first_look(repository, monkeypatch):
+    repository.write(PROJECT)
+    assert first_look(repository.repo, repository.config, silent) == FirstLook(None, (), 0)
+    repository.commit()
+    monkeypatch.setattr("atlasd.setup.first_look.QUICK_HISTORY", 0)
+    assert first_look(repository.repo, repository.config, silent) == FirstLook(None, None, 1)
+
+
+def test_init_says_that_the_tests_cannot_run_and_does_not_offer_polygraph(repository):
+    repository.commit(PROJECT)
+    venv.create(repository.root / ".venv", symlinks=True)
+    out = repository.atlas("init", "--no-hooks").out
+    assert "has no pytest" in out
+    assert "atlas polygraph" not in out

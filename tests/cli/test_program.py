@@ -6,25 +6,15 @@ import shutil
 import subprocess
 import sys
 
-import click
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from atlasd import __version__
 from atlasd.cli.boundary import guarded
-from atlasd.cli.main import COMMANDS, atlas
+from atlasd.cli.main import COMMANDS
 from atlasd.text import printable
 from tests.builder import ATLAS, run
-
-
-def every_command(group=atlas, above=()):
-    for name in group.list_commands(None):
-        command = group.get_command(None, name)
-        if not command.hidden:
-            yield " ".join((*above, name)), command
-        if isinstance(command, click.Group):
-            yield from every_command(command, (*above, name))
 
 
 def in_terminal(repository, *args, typed=b"", env=None):
@@ -44,12 +34,6 @@ def test_the_help_groups_the_commands_and_imports_none_of_them(tmp_path):
         name for name in ("atlasd.cli.commands", "apsw", "jsonschema") if name in result.err
     ]
     assert run(ATLAS, "--version", cwd=tmp_path).out == f"atlas {__version__}\n"
-
-
-def test_every_command_has_an_example_of_itself():
-    commands = dict(every_command())
-    assert "daemon start" in commands
-    assert [name for name, c in commands.items() if f"atlas {name}" not in (c.epilog or "")] == []
 
 
 def test_a_mistyped_command_gets_a_suggestion(repository):

@@ -32,7 +32,10 @@ def test_an_advisory_becomes_a_proposal_that_not_even_yes_runs(shop, tmp_path):
     shop.ask("advise", "--model", "m", "--since", "2026-03-01", "--reason", "Bad", "--out", file)
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     proposal = shop.ask("import", file, "--yes", "--json")
-    assert (proposal["state"], proposal["selection"]["since"]) == ("proposed", 1_772_323_200)
+    assert (proposal["state"], proposal["selection"]["since"]) == (
+        "proposed",
+        "2026-03-01T00:00:00+00:00",
+    )
     assert shop.ask("import", file, "--json") == proposal
     assert shop.ask("resume", proposal["id"], "--json")["state"] == "dismissed"
 

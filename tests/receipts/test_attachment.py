@@ -1,5 +1,7 @@
 """A receipt stays with its change through git, and with no other."""
 
+from dataclasses import replace
+
 import pytest
 
 from atlas_receipts.attachment import attach_receipt
@@ -7,6 +9,7 @@ from atlas_receipts.claim import Claim, Finding, Level, Status
 from atlas_receipts.keys import SigningKey
 from atlas_receipts.lookup import look_up
 from atlas_receipts.standing import passing_commits
+from atlasd.cli.receipt_text import verdict
 from tests.builder import run
 from tests.receipts.scenario import FAILING, signed
 
@@ -136,6 +139,8 @@ def test_knowing_the_author_is_no_pass_and_tests_without_an_answer_are_a_caveat(
     receipt = look_up(topic.repo, None).record.receipt
     assert receipt.verdict == "unchecked"
     assert "does not show that the project's tests pass" in receipt.caveats[0]
+    partly = replace(receipt, claims=(tests, Claim("api_surface", Status.PASS, "no break")))
+    assert verdict(partly).text == "PASSED IN PART"
 
 
 def test_a_receipt_of_nothing_is_not_about_the_commit_beneath_it(topic):

@@ -9,7 +9,7 @@ from atlas_store.config import load_config
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlasd.cli.options import examples, json_option, limit_option
-from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.cli.output import Styled, dated, print_json, say, table
 from atlasd.cli.tail import Tail
 from atlasd.daemon import client
 from atlasd.daemon.address import log_path
@@ -63,7 +63,7 @@ def status(as_json: bool) -> None:
     """Say whether the daemon is running, and what it watches."""
     found = client.status(Repo.discover())
     if as_json:
-        print_json(found._asdict())
+        print_json(dated(found._asdict()))
     elif not found.running:
         say(Styled("STOPPED", "strong"), "  Start it with `atlas daemon start`.")
     elif not found.responding:

@@ -4,6 +4,7 @@ import importlib
 
 import click
 
+from atlasd.cli.main import completed
 from atlasd.cli.options import examples
 from atlasd.cli.output import Styled, say
 from atlasd.palette.verbs import VERBS, meaning_of
@@ -16,8 +17,7 @@ class _Palette(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in VERBS:
             return None
-        verb: click.Command = importlib.import_module(f"atlasd.cli.g.{cmd_name}").command
-        return verb
+        return completed(importlib.import_module(f"atlasd.cli.g.{cmd_name}").command)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

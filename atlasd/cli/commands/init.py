@@ -9,20 +9,22 @@ import click
 from atlas_miners.index import sync
 from atlas_store.config import Layer, config_path, load_config
 from atlas_store.config.editing import set_setting
-from atlas_store.errors import AtlasError
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
-from atlas_store.words import counted
+from atlas_store.words import a_few, counted
 from atlas_verify.projects import Project, detect_projects, interpreter, load_projects
+from atlasd.cli.first_look_text import show_first_look, show_next_steps
 from atlasd.cli.options import confirm, examples, yes_option
-from atlasd.cli.output import Styled, Text, say, table, warn
+from atlasd.cli.output import Styled, say, table, warn
 from atlasd.cli.progress import showing_progress
 from atlasd.connect.connections import connections
+from atlasd.health.finding import Status
+from atlasd.health.repository import check_project
 from atlasd.models.embedding import embed_pending
+from atlasd.setup.first_look import first_look
 from atlasd.setup.git_hooks import Hook, Wiring, inspect_hooks, install_hooks
 from atlasd.setup.project_config import write_project_config
 
-_PROJECTS_SHOWN = 8
 _HOOKS_QUESTION = "Install git hooks that check commits and attach receipts? They only warn."
 _RECEIPTS_QUESTION = (
     "Have the idle daemon run the tests and make a receipt after an agent's commit?"
@@ -41,7 +43,8 @@ def command(yes: bool, no_hooks: bool, auto_receipts: bool | None) -> None:
     """Set Atlas up in this repository.
 
     Finds the projects with their interpreters and commands, writes .atlas/config.yaml, offers the
-    git hooks and builds the index. It is safe to run again: an existing config is kept.
+    git hooks, builds the index and says what stands out. It is safe to run again: an existing
+    config is kept.
     """
     repo = Repo.discover()
     load_config(repo)  # A mistake in it stops the command before anything is written.
@@ -62,54 +65,46 @@ def command(yes: bool, no_hooks: bool, auto_receipts: bool | None) -> None:
         report = sync(repo, config, progress)
         for warning in embed_pending(repo, config, progress):
             warn(warning)
+        look = first_look(repo, config, progress) if report.symbols else None
 
     indexed = f"{counted(report.files, 'file')} and {counted(report.symbols, 'symbol')} indexed"
     say(Styled("READY", "good"), f"  {indexed}")
-    _show_projects(repo, load_projects(repo, config))
+    can_test = _show_projects(repo, load_projects(repo, config))
     say()
-    say(f"{'Wrote and approved' if written else 'Kept'} .atlas/config.yaml.")
+    wrote = "Wrote and approved .atlas/config.yaml. Commit it to share it."
+    say(wrote if written else "Kept .atlas/config.yaml.")
     if config.withheld:
         waiting = counted(len(config.withheld), "setting")
         say(f"Left {waiting} in .atlas/ unapproved and without effect. Run `atlas approve`.")
     _show_hooks(repo, hooks)
     if config["receipts"]["automatic"]:
         say("Agents' commits get receipts while the daemon runs: `atlas daemon start`.")
-    say()
-    say("Next: `atlas search WORDS` to find code, `atlas polygraph` to try the tests on a change.")
-    _show_agents(repo)
-
-
-def _show_agents(repo: Repo) -> None:
-    found = connections(repo)
-    if connected := [each.agent for each in found if each.connected]:
+    agents = connections(repo)
+    if connected := [each.agent for each in agents if each.connected]:
         say(f"Connected agents: {', '.join(connected)}.")
-    idle = [each.agent for each in found if each.in_use and not each.connected]
-    if idle or not connected:
-        names = "|".join(idle or [each.agent for each in found])
-        say(
-            f"To warn your coding agent of landmines and record its edits: `atlas connect {names}`."
-        )
+    say()
+    show_first_look(look)
+    say()
+    show_next_steps(repo, look, agents, can_test=can_test)
 
 
-def _show_projects(repo: Repo, projects: Sequence[Project]) -> None:
+def _show_projects(repo: Repo, projects: Sequence[Project]) -> bool:
+    """Show the main project, and name the rest. True if nothing is known to stop its tests."""
     if not projects:
         say("\nNo project was found, so there are no tests to run. Search and `why` need none.")
-    for project in projects[:_PROJECTS_SHOWN]:
-        say()
-        say(Styled(f"Project {project.path}", "strong"), f" ({project.language})")
-        rows: list[tuple[Text, Text]] = list(project.commands.items())
-        if project.language == "python":
-            rows.insert(0, ("python", _interpreter(repo, project)))
-        table(rows)
-    if len(projects) > _PROJECTS_SHOWN:
-        say(f"\n`atlas config show projects` lists all {len(projects)} projects.")
-
-
-def _interpreter(repo: Repo, project: Project) -> Text:
-    try:
-        return str(interpreter(repo, project)).removeprefix(f"{repo.root}/")
-    except AtlasError as error:
-        return Styled(f"{error.cause} {error.fix}", "warn")
+        return False
+    main = min(projects, key=lambda each: ("test" not in each.commands, each.path.count("/")))
+    say("\n", Styled(f"Project {main.path}", "strong"), f" ({main.language})")
+    rows = list(main.commands.items())
+    faults = [each for each in check_project(repo, main) if each.status is not Status.OK]
+    if main.language == "python" and not faults:
+        rows.insert(0, ("python", str(interpreter(repo, main)).removeprefix(f"{repo.root}/")))
+    table(rows)
+    for fault in faults:
+        say("  ", Styled(f"{fault.detail.removesuffix('.')}.", "warn"), f"\n  {fault.fix}")
+    if others := [each.path for each in projects if each is not main]:
+        say(f"Other projects: {a_few(others)}. See `atlas config show projects`.")
+    return "test" in main.commands and not faults
 
 
 def _show_hooks(repo: Repo, hooks: Sequence[Hook]) -> None:

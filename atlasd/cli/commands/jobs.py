@@ -9,6 +9,7 @@ import click
 from atlas_store.config import load_config
 from atlas_store.errors import AtlasError, Exit, UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import iso
 from atlasd.cli.options import examples, json_option
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.cli.progress import showing_progress
@@ -50,7 +51,7 @@ def list_jobs(as_json: bool) -> None:
                 "name": job.name,
                 "cadence": job.cadence,
                 "summary": job.summary,
-                "due_at": when.timestamp(),
+                "due_at": iso(when.timestamp()),
                 "last_run": latest_run(repo, job.name),
             }
             for job, when in due.items()

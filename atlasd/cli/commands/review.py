@@ -69,7 +69,10 @@ def command(
     if a thread is left, or with --local if a check finds a fault.
     """
     if local == (pull is not None):
-        raise click.UsageError("Name a pull request, or pass --local, but not both.")
+        raise click.UsageError(
+            "Name a pull request, as in `atlas review 42`, or review the present change with "
+            "`atlas review --local`. One excludes the other."
+        )
     if (auto or dry_run) if local else (base or accept):
         raise click.UsageError("--base and --accept need --local; --auto and --dry-run need a PR.")
     from atlasd.models.client import open_models

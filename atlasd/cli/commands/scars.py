@@ -84,7 +84,7 @@ def command(
         else:
             whole = survey(repo, config, moment, progress)
             found, caveats = [e for e in whole.landmines if e.level or everything], whole.caveats
-            basis = f"from {counted(whole.commits, 'commit')}"
+            basis = f"from the latest {counted(whole.commits, 'commit')}"
     found = [each for each in found if scope == "." or f"{each.path}/".startswith(f"{scope}/")]
     for caveat in caveats:
         warn(caveat)

@@ -199,6 +199,12 @@ def test_a_unittest_suite_needs_no_pytest(repository):
     assert [each.killed_by for each in report.mutants] == [None, "test_cart.Case.test_total"]
 
 
+def test_an_interpreter_without_the_dependencies_is_named_as_the_cause(repository):
+    add_cart(repository, {"test_cart.py": f"import nowhere\n{STRONG}"})
+    step = tried(repository, DIVIDED).next_step
+    assert "python cannot import nowhere" in step and "--python" in step
+
+
 def test_the_arguments_of_a_configured_command_choose_the_tests(repository, home):
     configure(home, "projects: {.: {commands: {test: pytest test_weak.py}}}")
     add_cart(repository, {"test_weak.py": WEAK, "test_strong.py": STRONG})

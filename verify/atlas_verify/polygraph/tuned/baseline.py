@@ -1,5 +1,6 @@
 """Running the suite with no mutant, and telling its own faults from those that a fork causes."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from atlas_store.words import a_few
 from atlas_verify.polygraph.mutants import Mutant
 from atlas_verify.polygraph.outcomes import Baseline
 from atlas_verify.polygraph.runner import Assignment, UnsuitedError
@@ -50,7 +52,7 @@ def measure(
     try:
         lane.await_collection()
     except WorkerGoneError:
-        return Measured(_uncollected(lane, blank))
+        return Measured(_uncollected(lane, job, blank))
     if lane.refusal:
         note = f"{lane.refusal} So each mutant was tried the slow way, on a new import."
         blank = replace(blank, notes=(*blank.notes, note))
@@ -83,13 +85,14 @@ def _observe(
 
     ended = lane.run(point, Order(job.seconds_left + 1, observe=True), hear=hear)
     if not collected:
-        return Measured(_uncollected(lane, blank))
+        return Measured(_uncollected(lane, job, blank))
     if ended.how != "passed":
         return Measured(replace(blank, problem=_cut_short(ended), fix="Mend or skip that test."))
     survey = Survey(job.repo.root, files, planned, collected[0], observed)
     baseline = replace(blank, tests=survey.ran, red=survey.red)
     if survey.red:
-        baseline = replace(baseline, fix=lane.box.explain("\n".join(t.message for t in survey.red)))
+        said = "\n".join(test.message for test in survey.red)
+        baseline = replace(baseline, fix=lane.box.explain(said) or _lacking(said, job))
     for path, other in ended.elsewhere:
         problem = f"The tests import {other} in place of {path}."
         fix = "Install the project in editable mode (`pip install -e .`), then run this again."
@@ -126,11 +129,21 @@ def _fails(lane: Lane, point: int, order: Order) -> bool:
     return not any(isinstance(each, Observed) and not each.failure for each in heard)
 
 
-def _uncollected(lane: Lane, blank: Baseline) -> Baseline:
+def _uncollected(lane: Lane, job: Assignment, blank: Baseline) -> Baseline:
     output = lane.output()
     said = " ".join(" ".join(output.strip().splitlines()[-_LINES_QUOTED:]).split())
     problem = f"The tests could not be collected: {said or 'their runner ended without a word'}"
-    return replace(blank, problem=problem, fix=lane.box.explain(output))
+    return replace(blank, problem=problem, fix=lane.box.explain(output) or _lacking(output, job))
+
+
+def _lacking(output: str, job: Assignment) -> str | None:
+    """The usual cause on a new clone: the interpreter is not the one that the project is in."""
+    if not (names := sorted(set(re.findall(r"No module named '(\w+)'", output)))):
+        return None
+    return (
+        f"{job.python} cannot import {a_few(names)}. Install the project and its test "
+        "dependencies there, or pass --python with the interpreter that has them."
+    )
 
 
 def _cut_short(ended: Ended) -> str:
