@@ -180,7 +180,7 @@ class _Run:
             self.report = self.task.opening(self._as_parent())
             self.loop.answer = self.report.text
             self.session.add(AssistantMessage(self.report.text))
-            self.given.sink(Text(self.session.id, f"\n{self.report.text}\n"))
+            self.given.sink(Text(self.session.id, self.report.text))
             self.loop.check_cancel()
 
     def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
@@ -277,10 +277,17 @@ class _Run:
     @contextmanager
     def _alarm(self) -> Iterator[None]:
         """When the time is up, whatever is running is interrupted."""
-        seconds = min(self.given.budget.seconds_left, threading.TIMEOUT_MAX)
-        timer = threading.Timer(seconds, self.given.controls.interrupt)
-        timer.start()
+        ended = threading.Event()
+
+        def watch() -> None:
+            # A budget's clock may stand still, as a task's does while it waits for the user.
+            while (left := self.given.budget.seconds_left) > 0:
+                if ended.wait(min(max(left, 0.05), threading.TIMEOUT_MAX)):
+                    return
+            self.given.controls.interrupt()
+
+        threading.Thread(target=watch, daemon=True).start()
         try:
             yield
         finally:
-            timer.cancel()
+            ended.set()

@@ -44,12 +44,17 @@ _OPTIONS = (
     click.option("--max-tokens", type=_POSITIVE, metavar="N", help="Cap the tokens."),
     python_option,
     click.option("--yes", "-y", is_flag=True, help="Approve the edits, commands and fetches."),
-    click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON."),
 )
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
 
 
 def agent_options(command: F) -> F:
     """Add the mode, the caps, `--python`, `--yes` and `--json`."""
+    return run_options(_JSON(command))
+
+
+def run_options(command: F) -> F:
+    """The same without `--json`, for a command that prints no events."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command

@@ -21,6 +21,7 @@ COMMANDS = {
         "stats": "Add up the agent's runs and what they cost",
     },
     "Many agents": {
+        "agents": "List, write and run subagents: alone, at once or in a debate",
         "task": "Run tasks in the background, each in a copy, and merge them",
         "goal": "Take turns until a check passes and a judge agrees",
         "trace": "Show where time, tokens and money went",

@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from atlas_store.errors import AtlasError
@@ -94,10 +95,10 @@ def ask(repo: Repo, question: str, arguments: Message, seconds: float = _ANSWER_
     return reply.get("answer") if reply else None
 
 
-def submit(repo: Repo, args: Sequence[str]) -> str:
+def submit(repo: Repo, args: Sequence[str], cwd: Path | None = None) -> str:
     """Queue an `atlas` command line in the daemon, started if need be. Returns the run's id."""
     start(repo)
-    work = {"args": list(args), "cwd": os.getcwd(), "env": clean_environment()}
+    work = {"args": list(args), "cwd": str(cwd or Path.cwd()), "env": clean_environment()}
     reply = _try(repo, {"ask": "submit", "arguments": work}, _START_SECONDS)
     if reply is None:
         raise AtlasError("The daemon did not take the job.", _SEE_LOG)

@@ -1,4 +1,7 @@
-"""Work that commands hand to the daemon. It runs one piece at a time, in the order given."""
+"""Work that commands hand to the daemon. It runs one piece at a time, in the order given.
+
+The workers of tasks start at once, beside that queue: they have a limit and an order of their own.
+"""
 
 import logging
 import shlex
@@ -14,6 +17,7 @@ from atlasd.daemon.runs import OwnedRun
 log = logging.getLogger(__name__)
 
 MAX_WAITING = 100
+TASK_WORKER = ["task", "perform"]
 
 
 class Submissions:
@@ -24,6 +28,7 @@ class Submissions:
         self._stopping = threading.Event()
         self._room = threading.Semaphore(MAX_WAITING)
         self._worker = ThreadPoolExecutor(1, "submissions")
+        self._tasks = ThreadPoolExecutor(MAX_WAITING, "tasks")
 
     def __enter__(self) -> Self:
         return self
@@ -31,6 +36,7 @@ class Submissions:
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
         self._worker.shutdown()
+        self._tasks.shutdown()
 
     def add(self, args: list[str], cwd: str, env: dict[str, str]) -> str:
         """Queue `atlas ARGS` and return the run's id. The environment is never stored."""
@@ -44,7 +50,8 @@ class Submissions:
         except BaseException:
             self._room.release()
             raise
-        self._worker.submit(self._perform, run, args, Path(cwd), env)
+        executor = self._tasks if args[: len(TASK_WORKER)] == TASK_WORKER else self._worker
+        executor.submit(self._perform, run, args, Path(cwd), env)
         return run.id
 
     def _perform(self, run: OwnedRun, args: list[str], cwd: Path, env: dict[str, str]) -> None:

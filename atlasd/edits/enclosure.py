@@ -18,6 +18,8 @@ from atlas_verify.sandbox import Sandbox
 from atlasd.edits.places import is_environment
 from atlasd.edits.snapshot import Listing
 
+AGENT_SHELL = "ATLAS_AGENT_SHELL"
+"""Set for the commands of an agent, so that Atlas does not take them for the user's."""
 _MAX_MOUNTS = 500
 _KEY_NAME = re.compile(r"API_?KEY$|^AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN)")
 _ANY_FILE = "\0"
@@ -92,5 +94,6 @@ def enclose(
         if all(secret.is_guess for secret in find_secrets(value))
     }
     fixed = {"TMPDIR": str(scratch), "TERM": "dumb", "PAGER": "cat", "GIT_OPTIONAL_LOCKS": "0"}
+    fixed[AGENT_SHELL] = "1"
     # Bytecode would be left in the worktree, and would hide a same-size edit within its second.
     return replace(sandbox, environment={**environment, **fixed, "PYTHONDONTWRITEBYTECODE": "1"})

@@ -7,12 +7,14 @@ import click
 
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
+from atlas_store.words import counted
 from atlasd.cli.options import examples
 from atlasd.cli.output import say, warn
 from atlasd.connect.agents import AGENTS
 from atlasd.connect.planning import plan_removal
 from atlasd.daemon import client
 from atlasd.daemon.service import MANAGERS, unit_for
+from atlasd.orchestrate.copies import all_copies
 from atlasd.setup.git_hooks import Wiring, inspect_hooks, remove_hooks
 from atlasd.setup.hook_script import KEPT_FOLDER
 
@@ -40,6 +42,8 @@ def command() -> None:
     for unit in (unit_for(repo, manager) for manager in MANAGERS):
         if unit.path.exists():
             say(f"{unit.path} still starts the daemon. Run `{unit.disable}`, then delete it.")
+    if copies := all_copies(repo):
+        say(f"{counted(len(copies), 'task')} and the work there stay: see `atlas task list`.")
     if repo.state_dir.exists():
         say(f"The ledger is kept in {repo.state_dir}. `atlas init` picks it up again.")
 

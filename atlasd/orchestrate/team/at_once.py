@@ -33,87 +33,90 @@ def at_once(
     works: Sequence[Callable[[Surroundings], T]],
     *,
     minutes: float | None = None,
-    steered: bool = False,
+    stands_in: bool = False,
 ) -> list[T | Lost]:
     """Run each in a thread, with controls of its own and an equal share of the budget.
 
     Each is interrupted after `minutes`, by default `agent.max_child_minutes`, and all are when the
-    parent is. Only `KeyboardInterrupt` is raised, once they have ended. If `steered`, what the user
-    says goes to whichever of them takes a step next.
+    parent is. Only `KeyboardInterrupt` is raised, once they have ended. One that `stands_in` for a
+    parent with no model may use all of the budget, and hears what the user says.
     """
-    minutes = minutes or given.config["agent"]["max_child_minutes"]
-    share, speaking = _SHARED_OUT / max(len(works), 1), threading.Lock()
-    if steered and len(works) == 1:
-        share = 1.0
-    workers = [_Worker(work, given, share, speaking, steered=steered) for work in works]
+    minutes, speaking = minutes or given.config["agent"]["max_child_minutes"], threading.Lock()
+    share = (1 if stands_in else _SHARED_OUT) / max(len(works), 1)
+    workers = []
+    for work in works:
+        controls = Controls(steered_by=given.controls if stands_in else None)
+        own = replace(given, budget=given.budget.share(share), controls=controls)
+        workers.append(_Worker(work, own, speaking))
+    overdue = ""
     try:
         for worker in workers:
             worker.start()
-        if not _wait(workers, min(60 * minutes, given.budget.seconds_left), given.controls.cancel):
-            for worker in workers if not given.controls.cancel.is_set() else ():
-                worker.given.controls.overdue = (
-                    f"Stopped after {minutes:g} minutes. agent.max_child_minutes raises that."
-                )
+        if _is_overdue(workers, 60 * minutes, given):
+            overdue = f"Stopped after {minutes:g} minutes. agent.max_child_minutes raises that."
     except KeyboardInterrupt:
         given.controls.interrupt()  # A question to the user watches these controls.
         raise
     finally:
-        for worker in workers:
-            worker.given.controls.interrupt()
-        _wait(workers, _GRACE_SECONDS, threading.Event())
-        outcomes = [worker.collect() for worker in workers]
-    return outcomes
+        _stop(workers, overdue)
+    return [worker.outcome for worker in workers]
 
 
 class _Worker(threading.Thread, Generic[T]):
     """A daemon thread, so that one that hangs cannot keep the process alive."""
 
     def __init__(
-        self,
-        work: Callable[[Surroundings], T],
-        parent: Surroundings,
-        share: float,
-        speaking: threading.Lock,
-        *,
-        steered: bool,
+        self, work: Callable[[Surroundings], T], given: Surroundings, speaking: threading.Lock
     ) -> None:
         super().__init__(daemon=True)
-        self._work, self._sink, self._speaking = work, parent.sink, speaking
-        controls, budget = (
-            Controls(parent.controls if steered else None),
-            parent.budget.share(share),
-        )
-        self.given = replace(parent, budget=budget, controls=controls, sink=self._tell)
-        self.outcome: list[T | Lost] = []
-        self._is_heard = True
+        self._work, self._sink, self._speaking = work, given.sink, speaking
+        self.given = replace(given, sink=self._tell)
+        self.is_heard = True
+        self._ended: list[T | Lost] = []
 
     def run(self) -> None:
         try:
-            self.outcome.append(self._work(self.given))
-        except BaseException as error:  # Also a library's panic, which is no `Exception`.
-            told = error if isinstance(error, Exception | KeyboardInterrupt) else Exception(error)
-            self.outcome.append(self._lost(told))
+            self._ended.append(self._work(self.given))
+        except (Exception, KeyboardInterrupt) as error:
+            self._ended.append(self._lost(error))
+        except BaseException as panic:  # As a library in Rust raises.
+            self._ended.append(self._lost(RuntimeError(panic)))
 
-    def collect(self) -> T | Lost:
-        """What came of it. Whatever it says from now on is dropped."""
-        self._is_heard = False
-        return self.outcome[0] if self.outcome else self._lost(CancelledError())
+    @property
+    def outcome(self) -> T | Lost:
+        return self._ended[0] if self._ended else self._lost(CancelledError())
 
     def _lost(self, error: BaseException) -> Lost:
         return Lost(*ending_of(error, self.given.budget, self.given.controls.overdue))
 
     def _tell(self, event: Event) -> None:
         with self._speaking:
-            if self._is_heard:
+            if self.is_heard:
                 self._sink(event)
 
 
-def _wait(workers: Sequence[_Worker[T]], seconds: float, cancel: threading.Event) -> bool:
-    """Whether all have ended before the time is up or `cancel` is set."""
-    deadline = time.monotonic() + seconds
+def _is_overdue(workers: Sequence[_Worker[T]], seconds: float, given: Surroundings) -> bool:
+    """Wait for all to end. The time that a person takes to answer is not held against them."""
+    while running := [worker for worker in workers if worker.is_alive()]:
+        if given.budget.seconds_left <= 0 and given.permission.is_asking:
+            given.controls.interrupt()
+        if given.controls.cancel.is_set() or given.budget.seconds_left <= 0:
+            return False
+        if seconds <= 0:
+            return True
+        began = time.monotonic()
+        running[0].join(_LOOK_AGAIN_SECONDS)
+        seconds -= 0 if given.permission.is_asking else time.monotonic() - began
+    return False
+
+
+def _stop(workers: Sequence[_Worker[T]], overdue: str) -> None:
+    """One that does not heed this is left behind, and whatever it says later is dropped."""
     for worker in workers:
-        while worker.ident and not worker.outcome:
-            if cancel.is_set() or time.monotonic() >= deadline:
-                return False
-            worker.join(_LOOK_AGAIN_SECONDS)
-    return True
+        worker.given.controls.overdue = overdue
+        worker.given.controls.interrupt()
+    deadline = clock() + _GRACE_SECONDS
+    for worker in workers:
+        if worker.ident:
+            worker.join(max(deadline - time.monotonic(), 0))
+        worker.is_heard = False
