@@ -6,7 +6,7 @@ from typing import Any
 
 from atlas_store.words import counted
 from atlasd.cli.agent_text import shortened, show_diff
-from atlasd.cli.output import Styled, say, table
+from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.receipt_text import show_receipt
 from atlasd.orchestrate.tasks import Merge, Pending, State, TaskInfo
 from atlasd.orchestrate.tasks.mailbox import QUESTION
@@ -26,7 +26,7 @@ def show_tasks(tasks: Sequence[TaskInfo]) -> None:
         say('No task is open. Start one with `atlas task start "PROMPT"`.')
         return
     head = [Styled(name, "faint") for name in ("ID", "STATE", "AGE", "STEPS", "TASK")]
-    rows = [
+    rows: list[list[Text]] = [
         [
             task.id,
             Styled(task.state, _STYLES.get(task.state, "warn")),

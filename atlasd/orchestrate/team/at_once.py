@@ -115,7 +115,7 @@ def _stop(workers: Sequence[_Worker[T]], overdue: str) -> None:
     for worker in workers:
         worker.given.controls.overdue = overdue
         worker.given.controls.interrupt()
-    deadline = clock() + _GRACE_SECONDS
+    deadline = time.monotonic() + _GRACE_SECONDS
     for worker in workers:
         if worker.ident:
             worker.join(max(deadline - time.monotonic(), 0))
