@@ -12,6 +12,8 @@ import sys
 import sysconfig
 import tempfile
 import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ATLAS = Path(sys.executable).with_name("atlas")
@@ -111,8 +113,9 @@ def main_job() -> None:
     show("atlas", "trust", "--evaluate")
 
 
-def main() -> None:
-    """Run the demo in a temporary folder, apart from the user's own settings and keys."""
+@contextmanager
+def scratch_project() -> Iterator[None]:
+    """Work on the project in a temporary folder, apart from the user's own settings and keys."""
     with tempfile.TemporaryDirectory(prefix="atlas-demo-") as name:
         folder = Path(name).resolve()
         for variable in [v for v in os.environ if v.startswith(("GIT_", "ATLAS_", "VIRTUAL_ENV"))]:
@@ -123,8 +126,9 @@ def main() -> None:
         (folder / "shop").mkdir()
         os.chdir(folder / "shop")
         make_project()
-        main_job()
+        yield
 
 
 if __name__ == "__main__":
-    main()
+    with scratch_project():
+        main_job()

@@ -2,12 +2,14 @@
 
 import ast
 import re
+import sys
 from pathlib import Path
 
 import click
 import pytest
 
 from atlasd.cli.main import atlas
+from tests.builder import run
 from tools.references import PAGES, every_command
 
 ROOT = Path(__file__).parent.parent
@@ -97,3 +99,10 @@ def test_every_flag_that_a_message_advises_exists(commands, messages):
 def test_the_references_are_current(path):
     is_current = path.read_text(encoding="utf-8") == PAGES[path]()
     assert is_current, f"{path.name} is stale. Run `make docs`."
+
+
+@pytest.mark.slow
+def test_the_picture_can_be_drawn_again_and_loads_nothing():
+    drawn = run(sys.executable, "-c", "from tools import picture; print(picture.draw())", cwd=ROOT)
+    assert re.findall("UNTRUSTED|PASSED", drawn.out) == ["UNTRUSTED", "PASSED"]
+    assert "https:" not in drawn.out
