@@ -1,6 +1,6 @@
 """What does the user want done? The command line and the daemon.
 
-No name in Atlas's Python packages is a public interface: scripts use the `atlas` command.
+Of all the names in Atlas's Python packages, only those in `atlasd.api` are public.
 """
 
 __version__ = "0.1.0"

@@ -29,6 +29,7 @@ def home(tmp_path_factory, monkeypatch) -> Path:
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("ATLAS_HOME", str(folder / ".atlas"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setattr("atlas_receipts.signers._taken", {})
     return folder
 
 

@@ -1,9 +1,7 @@
 """Goals as a terminal shows them."""
 
-from datetime import UTC, datetime
-
 from atlas_store.repo import Repo
-from atlas_store.words import a_few, counted
+from atlas_store.words import a_few, counted, iso
 from atlasd.agent.events import Event, Notice, Started, Status, Stop
 from atlasd.cli.agent_text import Display, shortened
 from atlasd.cli.output import Styled, Text, print_json, say, table
@@ -58,7 +56,7 @@ def _json(repo: Repo, goal: Goal) -> dict[str, object]:
     return {
         "id": goal.id,
         "state": state_of(repo, goal),
-        "created_at": f"{datetime.fromtimestamp(goal.created_at, UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "created_at": iso(goal.created_at),
         **{name: getattr(goal, name) for name in ("text", "reason", "turns", "changed")},
         **{name: getattr(goal.terms, name) for name in ("max_turns", "check", "judge")},
     }

@@ -1,6 +1,7 @@
 """Which key signs a receipt: the user's own, or in CI the one in `ATLAS_SIGNING_KEY`."""
 
 import os
+import threading
 from dataclasses import dataclass
 
 from atlas_receipts.keys import SigningKey, own_key
@@ -10,6 +11,9 @@ from atlas_store.errors import AtlasError
 from atlas_verify.sandbox import probe
 
 KEY_VARIABLE = "ATLAS_SIGNING_KEY"
+_taken: dict[str, str] = {}
+"""What was removed from the environment, for the later receipts of this process."""
+_taking = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,10 @@ def take_signer() -> Signer:
 
     Set but empty, as a secret is for a pull request from a fork, it means a throwaway key.
     """
-    pem = os.environ.pop(KEY_VARIABLE, None)
-    if pem is None:
+    with _taking:
+        if KEY_VARIABLE in os.environ:
+            _taken[KEY_VARIABLE] = os.environ.pop(KEY_VARIABLE)
+    if (pem := _taken.get(KEY_VARIABLE)) is None:
         return Signer(own_key(), KeySource.USER)
     if not pem.strip():
         return Signer(SigningKey.generate(), KeySource.THROWAWAY)

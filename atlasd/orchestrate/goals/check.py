@@ -19,6 +19,7 @@ from atlasd.models.asking import CancelledError
 from atlasd.orchestrate.goals.goal import Terms
 
 _OUTPUT_TOKENS = 2000
+_NOT_FOUND = re.compile(r": ([^\s/:]+): (?:command )?not found$", re.MULTILINE)
 _RUNNERS_FILE = re.compile(
     r"(?i)(^|/)((gnu)?makefile|justfile|rakefile|package\.json|(pyproject|cargo|\.?ruff)\.toml"
     r"|(\.?pytest|tox|\.?mypy)\.(ini|toml)|setup\.cfg|(noxfile|sitecustomize)\.py|pom\.xml"
@@ -64,6 +65,12 @@ def run_check(repo: Repo, terms: Terms, given: Surroundings) -> Checked:
     hindrance = None if passed else bench.sandbox(project).explain(output)
     output = "\n".join(filter(None, [clipped(output, _OUTPUT_TOKENS), hindrance]))
     return Checked(terms.check, passed, outcome, output)
+
+
+def missing_program(checked: Checked) -> str | None:
+    """The program that the shell did not find, unless it is a path that the agent could write."""
+    found = _NOT_FOUND.search(checked.output) if checked.outcome == "exited 127" else None
+    return found[1] if found else None
 
 
 def files_of_check(command: str, paths: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from atlas_store import git
@@ -21,7 +22,7 @@ from atlasd.agent.sessions.store import find_session
 from atlasd.agent.task import Surroundings, Task
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
 from atlasd.models.roles import Roles
-from atlasd.orchestrate.goals.check import Checked, files_of_check, run_check
+from atlasd.orchestrate.goals.check import Checked, files_of_check, missing_program, run_check
 from atlasd.orchestrate.goals.goal import MAX_TURNS, Goal, Terms, lock_path, save_goal
 from atlasd.orchestrate.goals.judge import ROLE, Judged, ask_judge
 from atlasd.orchestrate.team.turn import run_turn
@@ -115,7 +116,7 @@ class _Pursuit:
             self._pursue()
             stop, reason = Stop.ANSWERED, ""
         except (Exception, KeyboardInterrupt) as error:
-            stop, reason = ending_of(error, self.given)
+            stop, reason = ending_of(error, budget)
         goal.status, goal.reason = stop.status.value, self.secrecy.hidden(reason)
         self._save()
         witnesses = {"check": self.checked, "judge": self.judged} if stop is Stop.ANSWERED else {}
@@ -132,13 +133,19 @@ class _Pursuit:
             checked_by=tuple(name for name, witness in witnesses.items() if witness),
             caveats=tuple(self._caveats()),
         )
+        with suppress(UsageError), held(self.repo, goal.id) as transcript:  # It may be forgotten.
+            Session(transcript, self.secrecy).note_result(result)
         self.sink(result)
         return result
 
     def _pursue(self) -> None:
         goal, objection = self.goal, ""
         if self.terms.check and goal.passed_before is None:
-            goal.passed_before = self._check("Before any work").passed
+            first = self._check("Before any work")
+            if program := missing_program(first):
+                cause = f"The check needs `{program}`, which is not on the sandbox's PATH."
+                raise StoppedError(Stop.ERROR, f"{cause} Install it, or set the goal anew.")
+            goal.passed_before = first.passed
         while not goal.claimed or (objection := self._examine_claim()):
             if goal.turns >= self.terms.max_turns:
                 reason = f"Not reached in {counted(goal.turns, 'turn')}. {objection}"
