@@ -15,6 +15,7 @@ from atlasd.canary.status import all_alerts, watched_models
 from atlasd.report.privacy import public
 
 _RECEIPTS_LISTED = 12
+_PARTIAL = "Only some of the claims were asked for."
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def receipts_of(repo: Repo, kept: Sequence[records.Record]) -> Receipts:
                 commit,
                 subject,
                 claims,
-                [*map(public, receipt.caveats)],
+                [*map(public, receipt.caveats), *[_PARTIAL] * receipt.partial],
             )
         )
     return Receipts(Counter(record.receipt.verdict for record in kept), listed)

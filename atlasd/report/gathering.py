@@ -16,6 +16,7 @@ from atlasd.report.privacy import public
 from atlasd.report.structure import Structure, roles_in, structure_of
 from atlasd.report.territory import File, Role, territory
 from atlasd.report.weeks import Week, week_ends, weeks_of
+from atlasd.text import printable
 
 FORMAT_VERSION = 1
 
@@ -69,7 +70,10 @@ def gather_report(repo: Repo, config: Config, progress: Progress = silent) -> Re
         not scars.caveats,
         territory(repo, roles, scars.landmines, ladder.tiers, progress),
         graph,
-        [{"path": each.path, "tier": each.tier, "next": each.next} for each in ladder.scopes],
+        [
+            {"path": printable(each.path), "tier": each.tier, "next": printable(each.next)}
+            for each in ladder.scopes
+        ],
         weeks_of(repo, ends, scars.earlier, ladder, [each.receipt for each in kept], progress),
         evidence.receipts_of(repo, kept),
         evidence.leaderboard_of(repo, config),

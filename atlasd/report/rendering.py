@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from atlas_miners.graph import EdgeKind
 from atlas_receipts.trust.rules import Tier
 from atlas_store.words import a_few, counted
 from atlasd.models.usage import dollars
@@ -13,7 +14,7 @@ from atlasd.report.territory import File, Function
 _STYLES = ("layout", "tones", "map", "graph", "charts")
 _SCRIPTS = (
     *("elements", "tree", "lenses", "squarify", "map_panel", "map"),
-    *("graph_layout", "graph_views", "graph", "chart", "curves", "summary"),
+    *("graph_layout", "graph_overview", "graph_focus", "graph", "chart", "curves", "summary"),
 )
 _DRAWN = ("name", "enough_history", "files", "scopes", "weeks", "canaries")
 
@@ -37,7 +38,11 @@ def _data(report: Report) -> Any:
     """A large repository has tens of thousands of edges, so the graph names a file by its place."""
     places = {file.path: place for place, file in enumerate(report.files)}
     uses = {
-        places[path]: [places[each] for each in used if each in places]
+        places[path]: [
+            [places[each], int(kind is EdgeKind.DEFERRED)]
+            for each, kind in used.items()
+            if each in places
+        ]
         for path, used in report.graph.uses.items()
         if path in places
     }

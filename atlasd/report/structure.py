@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from posixpath import dirname
 
-from atlas_miners.graph import Scope, module_graph
+from atlas_miners.graph import EdgeKind, Scope, module_graph
 from atlas_miners.history import History, Renames, query_history, recent_change_sets
 from atlas_miners.index import Index
 from atlas_miners.repo_map.ranking import Ranking
@@ -26,6 +26,10 @@ _FEWEST_COMMITS, _LEAST_SHARE, _PARTNERS = 3, 0.2, 5
 _STOPS, _SYMBOLS_NAMED, _SYMBOLS_COUNTED = 10, 3, 8
 _CROWDING, _LARGE_PROJECT_FILES = 0.25, 600
 """What a file of a large project loses of its worth, for each one already chosen beside it."""
+_DETOUR = 3
+"""A file that was just used is read next if it is among so many of the worthiest that are left."""
+
+Uses = Mapping[str, Mapping[str, EdgeKind]]
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,8 @@ class Stop:
 class Structure:
     """The module graph."""
 
-    uses: Mapping[str, Sequence[str]]
-    """For each source file, those that it is known to depend on."""
+    uses: Uses
+    """For each source file, those that it is known to depend on, and how."""
     coupling: Sequence[Coupling]
     reading_order: Sequence[Stop]
 
@@ -73,9 +77,9 @@ def structure_of(index: Index, roles: Mapping[str, Role], progress: Progress) ->
     """From the index and the latest commits."""
     progress("Drawing the module graph", 0, 0)
     graph = module_graph(index, Scope())
-    uses: dict[str, list[str]] = {printable(path): [] for path in graph.modules}
+    uses: dict[str, dict[str, EdgeKind]] = {printable(path): {} for path in graph.modules}
     for edge in graph.edges:
-        uses[printable(edge.source)].append(printable(edge.target))
+        uses[printable(edge.source)][printable(edge.target)] = edge.kind
     code = {path for path, role in roles.items() if role is Role.CODE and path.isprintable()}
     coupling = query_history(index.repo, lambda history: _coupling(history, roles), progress)
     return Structure(uses, coupling, _reading_order(Ranking(index), uses, code))
@@ -99,9 +103,9 @@ def _coupling(history: History, paths: Collection[str]) -> list[Coupling]:
 
 
 def _reading_order(
-    ranking: Ranking, uses: Mapping[str, Sequence[str]], code: Collection[str]
+    ranking: Ranking, uses: Uses, code: Collection[str]
 ) -> list[Stop]:
-    """The files that hold the most used definitions. One that was just used is read sooner."""
+    """The files that hold the most used definitions."""
     scores: dict[str, list[float]] = defaultdict(list)
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for key, score in sorted(ranking.importance().items(), key=lambda each: -each[1]):
@@ -110,14 +114,17 @@ def _reading_order(
             if not each.parent and each.kind not in VALUES and each.name[:1] != "_":
                 names[each.path][printable(each.name)] = None
     users = Counter(target for path in code for target in uses.get(path, ()))
+    # What is used all over the project, tests included, is what its users meet first.
+    reach = Counter(t for t, _ in {(t, dirname(path)) for path in uses for t in uses[path]})
     worth = {
         path: sum(s / rank for rank, s in enumerate(own[:_SYMBOLS_COUNTED], 1))
         * math.log2(8 + sum(target in code for target in uses[path]))
+        * math.log2(8 + reach[path])
         for path, own in scores.items()
     }
     left, stops = _spread(worth), list[Stop]()
     while left:
-        trails = ((p, s.path) for p in left for s in reversed(stops) if p in uses[s.path])
+        trails = ((p, s.path) for p in left[:_DETOUR] for s in reversed(stops) if p in uses[s.path])
         path, after = next(trails, (left[0], None))
         left.remove(path)
         stops.append(Stop(path, [*names[path]][:_SYMBOLS_NAMED], users[path], after))

@@ -48,7 +48,9 @@ const CURVES = {
       series: tallies("landmines", { 3: ["Level 3", "s3"], 2: ["Level 2", "s2"], 1: ["Level 1", "s1"] }),
       headline: () => [figure(totalOf(thisWeek.landmines)), "now"],
       note: "Today's functions, by the scars that they had then. Scars fade with time.",
-      empty: "No function has been a landmine in this time. `atlas scars` mines the history for them.",
+      empty: DATA.enough_history
+        ? "No function has been a landmine in this time. `atlas scars --all` ranks them all."
+        : "There is too little history to tell. `atlas scars` says what it lacks.",
     },
     {
       title: "What was caught",

@@ -32,11 +32,27 @@ class ModuleGraph {
     byId("graph-trail").scrollIntoView({ block: "nearest" });
   }
 
-  draw() {
+  draw(isAllShown = false) {
     const { node } = this;
+    if (node.file) {
+      const actions = { reveal: (file) => this.reveal(file), showAll: () => this.draw(true), isAllShown };
+      this.element.classList.remove("pointed");
+      drawFocus(this.element, node.file, actions);
+      const toMap = make("button.link", { onclick: () => map.reveal(node.file) }, "Show on the map");
+      fill(byId("graph-note"), "Only dependencies that could be resolved are shown. ", toMap);
+    } else {
+      this.drawFolder();
+    }
+    byId("graph-legend").hidden = Boolean(node.file);
+    fill(byId("graph-trail"), trail(node, (each) => this.open(each)));
+    for (const stop of byId("reading").querySelectorAll("button")) {
+      stop.setAttribute("aria-current", stop.dataset.path === node.path);
+    }
+  }
+
+  drawFolder() {
     const width = this.element.clientWidth;
-    const isNarrow = width < 560;
-    const view = node.file ? fileView(node, isNarrow ? 6 : 12) : folderView(node, isNarrow ? 12 : 20);
+    const view = folderView(this.node, width < 560 ? 10 : 18);
     const height = arrange(view, width);
     const curves = new Map(view.links.map((link) => [link, this.curve(link)]));
     const boxes = new Map(view.layers.flat().map((box) => [box, this.box(box)]));
@@ -52,18 +68,10 @@ class ModuleGraph {
       for (const event of ["pointerenter", "focus"]) element.addEventListener(event, () => light(box));
       for (const event of ["pointerleave", "blur"]) element.addEventListener(event, () => light(null));
     }
-    const titles = view.layers.filter((layer) => layer.title).map((layer) =>
-      place(make("h4", {}, layer.title), { x: 0, y: layer.y, w: width, h: TITLE_HEIGHT }),
-    );
     const picture = make("svg", { width, height, "aria-hidden": true }, [...curves.values()]);
-    fill(this.element, picture, titles, [...boxes.values()]);
+    fill(this.element, picture, [...boxes.values()]);
     light(null);
-    fill(byId("graph-trail"), trail(node, (each) => this.open(each)));
-    const toMap = node.file && make("button.link", { onclick: () => map.reveal(node.file) }, "Show on the map");
-    fill(byId("graph-note"), prose(`${view.note.filter(Boolean).join(" ")} `), toMap);
-    for (const stop of byId("reading").querySelectorAll("button")) {
-      stop.setAttribute("aria-current", stop.dataset.path === node.path);
-    }
+    fill(byId("graph-note"), view.note.filter(Boolean).join(" "));
   }
 
   curve(link) {
@@ -74,11 +82,10 @@ class ModuleGraph {
   }
 
   box(box) {
-    const { node, file = node.file } = box;
-    const onclick = () => (node ? this.open(node) : this.reveal(file));
-    const attributes = { onclick, title: (node ?? file).path, "aria-current": Boolean(box.isCentre) };
+    const { node } = box;
+    const attributes = { onclick: () => this.open(node), title: node.path };
     const label = [make("b", {}, box.name), make("span", {}, box.detail)];
-    return place(make(`button.box.${file ? file.role : "folder"}`, attributes, label), box);
+    return place(make(`button.box.${node.file?.role ?? "folder"}`, attributes, label), box);
   }
 
   search() {

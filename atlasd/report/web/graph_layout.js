@@ -1,6 +1,8 @@
-// The graph's geometry: boxes in layers, and the curves between them.
+// The graph's geometry: boxes in rows, and curves that pass between them.
 
-const [BOX_HEIGHT, BOX_GAP, LAYER_GAP, ROW_GAP, TITLE_HEIGHT] = [42, 14, 40, 14, 24];
+const [BOX_HEIGHT, BOX_GAP, ROW_GAP, LANE_ROOM] = [42, 12, 36, 0.86];
+
+const middle = (item) => item.x + item.w / 2;
 
 /** Users before what they use. In a cycle, the box that uses more than it is used goes first. */
 function inOrder(boxes, links) {
@@ -29,67 +31,100 @@ function layered(order, links) {
   return layers.filter(Boolean);
 }
 
-/** Gives each box its place, and returns the height of the whole. */
+/** Gives each box its place and each link its lanes, and returns the height of the whole. */
 function arrange({ layers, links }, width) {
+  const rows = rowsOf(layers, width);
   const drawn = links.filter((link) => !link.quiet);
-  const neighbours = (box) => drawn.flatMap(({ from, to }) => (from === box ? [to] : to === box ? [from] : []));
-  const pull = (box) => {
-    const placed = neighbours(box).filter((each) => each.w);
-    return placed.length ? sum(placed, middle) / placed.length : width / 2;
-  };
-  let y;
-  // Each pass moves a box towards its neighbours, which untangles most crossings.
-  for (let pass = 0; pass < 6; pass++) {
-    y = 4;
-    for (const layer of layers) {
-      layer.y = y;
-      y += layer.title ? TITLE_HEIGHT : 0;
-      for (const row of rowsOf(best(layer, (box) => -pull(box)), width)) {
-        spread(row, y, width, layer.title ? () => width / 2 : pull);
-        y += BOX_HEIGHT + ROW_GAP;
-      }
-      y += LAYER_GAP - ROW_GAP;
-    }
+  for (const link of drawn) {
+    const ends = [link.from, link.to].map((box) => rows.findIndex((row) => row.includes(box)));
+    const crossed = rows.slice(Math.min(...ends) + 1, Math.max(...ends));
+    link.lanes = crossed.map((row) => laneIn(row, link.to, link.kind));
+    if (ends[0] > ends[1]) link.lanes.reverse();
+    const chain = [link.from, ...link.lanes, link.to];
+    chain.slice(1).forEach((item, at) => [item.near.add(chain[at]), chain[at].near.add(item)]);
   }
-  return y - LAYER_GAP + ROW_GAP;
+  // Each pass moves an item towards its neighbours, which untangles most crossings.
+  rows.forEach((row) => spread(row, width, () => width / 2));
+  const pull = (item) => (sum([...item.near], middle) + width / 20) / (item.near.size + 0.1);
+  for (let pass = 0; pass < 12; pass++) {
+    for (const row of pass % 2 ? rows.toReversed() : rows) spread(row, width, pull);
+  }
+  stretch(rows.flat(), width);
+  return (rows.at(-1)?.[0].y ?? 0) + BOX_HEIGHT + BOX_GAP;
 }
 
-const middle = (box) => box.x + box.w / 2;
-const widthOf = (box, width) => Math.min(Math.max(box.name.length * 7.6, box.detail.length * 6.2) + 22, width / 2 - BOX_GAP, 220);
+/** Centres the drawing, and lets a narrow one use some of the room. */
+function stretch(items, width) {
+  const left = Math.min(...items.map((item) => item.x));
+  const right = Math.max(...items.map((item) => item.x + item.w));
+  const factor = Math.max(Math.min((width * LANE_ROOM) / (right - left), 1.35), 1);
+  for (const item of items) item.x = width / 2 + (middle(item) - (left + right) / 2) * factor - item.w / 2;
+}
 
-function rowsOf(boxes, width) {
-  const [rows, taken] = [[], (row) => sum(row, (box) => widthOf(box, width) + BOX_GAP)];
-  for (const box of boxes) {
-    if (rows.length && taken([...rows.at(-1), box]) <= width) rows.at(-1).push(box);
-    else rows.push([box]);
+/** A layer that is too wide is wrapped, with room left for lanes. */
+function rowsOf(layers, width) {
+  const rows = [];
+  let y = 4;
+  for (const layer of layers) {
+    let room = 0;
+    for (const box of layer) {
+      const w = Math.min(Math.max(box.name.length * 7.4, box.detail.length * 5.8) + 22, width * 0.39, 200);
+      if (room < w + BOX_GAP) {
+        rows.push([]);
+        [room, y] = [width * LANE_ROOM, y + BOX_HEIGHT + ROW_GAP];
+      }
+      rows.at(-1).push(Object.assign(box, { y: y - BOX_HEIGHT - ROW_GAP, w, h: BOX_HEIGHT, near: new Set() }));
+      room -= w + BOX_GAP;
+    }
   }
   return rows;
 }
 
-/** A row is centred where its boxes are pulled, and spaced to use some of the room. */
-function spread(row, y, width, pull) {
-  const taken = sum(row, (box) => widthOf(box, width));
-  const gap = Math.min((width - taken) / row.length, 5 * BOX_GAP);
-  const span = taken + gap * (row.length - 1);
-  const centre = (sum(row, pull) / row.length + width / 2) / 2;
-  let x = Math.max(Math.min(centre - span / 2, width - span - 2), 2);
-  for (const box of row) {
-    Object.assign(box, { x, y, w: widthOf(box, width), h: BOX_HEIGHT });
-    x += box.w + gap;
+/** Links of one kind to one box share a lane through a row. */
+function laneIn(row, end, kind) {
+  const found = row.find((item) => item.end === end && item.kind === kind);
+  return found ?? row[row.push({ end, kind, y: row[0].y, w: 0, h: BOX_HEIGHT, near: new Set() }) - 1];
+}
+
+/** Puts each item as near to where it is pulled as the others in its row allow. */
+function spread(row, width, pull) {
+  const wanted = new Map(row.map((item) => [item, pull(item)]));
+  row.sort((a, b) => wanted.get(a) - wanted.get(b));
+  const gap = Math.min((width - sum(row, (item) => item.w)) / row.length, 2 * BOX_GAP);
+  const span = (run) => sum(run, (item) => item.w + gap);
+  // Items that would overlap join in a run, which moves as one.
+  const startOf = (run) => {
+    const ideal = sum(run.map((item, at) => wanted.get(item) - span(run.slice(0, at)) - (item.w + gap) / 2)) / run.length;
+    return Math.max(Math.min(ideal, width - span(run)), 0);
+  };
+  const runs = [];
+  for (const item of row) {
+    let run = [item];
+    while (runs.length && startOf(runs.at(-1)) + span(runs.at(-1)) > startOf(run)) run = [...runs.pop(), ...run];
+    runs.push(run);
   }
+  for (const run of runs) run.forEach((item, at) => (item.x = startOf(run) + span(run.slice(0, at)) + gap / 2));
 }
 
 /** The curve of a link, and the head of its arrow. */
-function curveOf({ from, to, kind }) {
-  // Links leave a box towards their other end, so that they fan out.
-  const port = (box, other) => middle(box) + Math.tanh((middle(other) - middle(box)) / 300) * box.w * 0.4;
-  const direction = Math.sign(to.y - from.y) || -1;
-  const aside = kind === "coupled" ? 10 : direction < 0 ? -10 : 0;
-  const [x1, x2] = [port(from, to) + aside, port(to, from) + aside];
-  const y1 = from.y + (to.y >= from.y ? from.h : 0);
-  const y2 = to.y + (direction < 0 ? to.h : 0);
-  const bend = Math.max(Math.abs(y2 - y1) / 2, 22);
-  const tip = y2 - direction * (kind === "uses" ? 6 : 0);
-  const line = `M${x1},${y1} C${x1},${y1 + (to.y >= from.y ? bend : -bend)} ${x2},${y2 - direction * bend} ${x2},${tip}`;
-  return { line, head: kind === "uses" ? `M${x2},${y2} L${x2 - 3.5},${tip} H${x2 + 3.5} Z` : "" };
+function curveOf({ from, to, kind, lanes = [] }) {
+  const [leaves, enters] = [to.y >= from.y ? 1 : -1, to.y > from.y ? 1 : -1];
+  const edge = (item, side) => item.y + (side > 0 ? item.h : 0);
+  // Links leave a box towards their next stop, so that they fan out.
+  const aside = kind === "coupled" ? 10 : leaves < 0 ? -10 : 0;
+  const port = (box, next) => middle(box) + Math.tanh((middle(next) - middle(box)) / 200) * box.w * 0.35 + aside;
+  let [x, y] = [port(from, lanes[0] ?? to), edge(from, leaves)];
+  let line = `M${x},${y}`;
+  function bendTo(x2, y2) {
+    const bend = Math.max(Math.abs(y2 - y) * 0.55, 18);
+    line += ` C${x},${y + leaves * bend} ${x2},${y2 - enters * bend} ${x2},${y2}`;
+    [x, y] = [x2, y2];
+  }
+  for (const lane of lanes) {
+    bendTo(lane.x, edge(lane, -leaves));
+    line += ` V${(y = edge(lane, leaves))}`;
+  }
+  const headLength = kind === "uses" ? 6 * enters : 0;
+  bendTo(port(to, lanes.at(-1) ?? from), edge(to, -enters) - headLength);
+  return { line, head: headLength ? `M${x},${y + headLength} L${x - 3.5},${y} H${x + 3.5} Z` : "" };
 }

@@ -6,8 +6,11 @@
 const recordsIn = (node) => node.files ?? [node.record];
 const agentLines = (record) => sum(Object.values(record.agent_lines ?? {}));
 const agentShare = (node) => sum(recordsIn(node), agentLines) / (node.lines || 1);
-const levelOf = (record) => (record.functions ?? []).reduce((a, f) => Math.max(a, f.level ?? 0), record.level ?? 0);
+const levelOf = (record) => Math.max(record.level ?? 0, ...(record.functions ?? []).map(levelOf));
 const score = ({ caught, mutants }) => caught / mutants;
+
+/** The first tone whose percentage a share reaches, as it is shown. */
+const band = (share, tones) => Object.keys(tones).find((tone) => Math.round(share * 100) >= tones[tone]);
 
 const functionsIn = (node) => (node.files ? node.files.flatMap((file) => file.functions ?? []) : [node.record]);
 const landminesIn = (node) => functionsIn(node).filter((each) => each.level);
@@ -28,7 +31,7 @@ const TRUST = {
     "What an agent may do here. Tiers are earned by agent changes that merge with a passing receipt and stay. " +
     (DATA.scopes.length ? "" : "None has merged yet: `atlas connect claude-code` records your agent's work."),
   tone: (node) => node.file.tier.toLowerCase(),
-  mark: (node) => node.file.tier,
+  mark: ({ file }) => (file.tier === "T1" ? "" : file.tier),
   tell({ file, files }) {
     if (file) return `${file.tier}: an agent may ${DATA.allows[file.tier]}. ${file.tier_reason}.`;
     const tiers = Object.keys(DATA.allows).map((tier) => [tier, files.filter((f) => f.tier === tier).length]);
@@ -67,11 +70,11 @@ const STRENGTH = {
     partial: "Some lines only", stale: "Out of date", unknown: "Not measured",
   },
   note: () => "The share of small planted bugs that the tests caught. `atlas polygraph PATH` measures it.",
-  tone({ kind, record: { strength } }) {
+  tone({ kind, file, record: { strength } }) {
+    if (file.strength?.changed) return "stale";
     if (!strength) return "unknown";
-    if (strength.changed) return "stale";
     if (kind === "file" && !strength.whole) return "partial";
-    return score(strength) >= 0.9 ? "strong" : score(strength) >= 0.6 ? "fair" : "weak";
+    return band(score(strength), { strong: 90, fair: 60, weak: 0 });
   },
   mark({ record: { strength } }) {
     if (!strength) return "";
@@ -86,6 +89,7 @@ const STRENGTH = {
       const where = own.whole ? "" : ", in some lines only";
       return own.changed ? `Out of date, as the ${own.changed} changed. Before: ${found}${where}` : found + where;
     }
+    if (node.file?.strength?.changed) return `Out of date, as the ${node.file.strength.changed} changed`;
     if (node.file || !(current || stale)) return "Not measured";
     const now = `${figure(caught)} of ${counted(mutants, "mutant")} caught in ${counted(current, "file")}`;
     return [current && now, stale && `${counted(stale, "file")} out of date`].filter(Boolean).join("; ");
@@ -103,7 +107,7 @@ const AGENTS = {
   note: () =>
     "Lines that an agent is known to have written. A line with no record is unknown, not human. " +
     (FILES.some((file) => file.agent_lines?.recorded) ? "" : "`atlas connect claude-code` starts recording."),
-  tone: (node) => (agentShare(node) >= 0.6 ? "a3" : agentShare(node) >= 0.25 ? "a2" : agentShare(node) ? "a1" : "unknown"),
+  tone: (node) => (agentShare(node) ? band(agentShare(node), { a3: 60, a2: 25, a1: 0 }) : "unknown"),
   mark: (node) => (agentShare(node) ? percent(agentShare(node)) : ""),
   tell(node) {
     const grades = { recorded: "recorded", imported: "imported", declared: "only declared in commits" };

@@ -2,6 +2,7 @@
 
 const HEAD = 19;
 const [LEAST_TO_SPLIT, LEAST_TO_NAME, LEAST_TO_HEAD] = [{ w: 12, h: 12 }, { w: 40, h: 18 }, { w: 58, h: 46 }];
+const LEAST_FOR_LARGE_TYPE = { w: 130, h: 60 };
 const fits = (box, least) => box.w >= least.w && box.h >= least.h;
 
 class RepositoryMap {
@@ -22,6 +23,7 @@ class RepositoryMap {
     this.element.addEventListener("click", (event) => this.click(event.target));
     this.element.addEventListener("pointermove", (event) => this.point(event));
     this.element.addEventListener("pointerleave", () => (byId("tip").hidden = true));
+    addEventListener("scroll", () => (byId("tip").hidden = true));
     byId("map").addEventListener("keydown", (event) => this.press(event));
     drawToFit(this.element, () => this.draw());
   }
@@ -36,8 +38,8 @@ class RepositoryMap {
     this.node = node;
     this.draw();
     const tiles = [...this.element.children];
-    const tile = tiles.find((each) => [...left, node].includes(this.nodes.get(each))) ?? tiles[0];
-    this.focusOn(tiles.find((each) => this.nodes.get(each) === node) ?? tile);
+    const tileOf = (nodes) => tiles.find((each) => nodes.includes(this.nodes.get(each)));
+    this.focusOn(tileOf([node]) ?? tileOf(left) ?? tiles[0]);
   }
 
   choose(lens) {
@@ -82,6 +84,7 @@ class RepositoryMap {
     if (tag === "button") tile.setAttribute("aria-label", `${node.name}: ${lens.tell(node)}`);
     if (node === this.node) tile.setAttribute("aria-current", true);
     if (isNamed || tag === "button") tile.classList.add("opens");
+    if (!isSplit && fits(box, LEAST_FOR_LARGE_TYPE)) tile.classList.add("large");
     if (isSplit) {
       const [edge, head] = isNamed ? [3, HEAD] : [1, 1];
       const inside = { x: edge, y: head, w: box.w - 2 * edge, h: box.h - head - edge };
@@ -95,14 +98,14 @@ class RepositoryMap {
     // In a small box the name of a method says more than that of its class.
     const name = node.kind === "function" && node.name.length * 6.5 > box.w ? node.name.split(".").pop() : node.name;
     const hasMark = mark && box.w > mark.length * 9 && box.h > (isNamed ? 32 : 16);
-    const isLabelled = isNamed && (node.file !== this.node.file ? node.kind !== "rest" : true);
+    const isLabelled = isNamed && (node.kind !== "rest" || node.file === this.node.file);
     return fill(tile, isLabelled && make("span.name", {}, name), hasMark && make("b.mark", {}, mark));
   }
 
   /** Whether a file's functions tell more than its own colour would. */
   varies(node) {
     const tone = this.lens.tone(node);
-    return childrenOf(node).some((each) => this.lens.tone(each) !== tone && each.kind === "function");
+    return childrenOf(node).some((each) => this.lens.tone(each) !== tone);
   }
 
   drawLegend(shown) {

@@ -12,8 +12,10 @@ function panelOf(node, lens, open) {
     make("h3", {}, node.name),
     make("p.note", {}, [where !== node.name && where, ...size].filter(Boolean).join(" · ")),
     make("dl.facts", {}, facts),
-    node.files ? notableIn(node, lens, open) : scarsOf(node.record),
-    MODULES.has(node.file) && make("button.link", { onclick: () => graph.reveal(node.file) }, "Show in the module graph"),
+    node.files ? notableIn(node, lens, open) || largestIn(node, open) : scarsOf(node.record),
+    byId("drawing") &&
+      MODULES.has(node.file) &&
+      make("button.link", { onclick: () => graph.reveal(node.file) }, "Show in the module graph"),
   ];
 }
 
@@ -30,6 +32,14 @@ function notableIn(node, lens, open) {
     ),
   );
   return listing(lens.heading, rows, found.length);
+}
+
+function largestIn(node, open) {
+  const parts = node.file ? childrenOf(node) : partsOf(node, ROWS_LISTED);
+  const rows = best(parts, (each) => each.lines, ROWS_LISTED).map((each) =>
+    make("button.row", { onclick: () => open(each) }, make("span.chip", {}, figure(each.lines)), make("b", {}, each.name)),
+  );
+  return listing("Most lines", rows, parts.length);
 }
 
 function scopesIn({ path }) {

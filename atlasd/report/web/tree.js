@@ -70,6 +70,18 @@ function nodeAt(node, path) {
   return child ? nodeAt(child, path) : node;
 }
 
+/** A folder's children, with one that holds much of the code opened in place. */
+function partsOf(folder, limit) {
+  let parts = folder.children;
+  for (;;) {
+    const [largest] = best(parts.filter((node) => !node.file), (node) => node.lines, 1);
+    const opened = largest && [...parts.filter((node) => node !== largest), ...largest.children];
+    const share = largest?.lines / folder.lines;
+    if (!(share > 0.5 || (share > 0.3 && opened.length <= limit))) return parts;
+    parts = opened;
+  }
+}
+
 const fileNodes = (node) => (node.kind === "folder" ? node.children.flatMap(fileNodes) : [node]);
 
 /** The smallest parts of a node: functions, and files that have none. */
