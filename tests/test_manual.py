@@ -20,7 +20,7 @@ ADVICE = re.compile(r"\b(?:[Pp]ass|[Aa]dd|[Rr]aise|[Ww]ith|[Ww]ithout|or) (--[a-
 
 @pytest.fixture(scope="module")
 def commands():
-    return {"atlas": atlas, **dict(every_command())}
+    return {"atlas": atlas, **dict(every_command(hidden=True))}
 
 
 @pytest.fixture(scope="module")

@@ -34,15 +34,15 @@ _SWITCH_APPROVALS = {"lower": "to switch off", "higher": "to switch on"}
 
 
 def every_command(
-    group: click.Group = atlas, above: str = "atlas"
+    group: click.Group = atlas, above: str = "atlas", *, hidden: bool = False
 ) -> Iterator[tuple[str, click.Command]]:
-    """Each command that the help lists, with its whole name."""
+    """Each command that the help lists, with its whole name. With `hidden`, the others too."""
     ctx = click.Context(group)
     for name in group.list_commands(ctx):
-        if (command := group.get_command(ctx, name)) and not command.hidden:
+        if (command := group.get_command(ctx, name)) and (hidden or not command.hidden):
             yield f"{above} {name}", command
             if isinstance(command, click.Group):
-                yield from every_command(command, f"{above} {name}")
+                yield from every_command(command, f"{above} {name}", hidden=hidden)
 
 
 def examples_of(command: click.Command) -> list[str]:

@@ -1,5 +1,7 @@
 """Checks of a repository's history, config and projects."""
 
+import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from functools import partial
@@ -12,6 +14,8 @@ from atlas_store.words import counted
 from atlas_verify.projects import Project, interpreter, load_projects
 from atlasd.health.finding import Finding, Status, attempt
 
+_PROGRAM = re.compile(r"([\w-]+)(?: [\w ./:=-]*)?$")
+"""The start of a command with no shell syntax in it."""
 _PROBE_SECONDS = 20
 _PROBE = (
     "import importlib.util, sys;"
@@ -68,6 +72,9 @@ def _check_project(repo: Repo, project: Project) -> Iterator[Finding]:
         yield Finding(name, Status.OK, f"{project.language}, with no test command")
     elif project.language == "python":
         yield _check_python(name, interpreter(repo, project), test)
+    elif (program := _PROGRAM.match(test)) and not shutil.which(program[1]):
+        fix = "Install it, or set `commands.test` in .atlas/config.yaml."
+        yield Finding(name, Status.WARN, f"`{test}` cannot run: {program[1]} is not on PATH", fix)
     else:
         yield Finding(name, Status.OK, f"{project.language}, tested by `{test}`")
 

@@ -6,6 +6,7 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 
 import click
 import pytest
@@ -52,11 +53,12 @@ def options(commands):
 
 def test_every_example_is_of_its_command_and_parses(commands):
     for name, command in commands.items():
-        lines = [line.partition(name)[2] for line in examples_of(command) if name in line]
+        lines = [line for line in examples_of(command) if name in line]
         assert lines, f"{name} has no example"
         for line in lines if not isinstance(command, click.Group) else ():
-            words = shlex.split(re.split(r' [>|] |\)"$', line)[0], comments=True)
-            command.make_parser(click.Context(command)).parse_args(words)
+            typed = re.sub(r'^eval "\$\((.*)\)"', r"\1", line).partition(name)[2]
+            words = takewhile(lambda word: word not in ("|", ">"), shlex.split(typed, True))
+            command.make_parser(click.Context(command)).parse_args([*words])
 
 
 def test_every_option_is_explained_and_its_value_named(options):

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from atlas_store.progress import silent
+from atlas_verify.projects import Project
+from atlasd.health.repository import check_project
 from atlasd.setup.first_look import FirstLook, first_look
 from tests.builder import ATLAS, run
 
@@ -196,16 +198,18 @@ def test_the_first_search_after_init_finds_a_misspelt_name(repository):
 
 
 def test_init_ends_with_what_stands_out_and_next_commands_that_work(repository):
-    code = "def total():\n    return {}\n"
+    code = "import os\ndef total():\n    return {}\n"
     repository.commit({"shop.py": code.format(1), "a b/cart.py": "import shop\n"})
     repository.commit({"shop.py": code.format(2)}, message="Fix the total")
     repository.git("revert", "--no-edit", "HEAD")
     out = repository.atlas("init", "--no-hooks", cwd="a b").out
     assert "Most depended on: shop.py, by 1 file" in out
-    assert re.search(r"shop.py:1 +total +.*1 revert", out)
+    assert re.search(r"shop.py:2 +total +.*1 revert", out)
     steps = re.findall(r"^  atlas (.+?)  ", out.partition("\nNext\n")[2], re.MULTILINE)
     assert steps[:2] == ["scars ../shop.py", "impact ../shop.py"]
     assert "total" in repository.atlas(*steps[0].split(), cwd="a b").out
+    whole_file = repository.atlas(*steps[1].split(), cwd="a b").out
+    assert whole_file.startswith("1 definition and the top level of shop.py")
 
 
 def test_a_long_or_missing_history_is_not_read_at_the_first_look(repository, monkeypatch):
@@ -222,3 +226,12 @@ def test_init_says_that_the_tests_cannot_run_and_does_not_offer_polygraph(reposi
     out = repository.atlas("init", "--no-hooks").out
     assert "has no pytest" in out
     assert "atlas polygraph" not in out
+
+
+def test_a_test_runner_that_is_not_installed_is_named(repository):
+    def status(test):
+        project = Project(".", "go", python=None, commands={"test": test})
+        return check_project(repository.repo, project)[0].status
+
+    tests = ("no-such-runner test ./...", "git status", "cd web && make", "CI=1 ./gradlew test")
+    assert [*map(status, tests)] == ["warn", "ok", "ok", "ok"]

@@ -68,9 +68,13 @@ def _show(found: Impact, rows: int | None) -> None:
     first, *others = found.symbols
     place = f"{first.path}:{first.line}" + (", removed" if first.removed else "")
     subject = f"{first.symbol or 'the top level'} ({place})"
+    if others and not first.symbol and all(each.path == first.path for each in others):
+        subject = f"{counted(len(others), 'definition')} and the top level of {first.path}"
+    elif others:
+        subject += f" and {len(others):,} more"
     guesses = sum(not caller.exact for caller in found.callers)
     say(
-        Styled(subject + (f" and {len(others):,} more" if others else ""), "strong"),
+        Styled(subject, "strong"),
         f"  {counted(len(found.callers), 'caller')}",
         f" ({guesses:,} guessed)" if guesses else "",
         f", {counted(len(found.tests), 'test file')}",
