@@ -7,8 +7,8 @@ from atlas_miners.likely_secrets import masked
 from atlasd.text import printable
 
 _LONGEST = 300
-_ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b")
-_PATH = re.compile(r"""(?<![\w.])(~|/[\w.-]+)/[^\s'"`),:;]*""")
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b")
+_PATH = re.compile(r"""(?:(?<![\w.])|(?<=-\w))(~|/[\w.-]+)/[^\s'"`),:;]*""")
 
 
 def public(text: str) -> str:

@@ -102,9 +102,7 @@ def _coupling(history: History, paths: Collection[str]) -> list[Coupling]:
     return sorted(pairs, key=lambda pair: (-pair.commits, pair.paths))
 
 
-def _reading_order(
-    ranking: Ranking, uses: Uses, code: Collection[str]
-) -> list[Stop]:
+def _reading_order(ranking: Ranking, uses: Uses, code: Collection[str]) -> list[Stop]:
     """The files that hold the most used definitions."""
     scores: dict[str, list[float]] = defaultdict(list)
     names: dict[str, dict[str, None]] = defaultdict(dict)

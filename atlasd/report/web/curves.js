@@ -8,10 +8,16 @@ const thisWeek = DATA.weeks.at(-1);
 
 /** Series from a week's counts, given as `key: [name, tone]`. */
 const tallies = (field, names) =>
-  Object.entries(names).map(([key, [name, tone]]) => ({ name, tone, value: (week) => week[field][key] ?? 0 }));
+  Object.entries(names).map(([key, [name, tone]]) => ({
+    name,
+    tone,
+    value: (week) => week[field][key] ?? 0,
+  }));
 
 function costPerChange() {
-  const [usd, merged, unpriced] = ["usd", "merged_changes", "unpriced"].map((key) => overall((w) => w.work[key]));
+  const [usd, merged, unpriced] = ["usd", "merged_changes", "unpriced"].map((key) =>
+    overall((w) => w.work[key]),
+  );
   return `${unpriced ? "at least " : ""}${dollars(usd / merged)}`;
 }
 
@@ -35,17 +41,25 @@ const CURVES = {
       series: [{ name: "Share", tone: "plain", value: (week) => week.work.codemod_share }],
       headline: () => [
         percent(overall((week) => week.work.codemod_edits) / overall((week) => week.work.edits)),
-        `of ${counted(overall((week) => week.work.edits), "edit")}`,
+        `of ${counted(
+          overall((week) => week.work.edits),
+          "edit",
+        )}`,
       ],
       note: "A codemod repeats an edit with no model, at no cost.",
-      empty: "No edit is recorded. `atlas compile` turns a repeated edit into a codemod, and `atlas do` runs it.",
+      empty:
+        "No edit is recorded. `atlas compile` turns a repeated edit into a codemod, and `atlas do` runs it.",
     },
   ],
   Warier: [
     {
       title: "Landmines",
       form: "steps",
-      series: tallies("landmines", { 3: ["Level 3", "s3"], 2: ["Level 2", "s2"], 1: ["Level 1", "s1"] }),
+      series: tallies("landmines", {
+        3: ["Level 3", "s3"],
+        2: ["Level 2", "s2"],
+        1: ["Level 1", "s1"],
+      }),
       headline: () => [figure(totalOf(thisWeek.landmines)), "now"],
       note: "Today's functions, by the scars that they had then. Scars fade with time.",
       empty: DATA.enough_history
@@ -55,26 +69,45 @@ const CURVES = {
     {
       title: "What was caught",
       form: "bars",
-      series: tallies("caught", { failed: ["Failed a receipt", "weak"], denied: ["Denied by a person", "fair"] }),
+      series: tallies("caught", {
+        failed: ["Failed a receipt", "weak"],
+        denied: ["Denied by a person", "fair"],
+      }),
       headline: () => [figure(overall((week) => totalOf(week.caught))), "in all"],
       note: "The warnings of the git hooks are not recorded, and so are not counted.",
-      empty: "No change has failed `atlas receipts`, and no agent's diff was denied. The warnings of the git hooks are not recorded.",
+      empty:
+        "No change has failed `atlas receipts`, and no agent's diff was denied. The warnings of the git hooks are not recorded.",
     },
   ],
   Trusted: [
     {
       title: "Scopes by tier",
       form: "steps",
-      series: tallies("tiers", { T3: ["T3", "t3"], T2: ["T2", "t2"], T1: ["T1", "t1"], T0: ["T0", "t0"] }),
-      headline: () => [figure(DATA.scopes.filter((s) => s.tier > "T1").length), `of ${DATA.scopes.length} at T2 or above`],
+      series: tallies("tiers", {
+        T3: ["T3", "t3"],
+        T2: ["T2", "t2"],
+        T1: ["T1", "t1"],
+        T0: ["T0", "t0"],
+      }),
+      headline: () => [
+        figure(DATA.scopes.filter((s) => s.tier > "T1").length),
+        `of ${DATA.scopes.length} at T2 or above`,
+      ],
       note: "The folders in which an agent's change has merged.",
       empty: "No agent's change has merged. `atlas connect claude-code` records your agent's work.",
     },
     {
       title: "Receipts",
       form: "bars",
-      series: tallies("receipts", { passed: ["Passed", "strong"], unchecked: ["Unchecked", "t1"], failed: ["Failed", "weak"] }),
-      headline: () => [figure(overall((week) => week.receipts.passed)), `of ${overall((week) => totalOf(week.receipts))} passed`],
+      series: tallies("receipts", {
+        passed: ["Passed", "strong"],
+        unchecked: ["Unchecked", "t1"],
+        failed: ["Failed", "weak"],
+      }),
+      headline: () => [
+        figure(overall((week) => week.receipts.passed)),
+        `of ${overall((week) => totalOf(week.receipts))} passed`,
+      ],
       note: "Only a passing receipt earns trust.",
       empty: "No receipt in this time. `atlas receipts` checks a change and signs what it found.",
     },
@@ -83,7 +116,9 @@ const CURVES = {
 
 function drawCurve(host, curve) {
   const isData = (value) => (curve.form === "line" ? value !== null : value > 0);
-  const first = DATA.weeks.findIndex((week) => curve.series.some((each) => isData(each.value(week))));
+  const first = DATA.weeks.findIndex((week) =>
+    curve.series.some((each) => isData(each.value(week))),
+  );
   host.append(make("h4", {}, curve.title));
   if (first < 0) return host.append(make("p.empty", {}, prose(curve.empty)));
   const weeks = DATA.weeks.slice(Math.min(first, DATA.weeks.length - FEWEST_WEEKS));

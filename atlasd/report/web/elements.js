@@ -37,7 +37,10 @@ function trail(node, open) {
   const crumbs = lineage(node).map((each) =>
     make("button", { onclick: () => open(each), "aria-current": each === node }, each.name),
   );
-  return crumbs.flatMap((crumb, at) => [at > 0 && make("span", { "aria-hidden": true }, "›"), crumb]);
+  return crumbs.flatMap((crumb, at) => [
+    at > 0 && make("span", { "aria-hidden": true }, "›"),
+    crumb,
+  ]);
 }
 
 /** Draws now, and again whenever the element's width changes. */
@@ -52,7 +55,8 @@ function drawToFit(element, draw) {
 }
 
 const sum = (items, amount = (each) => each) => items.reduce((all, each) => all + amount(each), 0);
-const best = (items, score, limit) => [...items].sort((a, b) => score(b) - score(a)).slice(0, limit);
+const best = (items, score, limit) =>
+  [...items].sort((a, b) => score(b) - score(a)).slice(0, limit);
 const figure = new Intl.NumberFormat("en").format;
 const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 

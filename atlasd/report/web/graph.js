@@ -35,16 +35,27 @@ class ModuleGraph {
   draw(isAllShown = false) {
     const { node } = this;
     if (node.file) {
-      const actions = { reveal: (file) => this.reveal(file), showAll: () => this.draw(true), isAllShown };
+      const actions = {
+        reveal: (file) => this.reveal(file),
+        showAll: () => this.draw(true),
+        isAllShown,
+      };
       this.element.classList.remove("pointed");
       drawFocus(this.element, node.file, actions);
-      const toMap = make("button.link", { onclick: () => map.reveal(node.file) }, "Show on the map");
+      const toMap = make(
+        "button.link",
+        { onclick: () => map.reveal(node.file) },
+        "Show on the map",
+      );
       fill(byId("graph-note"), "Only dependencies that could be resolved are shown. ", toMap);
     } else {
       this.drawFolder();
     }
     byId("graph-legend").hidden = Boolean(node.file);
-    fill(byId("graph-trail"), trail(node, (each) => this.open(each)));
+    fill(
+      byId("graph-trail"),
+      trail(node, (each) => this.open(each)),
+    );
     for (const stop of byId("reading").querySelectorAll("button")) {
       stop.setAttribute("aria-current", stop.dataset.path === node.path);
     }
@@ -61,12 +72,17 @@ class ModuleGraph {
       this.element.classList.toggle("pointed", Boolean(box));
       for (const [link, curve] of curves) curve.classList.toggle("lit", own.includes(link));
       for (const [each, element] of boxes) {
-        element.classList.toggle("lit", each === box || own.some((link) => link.from === each || link.to === each));
+        element.classList.toggle(
+          "lit",
+          each === box || own.some((link) => link.from === each || link.to === each),
+        );
       }
     };
     for (const [box, element] of boxes) {
-      for (const event of ["pointerenter", "focus"]) element.addEventListener(event, () => light(box));
-      for (const event of ["pointerleave", "blur"]) element.addEventListener(event, () => light(null));
+      for (const event of ["pointerenter", "focus"])
+        element.addEventListener(event, () => light(box));
+      for (const event of ["pointerleave", "blur"])
+        element.addEventListener(event, () => light(null));
     }
     const picture = make("svg", { width, height, "aria-hidden": true }, [...curves.values()]);
     fill(this.element, picture, [...boxes.values()]);
@@ -83,7 +99,8 @@ class ModuleGraph {
 
   box(box) {
     const { node } = box;
-    const attributes = { onclick: () => this.open(node), title: node.path };
+    const onclick = () => this.open(node.files.length > 1 ? node : fileNodes(node)[0]);
+    const attributes = { onclick, title: node.path };
     const label = [make("b", {}, box.name), make("span", {}, box.detail)];
     return place(make(`button.box.${node.file?.role ?? "folder"}`, attributes, label), box);
   }
@@ -93,15 +110,26 @@ class ModuleGraph {
     const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
     const found = [];
     for (const file of words.length ? MODULES.keys() : []) {
-      const symbol = !matches(file.path) && file.functions?.find((each) => matches(each.symbol))?.symbol;
+      const symbol =
+        !matches(file.path) && file.functions?.find((each) => matches(each.symbol))?.symbol;
       if (symbol || matches(file.path)) found.push({ file, symbol });
     }
     const rank = ({ file, symbol }) =>
-      (file.role === "code") * 1e6 + !symbol * 1e5 + matches(file.path.split("/").pop()) * 1e4 + ownUsers(file);
+      (file.role === "code") * 1e6 +
+      !symbol * 1e5 +
+      matches(file.path.split("/").pop()) * 1e4 +
+      ownUsers(file);
     const rows = best(found, rank, MATCHES_LISTED).map(({ file, symbol }) =>
-      make("button.row", { onclick: () => this.reveal(file) }, make("b", {}, file.path), symbol && make("span", {}, symbol)),
+      make(
+        "button.row",
+        { onclick: () => this.reveal(file) },
+        make("b", {}, file.path),
+        symbol && make("span", {}, symbol),
+      ),
     );
-    const rest = found.length ? found.length > rows.length && `and ${figure(found.length - rows.length)} more` : "No match";
+    const rest = found.length
+      ? found.length > rows.length && `and ${figure(found.length - rows.length)} more`
+      : "No match";
     fill(byId("matches"), rows, rest && make("p.note", {}, rest)).hidden = !words.length;
   }
 

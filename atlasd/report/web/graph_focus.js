@@ -11,29 +11,61 @@ function drawFocus(host, file, { reveal, showAll, isAllShown }) {
   function box(each, extra) {
     const parts = each.path.split("/");
     const detail = [extra, `${parts.slice(-3, -1).join("/") || "."}/`].filter(Boolean).join(" · ");
-    const attributes = { onclick: () => reveal(each), title: each.path, "aria-current": each === file };
-    return make(`button.box.${each.role}`, attributes, make("b", {}, parts.at(-1)), make("span", {}, detail));
+    const attributes = {
+      onclick: () => reveal(each),
+      title: each.path,
+      "aria-current": each === file,
+    };
+    return make(
+      `button.box.${each.role}`,
+      attributes,
+      make("b", {}, parts.at(-1)),
+      make("span", {}, detail),
+    );
   }
 
   function group(side, title, files, extra) {
     const shown = best(files, rank, isAllShown ? Infinity : NEIGHBOURS_SHOWN);
-    const more = shown.length < files.length && make("button.link", { onclick: showAll }, `Show all ${files.length}`);
-    return make(`div.group.${side}`, {}, make("h4", {}, title), shown.map((each) => box(each, extra?.(each))), more);
+    const more =
+      shown.length < files.length &&
+      make("button.link", { onclick: showAll }, `Show all ${files.length}`);
+    return make(
+      `div.group.${side}`,
+      {},
+      make("h4", {}, title),
+      shown.map((each) => box(each, extra?.(each))),
+      more,
+    );
   }
 
   const others = usedBy.length - ownUsers(file);
   const centre = box(file);
   const groups = [
-    group("users", `Used by ${counted(ownUsers(file), "file")}${others ? `, ${others} tests or others` : ""}`, usedBy),
+    group(
+      "users",
+      `Used by ${counted(ownUsers(file), "file")}${others ? `, ${others} tests or others` : ""}`,
+      usedBy,
+    ),
     group("used", `Uses ${counted(uses.size, "file")}`, [...uses.keys()]),
-    group("partners", commits.size ? "Changes with" : "No coupling found", [...commits.keys()], (each) =>
-      counted(commits.get(each), "commit"),
+    group(
+      "partners",
+      commits.size ? "Changes with" : "No coupling found",
+      [...commits.keys()],
+      (each) => counted(commits.get(each), "commit"),
     ),
   ];
-  fill(host, make("div.focus", {}, groups[0], make("div.group.centre", {}, centre, groups[2]), groups[1]));
+  fill(
+    host,
+    make("div.focus", {}, groups[0], make("div.group.centre", {}, centre, groups[2]), groups[1]),
+  );
 
-  const [users, used] = groups.map((each) => [...each.querySelectorAll(".box")].slice(0, NEIGHBOURS_SHOWN));
-  const curves = [...users.map((each) => sideways(each, centre)), ...used.map((each) => sideways(centre, each))];
+  const [users, used] = groups.map((each) =>
+    [...each.querySelectorAll(".box")].slice(0, NEIGHBOURS_SHOWN),
+  );
+  const curves = [
+    ...users.map((each) => sideways(each, centre)),
+    ...used.map((each) => sideways(centre, each)),
+  ];
   host.prepend(make("svg.wings", { "aria-hidden": true }, curves));
 }
 

@@ -9,7 +9,11 @@ function inOrder(boxes, links) {
   const [left, order] = [new Set(boxes), []];
   while (left.size) {
     const live = links.filter((link) => left.has(link.from) && left.has(link.to));
-    const flow = (box, end) => sum(live.filter((link) => link[end] === box), (link) => link.weight);
+    const flow = (box, end) =>
+      sum(
+        live.filter((link) => link[end] === box),
+        (link) => link.weight,
+      );
     const [next] = best(left, (box) => (flow(box, "from") + 1) / (flow(box, "to") + 0.001), 1);
     order.push(next);
     left.delete(next);
@@ -20,7 +24,8 @@ function inOrder(boxes, links) {
 /** Each box lies below its users. Those with no link come last. */
 function layered(order, links) {
   const depths = new Map();
-  const depthsAt = (box, end, other) => links.filter((l) => l[end] === box).map((l) => depths.get(l[other]));
+  const depthsAt = (box, end, other) =>
+    links.filter((l) => l[end] === box).map((l) => depths.get(l[other]));
   for (const box of order) depths.set(box, Math.max(-1, ...depthsAt(box, "to", "from")) + 1);
   // A box that nothing uses sinks to just above what it uses, which shortens its links.
   for (const box of order.filter((each) => !depths.get(each))) {
@@ -58,7 +63,8 @@ function stretch(items, width) {
   const left = Math.min(...items.map((item) => item.x));
   const right = Math.max(...items.map((item) => item.x + item.w));
   const factor = Math.max(Math.min((width * LANE_ROOM) / (right - left), 1.35), 1);
-  for (const item of items) item.x = width / 2 + (middle(item) - (left + right) / 2) * factor - item.w / 2;
+  for (const item of items)
+    item.x = width / 2 + (middle(item) - (left + right) / 2) * factor - item.w / 2;
 }
 
 /** A layer that is too wide is wrapped, with room left for lanes. */
@@ -68,12 +74,20 @@ function rowsOf(layers, width) {
   for (const layer of layers) {
     let room = 0;
     for (const box of layer) {
-      const w = Math.min(Math.max(box.name.length * 7.4, box.detail.length * 5.8) + 22, width * 0.39, 200);
+      const w = Math.min(
+        Math.max(box.name.length * 7.4, box.detail.length * 5.8) + 22,
+        width * 0.39,
+        200,
+      );
       if (room < w + BOX_GAP) {
         rows.push([]);
         [room, y] = [width * LANE_ROOM, y + BOX_HEIGHT + ROW_GAP];
       }
-      rows.at(-1).push(Object.assign(box, { y: y - BOX_HEIGHT - ROW_GAP, w, h: BOX_HEIGHT, near: new Set() }));
+      rows
+        .at(-1)
+        .push(
+          Object.assign(box, { y: y - BOX_HEIGHT - ROW_GAP, w, h: BOX_HEIGHT, near: new Set() }),
+        );
       room -= w + BOX_GAP;
     }
   }
@@ -83,7 +97,9 @@ function rowsOf(layers, width) {
 /** Links of one kind to one box share a lane through a row. */
 function laneIn(row, end, kind) {
   const found = row.find((item) => item.end === end && item.kind === kind);
-  return found ?? row[row.push({ end, kind, y: row[0].y, w: 0, h: BOX_HEIGHT, near: new Set() }) - 1];
+  return (
+    found ?? row[row.push({ end, kind, y: row[0].y, w: 0, h: BOX_HEIGHT, near: new Set() }) - 1]
+  );
 }
 
 /** Puts each item as near to where it is pulled as the others in its row allow. */
@@ -94,16 +110,20 @@ function spread(row, width, pull) {
   const span = (run) => sum(run, (item) => item.w + gap);
   // Items that would overlap join in a run, which moves as one.
   const startOf = (run) => {
-    const ideal = sum(run.map((item, at) => wanted.get(item) - span(run.slice(0, at)) - (item.w + gap) / 2)) / run.length;
+    const ideal =
+      sum(run.map((item, at) => wanted.get(item) - span(run.slice(0, at)) - (item.w + gap) / 2)) /
+      run.length;
     return Math.max(Math.min(ideal, width - span(run)), 0);
   };
   const runs = [];
   for (const item of row) {
     let run = [item];
-    while (runs.length && startOf(runs.at(-1)) + span(runs.at(-1)) > startOf(run)) run = [...runs.pop(), ...run];
+    while (runs.length && startOf(runs.at(-1)) + span(runs.at(-1)) > startOf(run))
+      run = [...runs.pop(), ...run];
     runs.push(run);
   }
-  for (const run of runs) run.forEach((item, at) => (item.x = startOf(run) + span(run.slice(0, at)) + gap / 2));
+  for (const run of runs)
+    run.forEach((item, at) => (item.x = startOf(run) + span(run.slice(0, at)) + gap / 2));
 }
 
 /** The curve of a link, and the head of its arrow. */
@@ -112,7 +132,8 @@ function curveOf({ from, to, kind, lanes = [] }) {
   const edge = (item, side) => item.y + (side > 0 ? item.h : 0);
   // Links leave a box towards their next stop, so that they fan out.
   const aside = kind === "coupled" ? 10 : leaves < 0 ? -10 : 0;
-  const port = (box, next) => middle(box) + Math.tanh((middle(next) - middle(box)) / 200) * box.w * 0.35 + aside;
+  const port = (box, next) =>
+    middle(box) + Math.tanh((middle(next) - middle(box)) / 200) * box.w * 0.35 + aside;
   let [x, y] = [port(from, lanes[0] ?? to), edge(from, leaves)];
   let line = `M${x},${y}`;
   function bendTo(x2, y2) {

@@ -33,15 +33,24 @@ function folderView(folder, limit) {
   });
   const links = linksAmong(candidates);
   const isLinked = (box) => links.some((link) => link.from === box || link.to === box);
-  const boxes = candidates.filter((box, at) => !at || isLinked(box) || box.node.lines > folder.lines / 100);
-  const [uses, coupled] = ["uses", "coupled"].map((kind) => links.filter((link) => link.kind === kind));
+  const boxes = candidates.filter(
+    (box, at) => !at || isLinked(box) || box.node.lines > folder.lines / 100,
+  );
+  const [uses, coupled] = ["uses", "coupled"].map((kind) =>
+    links.filter((link) => link.kind === kind),
+  );
   const order = inOrder(boxes, uses);
-  const main = skeletonOf(boxes, uses.filter((link) => order.indexOf(link.from) < order.indexOf(link.to)));
+  const main = skeletonOf(
+    boxes,
+    uses.filter((link) => order.indexOf(link.from) < order.indexOf(link.to)),
+  );
   const drawn = [...main, ...strongest(coupled, limit / 4)];
   for (const link of links) link.quiet = !drawn.includes(link);
   const note = [
-    boxes.length < parts.length && `Search finds the ${counted(parts.length - boxes.length, "minor part")} left out.`,
-    drawn.length < links.length && `${drawn.length} of ${links.length} links are drawn: point at a box for all of its own.`,
+    boxes.length < parts.length &&
+      `Search finds the ${counted(parts.length - boxes.length, "lesser part")} left out.`,
+    drawn.length < links.length &&
+      `${drawn.length} of ${links.length} links are drawn: point at a box for all of its own.`,
     "Open a folder, or a file to see what is around it.",
   ];
   return { layers: layered(order, main), links, note };
@@ -52,10 +61,16 @@ const strongest = (links, count) => best(links, (link) => link.weight, count);
 /** Each box's strongest links, without those that a path along the others implies. */
 function skeletonOf(boxes, downward) {
   const at = (links, end, box) => links.filter((link) => link[end] === box);
-  const own = (box) => [...strongest(at(downward, "from", box), LINKS_A_BOX), ...strongest(at(downward, "to", box), 1)];
+  const own = (box) => [
+    ...strongest(at(downward, "from", box), LINKS_A_BOX),
+    ...strongest(at(downward, "to", box), 1),
+  ];
   const kept = [...new Set(boxes.flatMap(own))];
-  const leadsTo = (link, box) => at(kept, "from", link.to).some((next) => next.to === box || leadsTo(next, box));
-  return kept.filter((link) => !at(kept, "from", link.from).some((other) => leadsTo(other, link.to)));
+  const leadsTo = (link, box) =>
+    at(kept, "from", link.to).some((next) => next.to === box || leadsTo(next, box));
+  return kept.filter(
+    (link) => !at(kept, "from", link.from).some((other) => leadsTo(other, link.to)),
+  );
 }
 
 function linksAmong(boxes) {
@@ -70,8 +85,10 @@ function linksAmong(boxes) {
   for (const [file, at] of places) {
     const { uses, partners } = MODULES.get(file);
     // Among equals, the link to the larger file tells more.
-    for (const [used, weight] of uses) add("uses", at, places.get(used), weight * Math.log2(2 + used.lines));
-    for (const each of partners) if (places.get(each.file) > at) add("coupled", at, places.get(each.file), each.commits);
+    for (const [used, weight] of uses)
+      add("uses", at, places.get(used), weight * Math.log2(2 + used.lines));
+    for (const each of partners)
+      if (places.get(each.file) > at) add("coupled", at, places.get(each.file), each.commits);
   }
   return [...links.values()];
 }

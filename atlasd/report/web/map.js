@@ -1,7 +1,11 @@
 // The treemap: drawing it, and moving through it by pointer or by keyboard.
 
 const HEAD = 19;
-const [LEAST_TO_SPLIT, LEAST_TO_NAME, LEAST_TO_HEAD] = [{ w: 12, h: 12 }, { w: 40, h: 18 }, { w: 58, h: 46 }];
+const [LEAST_TO_SPLIT, LEAST_TO_NAME, LEAST_TO_HEAD] = [
+  { w: 12, h: 12 },
+  { w: 40, h: 18 },
+  { w: 58, h: 46 },
+];
 const LEAST_FOR_LARGE_TYPE = { w: 130, h: 60 };
 const fits = (box, least) => box.w >= least.w && box.h >= least.h;
 
@@ -11,9 +15,12 @@ class RepositoryMap {
   singled = null;
 
   constructor() {
-    byId("show-test").checked = byId("show-other").checked = !FILES.some((file) => file.role === "code");
+    byId("show-test").checked = byId("show-other").checked = !FILES.some(
+      (file) => file.role === "code",
+    );
     this.plant("");
-    this.lens = FILES.some((file) => file.tier > "T1") || !landminesIn(this.root).length ? TRUST : SCARS;
+    this.lens =
+      FILES.some((file) => file.tier > "T1") || !landminesIn(this.root).length ? TRUST : SCARS;
     for (const role of ["test", "other"]) {
       byId(`show-${role}`).addEventListener("change", () => {
         this.plant(this.node.file?.path ?? this.node.path);
@@ -29,7 +36,9 @@ class RepositoryMap {
   }
 
   plant(path) {
-    this.root = treeOf(FILES.filter((file) => file.role === "code" || byId(`show-${file.role}`).checked));
+    this.root = treeOf(
+      FILES.filter((file) => file.role === "code" || byId(`show-${file.role}`).checked),
+    );
     this.node = nodeAt(this.root, path);
   }
 
@@ -65,11 +74,21 @@ class RepositoryMap {
     tiles.forEach((tile, at) => (tile.tabIndex = at ? -1 : 0));
     fill(this.element, tiles);
     const choice = (each) =>
-      make("button", { "aria-pressed": each === lens, onclick: () => this.choose(each) }, each.name);
+      make(
+        "button",
+        { "aria-pressed": each === lens, onclick: () => this.choose(each) },
+        each.name,
+      );
     fill(byId("lenses"), LENSES.map(choice));
     fill(byId("lens-note"), prose(lens.note()));
-    fill(byId("map-trail"), trail(node, (each) => this.open(each)));
-    fill(byId("map-panel"), panelOf(node, lens, (each) => this.open(each)));
+    fill(
+      byId("map-trail"),
+      trail(node, (each) => this.open(each)),
+    );
+    fill(
+      byId("map-panel"),
+      panelOf(node, lens, (each) => this.open(each)),
+    );
     this.drawLegend(shown);
     byId("tip").hidden = true;
   }
@@ -77,7 +96,10 @@ class RepositoryMap {
   tile({ node, ...box }, tag = "div") {
     const { lens } = this;
     const tile = place(make(`${tag}.tile.${node.kind}`), box);
-    const isSplit = node.kind === "folder" ? fits(box, LEAST_TO_SPLIT) : fits(box, LEAST_TO_NAME) && this.varies(node);
+    const isSplit =
+      node.kind === "folder"
+        ? fits(box, LEAST_TO_SPLIT)
+        : fits(box, LEAST_TO_NAME) && this.varies(node);
     const isNamed = fits(box, isSplit ? LEAST_TO_HEAD : LEAST_TO_NAME);
     const mark = node.file && lens.mark(node);
     this.nodes.set(tile, node);
@@ -90,16 +112,28 @@ class RepositoryMap {
       const inside = { x: edge, y: head, w: box.w - 2 * edge, h: box.h - head - edge };
       const label = isNamed && make("span.name", {}, node.name, mark && make("b", {}, ` ${mark}`));
       tile.classList.add("split-up");
-      return fill(tile, label, squarify(childrenOf(node), inside).map((each) => this.tile(each)));
+      return fill(
+        tile,
+        label,
+        squarify(childrenOf(node), inside).map((each) => this.tile(each)),
+      );
     }
     const tone = lens.tone(node.file ? node : best(fileNodes(node), (each) => each.lines)[0]);
     tile.classList.add("toned", tone);
     if (this.singled && this.singled !== tone) tile.classList.add("dimmed");
     // In a small box the name of a method says more than that of its class.
-    const name = node.kind === "function" && node.name.length * 6.5 > box.w ? node.name.split(".").pop() : node.name;
-    const hasMark = mark && box.w > mark.length * 9 && box.h > (isNamed ? 32 : 16);
+    const name =
+      node.kind === "function" && node.name.length * 6.5 > box.w
+        ? node.name.split(".").pop()
+        : node.name;
+    const hasMark =
+      mark && box.w > 4 + mark.length * (lens === SCARS ? 11 : 8.5) && box.h > (isNamed ? 32 : 16);
     const isLabelled = isNamed && (node.kind !== "rest" || node.file === this.node.file);
-    return fill(tile, isLabelled && make("span.name", {}, name), hasMark && make("b.mark", {}, mark));
+    return fill(
+      tile,
+      isLabelled && make("span.name", {}, name),
+      hasMark && make("b.mark", {}, mark),
+    );
   }
 
   /** Whether a file's functions tell more than its own colour would. */
@@ -110,7 +144,9 @@ class RepositoryMap {
 
   drawLegend(shown) {
     const lines = new Map();
-    const parts = shown.file ? leavesOf(shown) : fileNodes(shown).flatMap((f) => (this.varies(f) ? f.children : [f]));
+    const parts = shown.file
+      ? leavesOf(shown)
+      : fileNodes(shown).flatMap((f) => (this.varies(f) ? f.children : [f]));
     for (const part of shown.lines ? parts : []) {
       const tone = this.lens.tone(part);
       lines.set(tone, (lines.get(tone) ?? 0) + part.lines);
@@ -121,8 +157,15 @@ class RepositoryMap {
         this.draw();
         byId("legend").children[at].focus();
       };
-      const share = lines.has(tone) && make("span.faint", {}, percent(lines.get(tone) / shown.lines));
-      return make("button", { onclick, "aria-pressed": this.singled === tone }, make(`i.swatch.${tone}`), label, share);
+      const share =
+        lines.has(tone) && make("span.faint", {}, percent(lines.get(tone) / shown.lines));
+      return make(
+        "button",
+        { onclick, "aria-pressed": this.singled === tone },
+        make(`i.swatch.${tone}`),
+        label,
+        share,
+      );
     });
     fill(byId("legend"), entries);
   }
@@ -138,16 +181,27 @@ class RepositoryMap {
     if (tip.hidden) return;
     const where = node.files ? node.parent.path : node.file.path;
     const about = [where, counted(node.lines, "line")].filter(Boolean).join(" · ");
-    fill(tip, make("b", {}, node.name), make("span.faint", {}, about), make("span", {}, this.lens.tell(node)));
+    fill(
+      tip,
+      make("b", {}, node.name),
+      make("span.faint", {}, about),
+      make("span", {}, this.lens.tell(node)),
+    );
     tip.style.left = `${Math.max(Math.min(clientX + 14, innerWidth - tip.offsetWidth - 20), 0)}px`;
     tip.style.top = `${clientY + (clientY + tip.offsetHeight + 30 > innerHeight ? -tip.offsetHeight - 10 : 18)}px`;
   }
 
   /** The arrows go from the largest tile to the smallest, Enter opens one, and Escape goes up. */
   press(event) {
-    const step = { ArrowRight: "next", ArrowDown: "next", ArrowLeft: "previous", ArrowUp: "previous" }[event.key];
+    const step = {
+      ArrowRight: "next",
+      ArrowDown: "next",
+      ArrowLeft: "previous",
+      ArrowUp: "previous",
+    }[event.key];
     if (step && event.target.matches(".tile")) this.focusOn(event.target[`${step}Sibling`]);
-    else if (["Escape", "Backspace"].includes(event.key) && this.node.parent) this.open(this.node.parent);
+    else if (["Escape", "Backspace"].includes(event.key) && this.node.parent)
+      this.open(this.node.parent);
     else return;
     event.preventDefault();
   }

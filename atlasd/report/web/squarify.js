@@ -2,7 +2,10 @@
 
 /** A box for each node, with an area in proportion to its lines, and as near to square as may be. */
 function squarify(nodes, { x, y, w, h }) {
-  const sorted = best(nodes.filter((node) => node.lines), (node) => node.lines);
+  const sorted = best(
+    nodes.filter((node) => node.lines),
+    (node) => node.lines,
+  );
   const scale = (w * h) / sum(sorted, (node) => node.lines);
   const areas = sorted.map((node) => node.lines * scale);
   const boxes = [];
@@ -12,13 +15,19 @@ function squarify(nodes, { x, y, w, h }) {
     const worstRatio = (last, area) =>
       Math.max((side ** 2 * areas[first]) / area ** 2, area ** 2 / (side ** 2 * areas[last]));
     let [last, area] = [first, areas[first]];
-    while (last + 1 < areas.length && worstRatio(last + 1, area + areas[last + 1]) <= worstRatio(last, area)) {
+    while (
+      last + 1 < areas.length &&
+      worstRatio(last + 1, area + areas[last + 1]) <= worstRatio(last, area)
+    ) {
       area += areas[++last];
     }
     const thickness = area / side;
     for (let at = first, along = 0; at <= last; along += areas[at++] / thickness) {
       const length = areas[at] / thickness;
-      const box = w >= h ? { x, y: y + along, w: thickness, h: length } : { x: x + along, y, w: length, h: thickness };
+      const box =
+        w >= h
+          ? { x, y: y + along, w: thickness, h: length }
+          : { x: x + along, y, w: length, h: thickness };
       boxes.push({ node: sorted[at], ...onPixels(box) });
     }
     if (w >= h) [x, w] = [x + thickness, w - thickness];

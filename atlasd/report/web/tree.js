@@ -11,7 +11,12 @@ function treeOf(files) {
     const above = path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
     if (!folders.has(above)) {
       const parent = folderOf(above);
-      const folder = { kind: "folder", name: above.slice(parent.path.length), path: above, children: [] };
+      const folder = {
+        kind: "folder",
+        name: above.slice(parent.path.length),
+        path: above,
+        children: [],
+      };
       parent.children.push(folder);
       folders.set(above, folder);
     }
@@ -21,7 +26,14 @@ function treeOf(files) {
   for (const file of files) {
     const folder = folderOf(file.path);
     const name = file.path.slice(folder.path.length);
-    folder.children.push({ kind: "file", name, path: file.path, file, record: file, files: [file] });
+    folder.children.push({
+      kind: "file",
+      name,
+      path: file.path,
+      file,
+      record: file,
+      files: [file],
+    });
   }
   return settle(root);
 }
@@ -43,19 +55,30 @@ function settle(node, parent) {
 function childrenOf(node) {
   if (node.kind === "file" && !node.children) {
     const { file } = node;
-    const part = (kind, name, path, record) =>
-      ({ kind, name, path, record, file, parent: node, lines: record.lines ?? 0 });
+    const part = (kind, name, path, record) => ({
+      kind,
+      name,
+      path,
+      record,
+      file,
+      parent: node,
+      lines: record.lines ?? 0,
+    });
     const functions = file.functions ?? [];
     node.children = functions.map((each) =>
       part("function", each.symbol, `${file.path}:${each.start_line}`, each),
     );
     const lines = file.lines - sum(node.children, (each) => each.lines);
     const agent_lines = Object.fromEntries(
-      Object.entries(file.agent_lines ?? {}).map(([grade, count]) =>
-        [grade, count - sum(functions, (each) => each.agent_lines?.[grade] ?? 0)]),
+      Object.entries(file.agent_lines ?? {}).map(([grade, count]) => [
+        grade,
+        count - sum(functions, (each) => each.agent_lines?.[grade] ?? 0),
+      ]),
     );
     if (functions.length && lines) {
-      node.children.push(part("rest", "outside functions", `${file.path}:`, { lines, agent_lines }));
+      node.children.push(
+        part("rest", "outside functions", `${file.path}:`, { lines, agent_lines }),
+      );
     }
   }
   return node.children ?? [];
@@ -65,7 +88,8 @@ const lineage = (node) => (node.parent ? [...lineage(node.parent), node] : [node
 
 /** The deepest folder or file that a path lies in. */
 function nodeAt(node, path) {
-  const holds = (each) => each.path === path || (each.kind === "folder" && path.startsWith(each.path));
+  const holds = (each) =>
+    each.path === path || (each.kind === "folder" && path.startsWith(each.path));
   const child = node.kind === "folder" && node.children.find(holds);
   return child ? nodeAt(child, path) : node;
 }
@@ -74,7 +98,11 @@ function nodeAt(node, path) {
 function partsOf(folder, limit) {
   let parts = folder.children;
   for (;;) {
-    const [largest] = best(parts.filter((node) => !node.file), (node) => node.lines, 1);
+    const [largest] = best(
+      parts.filter((node) => !node.file),
+      (node) => node.lines,
+      1,
+    );
     const opened = largest && [...parts.filter((node) => node !== largest), ...largest.children];
     const share = largest?.lines / folder.lines;
     if (!(share > 0.5 || (share > 0.3 && opened.length <= limit))) return parts;
