@@ -56,7 +56,7 @@ class Night:
     """Habits that are left for the next run."""
     decided: tuple[State, ...] = ()
     unripe: tuple[Unripe, ...] = ()
-    is_paused: bool = False
+    paused: bool = False
     """Whether it stopped because too many codemods wait for review."""
 
     @property
@@ -67,7 +67,7 @@ class Night:
         waiting = " and ".join(counted(count, noun) for count, noun in left if count)
         said = f"{counted(self.read, 'new recorded edit')} read, {found or 'no new codemod'}"
         paused = f"until some are reviewed or deleted, or have waited {WAITING_DAYS} days"
-        until = paused if self.is_paused else "for the next run"
+        until = paused if self.paused else "for the next run"
         return f"{said}; {waiting} left {until}" if waiting else said
 
 

@@ -11,6 +11,7 @@ from itertools import takewhile
 import click
 import pytest
 
+from atlas_store.errors import Exit
 from atlasd.cli.main import run
 from atlasd.cli.options import as_of_option, since_option
 from atlasd.cli.output import print_json
@@ -132,3 +133,33 @@ def test_a_moment_in_json_is_a_time_in_utc(capsys):
     print_json(Record(86400.5, None, 1))
     expected = {"at": "1970-01-02T00:00:00+00:00", "ended_at": None, "format": 1}
     assert json.loads(capsys.readouterr().out) == expected
+
+
+def fields_of(value):
+    for name, each in value.items() if isinstance(value, dict) else ():
+        yield name, each
+        yield from fields_of(each)
+    for each in value if isinstance(value, list) else ():
+        yield from fields_of(each)
+
+
+@pytest.mark.slow
+def test_every_list_and_status_answers_with_an_object_in_the_usual_words(
+    commands, repository, capsys, monkeypatch
+):
+    repository.commit({"shop.py": "def total():\n    return 1\n"})
+    repository.commit({"shop.py": "def total():\n    return 2\n"}, message="Fix the total")
+    monkeypatch.chdir(repository.root)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    lines = [name.split()[1:] for name in commands if name.endswith((" list", " status", " log"))]
+    lines += map(str.split, ("scars", "trust", "stats", "why shop.py", "graph", "connect", "coach"))
+    for words in lines:
+        code, out = run([*words, "--json"]), capsys.readouterr().out
+        if code == Exit.USAGE:  # It asks about a thing of which there is none yet.
+            assert not out, words
+            continue
+        document = json.loads(out)
+        assert isinstance(document, dict), words
+        for name, value in fields_of(document):
+            assert not re.fullmatch(r"is_.*|cost|cost_usd|timestamp|[a-z]+[A-Z].*", name), words
+            assert not (f"_{name}".endswith("_at") and isinstance(value, int | float)), words

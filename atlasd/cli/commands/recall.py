@@ -209,7 +209,9 @@ def _selection(
     if not (model := (model or "").strip()):
         fix = "Pass --model. `atlas why --summary` lists those that have lines here."
         raise UsageError("No model is named.", fix)
-    return Selection(model, since and since.timestamp(), paths, (skill or "").strip() or None)
+    return Selection(
+        model, since.timestamp() if since else None, paths, (skill or "").strip() or None
+    )
 
 
 def _perform(repo: Repo, wanted: Selection | Campaign, no_repair: bool, **options: Any) -> Exit:
