@@ -63,7 +63,8 @@ def test_every_example_is_of_its_command_and_parses(commands):
 
 
 def test_every_option_is_explained_and_its_value_named(options):
-    assert [(name, flag) for name, flag, option in options if "." not in (option.help or "")] == []
+    unexplained = [(name, flag) for name, flag, option in options if "." not in (option.help or "")]
+    assert not unexplained, str(unexplained)
     takes_text = [
         each for each in options if not (each[2].is_flag or each[2].type.name == "choice")
     ]
@@ -78,9 +79,9 @@ def test_a_flag_takes_the_same_kind_of_value_everywhere(options):
 
 
 def test_a_short_flag_goes_with_its_long_one_everywhere(options):
-    pairs = {(flag, (set(o.opts) - {flag} or {None}).pop()) for _, flag, o in options}
-    assert {pair for pair in pairs if pair[0] in SHORT} == set(SHORT.items())
-    shorts = [short for _, short in pairs if short]
+    lacking = [(name, f) for name, f, o in options if f in SHORT and SHORT[f] not in o.opts]
+    assert not lacking, str(lacking)
+    shorts = [short for _, short in {(f, s) for _, f, o in options for s in o.opts if s != f}]
     assert sorted(shorts) == sorted(set(shorts))
 
 
