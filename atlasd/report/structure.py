@@ -13,7 +13,7 @@ from atlas_miners.index import Index
 from atlas_miners.repo_map.ranking import Ranking
 from atlas_miners.roles import is_bookkeeping
 from atlas_miners.scars.sources import is_source
-from atlas_miners.syntax.facts import VALUES
+from atlas_miners.syntax.facts import VALUES, Kind
 from atlas_store.progress import Progress
 from atlasd.report.territory import Role
 from atlasd.text import printable
@@ -21,6 +21,7 @@ from atlasd.text import printable
 _FILES = """
 SELECT path, is_test, generated FROM files JOIN blobs ON blobs.id = blob_id WHERE worktree_id = ?
 """
+_UNNAMED = {*VALUES, Kind.MODULE}
 _COMMITS_READ = 2000
 _FEWEST_COMMITS, _LEAST_SHARE, _PARTNERS = 3, 0.2, 5
 _STOPS, _SYMBOLS_NAMED, _SYMBOLS_COUNTED = 10, 3, 8
@@ -109,7 +110,7 @@ def _reading_order(ranking: Ranking, uses: Uses, code: Collection[str]) -> list[
     for key, score in sorted(ranking.importance().items(), key=lambda each: -each[1]):
         if (each := ranking.definitions[key]).path in code:
             scores[each.path].append(score)
-            if not each.parent and each.kind not in VALUES and each.name[:1] != "_":
+            if not each.parent and each.kind not in _UNNAMED and each.name[:1] != "_":
                 names[each.path][printable(each.name)] = None
     users = Counter(target for path in code for target in uses.get(path, ()))
     # What is used all over the project, tests included, is what its users meet first.

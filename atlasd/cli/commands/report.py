@@ -8,7 +8,7 @@ from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_store.words import counted
-from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
+from atlasd.cli.options import config_for, confirm, examples, json_option, out_option, yes_option
 from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.cli.progress import showing_progress
 
@@ -17,12 +17,7 @@ _HEAD_BYTES = 1000
 
 
 @click.command(epilog=examples("atlas report --out report.html", "atlas report --json"))
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="Where the page goes.  [default: .git/atlas/report.html]",
-)
+@out_option("Where the page goes.  [default: .git/atlas/report.html]")
 @yes_option
 @json_option
 def command(out: Path | None, yes: bool, as_json: bool) -> None:

@@ -96,10 +96,7 @@ class RepositoryMap {
   tile({ node, ...box }, tag = "div") {
     const { lens } = this;
     const tile = place(make(`${tag}.tile.${node.kind}`), box);
-    const isSplit =
-      node.kind === "folder"
-        ? fits(box, LEAST_TO_SPLIT)
-        : fits(box, LEAST_TO_NAME) && this.varies(node);
+    const isSplit = fits(box, LEAST_TO_SPLIT) && (node.kind === "folder" || this.varies(node));
     const isNamed = fits(box, isSplit ? LEAST_TO_HEAD : LEAST_TO_NAME);
     const mark = node.file && lens.mark(node);
     this.nodes.set(tile, node);
@@ -115,7 +112,9 @@ class RepositoryMap {
       return fill(
         tile,
         label,
-        squarify(childrenOf(node), inside).map((each) => this.tile(each)),
+        squarify(childrenOf(node), inside)
+          .filter((each) => each.w && each.h)
+          .map((each) => this.tile(each)),
       );
     }
     const tone = lens.tone(node.file ? node : best(fileNodes(node), (each) => each.lines)[0]);
