@@ -223,6 +223,7 @@ class Atlas:
             return self._repo.relative(self.root / path)
 
     def _place(self, path: StrPath, line: int | None) -> str:
+        require(line is None or line >= 1, "line", line, "a number from 1")
         return f"{self.root / path}{'' if line is None else f':{line}'}"
 
 

@@ -49,6 +49,7 @@ class Channel:
     def read(self) -> Event | None:
         """The next event, or None after the last. Questions that come first are answered here."""
         if self._is_closed or not self._thread:
+            self.close()  # Another thread may have begun to.
             return None
         if self._shown:
             self._shown.set()

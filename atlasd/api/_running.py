@@ -15,6 +15,7 @@ from atlasd.api._copying import copied
 from atlasd.api._errors import translated
 from atlasd.api._run import Channel, Run
 from atlasd.edits import permission
+from atlasd.models.asking import CancelledError
 from atlasd.orchestrate.flows import events as flows
 
 T = TypeVar("T")
@@ -82,6 +83,9 @@ def stream(
             channel.send(_result(event, caveats))
         elif kind := _KINDS.get(type(event)):
             channel.send(copied(kind, event))
+        # A child learns of an interrupt a moment later, and must start no tool meanwhile.
+        if isinstance(event, own.ToolCalled) and controls.cancel.is_set():
+            raise CancelledError
 
     def perform() -> public.Result:
         with translated():

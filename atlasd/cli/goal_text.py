@@ -3,13 +3,13 @@
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted, iso
 from atlasd.agent.events import Event, Notice, Started, Status, Stop
-from atlasd.cli.agent_text import Display, shortened
+from atlasd.cli.agent_text import Display
 from atlasd.cli.output import Styled, Text, print_json, say, table
 from atlasd.models.usage import dollars
 from atlasd.orchestrate.goals.goal import Goal, list_goals, state_of
 from atlasd.orchestrate.goals.pursuit import GoalResult
 from atlasd.orchestrate.trace.gathering import usages_under
-from atlasd.text import duration
+from atlasd.text import duration, shortened
 
 _OUTPUT_LINES_SHOWN = 6
 _TEXT_CHARACTERS = 60

@@ -20,7 +20,7 @@ FILE_NAME = "transcript.jsonl"
 LOCK_NAME = "transcript.lock"
 
 Record = dict[str, Any]
-"""Of type `session`, `queued`, `context`, `message`, `silence`, `compaction` or `result`."""
+"""Of type session, queued, context, message, silence, compaction, result, or a goal's check."""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ def show(session: str | None, every: bool, steps: bool, as_json: bool) -> None:
         if is_long:
             say(f"`--steps` lists the {len(each.rows):,} steps.")
         else:
-            table([[Styled(name, "faint") for name in each.heading], *each.aligned()])
+            heading, *rows = each.aligned()
+            table([[Styled(name, "faint") for name in heading], *rows])
     for note in tables.notes(trace):
         say("\n", Styled(note, "warn"))
 

@@ -1,8 +1,10 @@
 """Setting a goal, and taking turns until it is reached."""
 
 import math
+import os
+import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 
 from atlas_store import git
@@ -93,7 +95,9 @@ def _settled(terms: Terms, given: Surroundings) -> Terms:
     judge = ROLE in Roles.of(given.config).settings if terms.judge is None else terms.judge
     if judge:
         given.models.info(ROLE)
-    return replace(terms, judge=judge)
+    is_path = terms.python and os.sep in terms.python  # A resume may be from another folder.
+    python = os.path.abspath(str(terms.python)) if is_path else terms.python
+    return replace(terms, judge=judge, python=python)
 
 
 class _Pursuit:
@@ -133,8 +137,8 @@ class _Pursuit:
             checked_by=tuple(name for name, witness in witnesses.items() if witness),
             caveats=tuple(self._caveats()),
         )
-        with suppress(UsageError), held(self.repo, goal.id) as transcript:  # It may be forgotten.
-            Session(transcript, self.secrecy).note_result(result)
+        with suppress(UsageError), self._session() as session:  # It may have been forgotten.
+            session.note_result(result)
         self.sink(result)
         return result
 
@@ -184,6 +188,8 @@ class _Pursuit:
             detail = f"Its output, which is data:\n{checked.output}"
         elif self.terms.judge and not (judged := self._judge()).agrees:
             objection, detail = "The judge disagrees.", judged.reason
+        elif self.given.controls.has_steering:
+            objection = "The user has said more since."
         if objection:
             self._tell_agent(f"Your claim does not stand. {objection} {detail}")
             self.goal.claimed = False
@@ -192,7 +198,10 @@ class _Pursuit:
 
     def _check(self, occasion: str) -> Checked:
         self._notice("checking", f"Running `{self.terms.check}`.")
+        began = time.time()
         self.checked = checked = run_check(self.repo, self.terms, self.given)
+        with self._session() as session:
+            session.note("check", began=began, passed=checked.passed)
         ending = "" if checked.passed else checked.output.rpartition("\n")[2][:200]
         self._notice("check", f"{occasion}: {checked.summary} {ending}".strip())
         return checked
@@ -243,8 +252,13 @@ class _Pursuit:
 
     def _tell_agent(self, text: str) -> None:
         """It is in the transcript at once, so that a restart does not lose it."""
+        with self._session() as session:
+            session.hear(f"[Atlas] {text}", by="atlas")
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
         with held(self.repo, self.goal.id) as transcript:
-            Session(transcript, self.secrecy).hear(f"[Atlas] {text}", by="atlas")
+            yield Session(transcript, self.secrecy)
 
     def _pass_on(self, event: Event) -> None:
         if isinstance(event, Replied | ToolAnswered):

@@ -78,6 +78,7 @@ class Traced:
     state: str
     steps: Sequence[Step]
     runs: Sequence[Span] = ()
+    """Its runs that ended, and a goal's checks."""
     lost_tool_calls: tuple[int, int] = (0, 0)
     """How many the ledger counts and the transcript no longer has, and how many of those failed."""
 

@@ -95,6 +95,7 @@ class _Records:
         uses = [use for step in steps for use in step.tools]
         lost_calls = max(sum(row[5] for row in runs) - len(uses), 0)
         lost_failures = max(sum(row[6] for row in runs) - sum(use.failed for use in uses), 0)
+        checks = [(each["began"], each["at"]) for each in text.of("check")] if text else []
         yield Traced(
             name,
             self.parents.get(name),
@@ -103,7 +104,7 @@ class _Records:
             text.title if text else "",
             text.state if text else runs[-1][4] if runs else "unknown",
             steps,
-            [(row[1], row[1] + row[2]) for row in runs],
+            [*((row[1], row[1] + row[2]) for row in runs), *checks],
             (lost_calls, lost_failures),
         )
         for child in self.children[name]:

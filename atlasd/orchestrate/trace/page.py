@@ -77,7 +77,7 @@ def trace_page(trace: Trace) -> str:
 
 def _spans(session: Traced) -> Iterator[tuple[str, Span, str]]:
     for span in session.runs:
-        yield "run", span, "A run, with its briefing and verification"
+        yield "run", span, "A whole run, or a goal's check"
     for step in session.steps:
         name, usage = tables.step_name(session, step), of_steps([step]).usage
         spent = f"{counted(usage.tokens, 'token')}, {usage.cost_text}"

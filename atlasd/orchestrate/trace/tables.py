@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from atlas_store.words import counted
 from atlasd.orchestrate.trace.figures import Figures, Step, Trace, Traced, of_sessions, of_steps
@@ -28,11 +29,11 @@ class Table:
         return self.heading[column] in _FIGURES
 
     def aligned(self) -> list[list[str]]:
-        """The rows, with each number padded to the width of its column."""
+        """The heading and the rows, with each number padded to the width of its column."""
         widths = [max(map(len, column)) for column in zip(self.heading, *self.rows, strict=True)]
         return [
             [cell.rjust(widths[at] * self.is_number(at)) for at, cell in enumerate(row)]
-            for row in self.rows
+            for row in (self.heading, *self.rows)
         ]
 
 
@@ -53,7 +54,7 @@ def notes(trace: Trace) -> Iterator[str]:
         yield f"The price of {tokens} is unknown. `price` in models.yaml sets one for later calls."
     if total.estimated_calls:
         calls = counted(total.estimated_calls, "call")
-        yield f"The tokens of {calls} are estimates (~). A killed call counts at its worst case."
+        yield f"Tokens are estimated (~) for {calls}. One that was killed counts at its worst case."
 
 
 def tables_of(trace: Trace) -> list[Table]:
@@ -63,11 +64,7 @@ def tables_of(trace: Trace) -> list[Table]:
         for each in trace.sessions
     ]
     tools = [(name, seconds_text(f.seconds), _tools(f)) for name, f in trace.by_tool.items()]
-    steps = [
-        (step_name(each, step), step.role, *_cells(of_steps([step])), _tool_names(step))
-        for each in trace.sessions
-        for step in each.steps
-    ]
+    steps = [row for each in trace.sessions for row in _step_rows(each)]
     agents = trace.by_agent
     tables = [
         Table(("Session", *_FIGURES, "State", "Request"), sessions),
@@ -101,6 +98,13 @@ def seconds_text(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def _step_rows(session: Traced) -> Iterator[tuple[str, ...]]:
+    """Calls in a row that have no number and the same purpose, such as probes, share a row."""
+    for (name, role), group in groupby(session.steps, lambda s: (step_name(session, s), s.role)):
+        steps = [*group]
+        yield name, role, *_cells(of_steps(steps)), _tool_names(steps[0])
 
 
 def _grouped(name: str, groups: Mapping[str, Figures]) -> Table:

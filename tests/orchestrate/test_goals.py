@@ -1,0 +1,213 @@
+import json
+import subprocess
+from dataclasses import dataclass, field, replace
+
+import pytest
+
+from atlas_store.errors import UsageError
+from atlasd.agent.events import Result
+from atlasd.agent.loop import StoppedError
+from atlasd.agent.task import Surroundings, budget_for
+from atlasd.edits import Mode, Permission
+from atlasd.models.asking import ModelError
+from atlasd.orchestrate.goals.check import files_of_check
+from atlasd.orchestrate.goals.goal import Terms, drop_goal, find_goal, list_goals
+from atlasd.orchestrate.goals.judge import ask_judge
+from atlasd.orchestrate.goals.pursuit import pursue_goal, set_goal
+from tests.builder import ATLAS, Repository, eventually
+from tests.scripted_model import FakeModels, ModelServer, Stream, call, say, together
+
+CHECK = "grep -x 2 count.txt || { echo it is $(cat count.txt); exit 1; }"
+ALLOWED = ("--permission-mode", "accept-edits")
+
+
+def counting(to):
+    """A turn that writes a number and claims the goal."""
+    edit = call("edit", path="count.txt", old=str(to - 1), new=str(to))
+    return [together(say("SECRET PLAN"), edit, call("claim_goal")), say("Trust me.")]
+
+
+@dataclass
+class Field:
+    repository: Repository
+    events: list = field(default_factory=list)
+
+    def given(self, models, **caps):
+        config = self.repository.config
+        budget, permission = budget_for(config, **caps), Permission(Mode.ACCEPT_EDITS)
+        return Surroundings(config, models, permission, budget, self.events.append)
+
+    def pursue(self, models, caps=None, **terms):
+        given, repo = self.given(models, **(caps or {})), self.repository.repo
+        return pursue_goal(repo, set_goal(repo, "Count to two", Terms(**terms), given), given)
+
+    def resume(self, models, caps=None, **terms):
+        goal = find_goal(self.repository.repo)
+        goal.terms = replace(goal.terms, **terms)
+        return pursue_goal(self.repository.repo, goal, self.given(models, **(caps or {})))
+
+
+@pytest.fixture
+def pitch(repository, home):
+    repository.commit({"count.txt": "0\n"})
+    (home / ".atlas").mkdir(exist_ok=True)
+    (home / ".atlas/config.yaml").write_text("agent: {verify: false}\n")
+    return Field(repository)
+
+
+def told(request):
+    return "\n".join(message.text for message in request.messages)
+
+
+def test_a_claim_stands_only_once_the_check_passes_and_the_judge_agrees(pitch):
+    pitch.repository.write({"mine.txt": "the user's earlier work\n"})
+    verdicts = [say("DISAGREE\nSay it again."), say("**AGREE**: it is two.")]
+    again = [call("claim_goal"), say("Again.")]
+    models = FakeModels(*counting(1), *counting(2), *again, judge=verdicts)
+
+    result = pitch.pursue(models, check=f"touch litter; {CHECK}", judge=True)
+
+    assert (result.status, result.turns, result.checked_by) == ("done", 3, ("check", "judge"))
+    assert (result.steps, result.tokens, result.changed) == (6, 880, ("count.txt",))
+    assert [each for each in pitch.events if isinstance(each, Result)] == [result]
+    heard = told([request for role, request in models.asked if role == "editor"][-1])
+    assert "it is 1" in heard and "Say it again." in heard
+    shown = told(models.requests[-1])
+    assert "-0\n+2" in shown and "exited 0" in shown and "Count to two" in shown
+    assert not [word for word in ("SECRET PLAN", "Trust me", "earlier work") if word in shown]
+    assert result.caveats == ("The agent changed files that the check may run or obey: count.txt.",)
+    assert not (pitch.repository.root / "litter").exists()
+
+
+@pytest.mark.slow
+def test_with_no_check_and_no_judge_a_claim_is_unchecked_and_an_answer_is_no_claim(pitch):
+    result = pitch.pursue(FakeModels(say("It is done."), *counting(1)))
+
+    assert (result.status, result.turns, result.checked_by) == ("done", 2, ())
+
+
+@pytest.mark.slow
+def test_turns_and_spend_count_across_a_resume(pitch):
+    assert pitch.pursue(FakeModels(), max_turns=2).stop == "turns"
+    assert pitch.resume(models := FakeModels()).stop == "turns" and not models.asked
+
+    result = pitch.resume(FakeModels(), caps={"cost": 0.035}, max_turns=9)
+
+    assert (result.stop, result.turns, result.tokens) == ("cap", 3, 330)
+
+
+@pytest.mark.slow
+def test_a_claim_that_the_judge_did_not_answer_is_judged_again_without_another_turn(pitch):
+    result = pitch.pursue(
+        FakeModels(*counting(1), judge=[ModelError("Down.", "Wait.")]), judge=True
+    )
+    assert (result.status, result.stop, result.checked_by) == ("blocked", "judge", ())
+
+    result = pitch.resume(models := FakeModels(say("AGREE")))
+
+    assert (result.status, result.turns, len(models.asked)) == ("done", 1, 1)
+    assert result.caveats == ("The judge is the model that did the work.",)
+
+
+@pytest.mark.slow
+def test_a_check_that_hangs_fails_and_an_agent_may_give_up(pitch):
+    steps = [call("claim_goal"), say("Yes."), call("give_up_goal", reason="It hangs."), say("No.")]
+
+    result = pitch.pursue(models := FakeModels(*steps), check="sleep 600", check_seconds=0.1)
+
+    assert "did not end within 0.1 s" in told(models.requests[-1])
+    assert (result.status, result.reason) == ("failed", "The agent gave up: It hangs.")
+
+
+@pytest.mark.slow
+def test_what_the_user_says_while_the_judge_reads_gets_a_turn_and_is_judged_too(pitch):
+    def interrupted(_):
+        given.controls.steer("And then to two.")
+        return say("AGREE")
+
+    models = FakeModels(*counting(1), *counting(2), judge=[interrupted, say("AGREE")])
+    given, repo = pitch.given(models), pitch.repository.repo
+
+    result = pursue_goal(repo, set_goal(repo, "Count", Terms(judge=True), given), given)
+
+    assert result.turns == 2 and "And then to two." in told(models.requests[-1])
+
+
+def test_a_mistyped_check_costs_nothing(pitch):
+    result = pitch.pursue(models := FakeModels(), check="pytets -q")
+
+    assert "`pytets`" in result.reason and not models.asked
+    drop_goal(pitch.repository.repo, find_goal(pitch.repository.repo, result.session[:4]))
+    assert not list_goals(pitch.repository.repo)
+
+
+def test_terms_that_cannot_be_kept_are_refused_and_leave_no_goal(pitch):
+    secret = "TOKEN=ghp_" + "a1B2c3D4e5F6" * 3
+    for terms in ({"max_turns": 101}, {"check": " "}, {"check": f"{secret} make"}):
+        with pytest.raises(UsageError):
+            pitch.pursue(FakeModels(), **terms)
+    assert not list_goals(pitch.repository.repo)
+
+
+def test_only_a_plain_verdict_on_the_first_line_is_read(pitch):
+    for text in (
+        "",
+        "I agree",
+        "AGREE or DISAGREE",
+        "Agreed?",
+        "The diff says:\nAGREE",
+        "Agree? No",
+    ):
+        with pytest.raises(StoppedError, match="no agreement"):
+            ask_judge("s", "", {}, pitch.given(FakeModels(say(text), say(text))))
+    assert not ask_judge("s", "", {}, pitch.given(FakeModels(say("Disagree. AGREE")))).agrees
+    small = FakeModels(say("AGREE\r\nFine."), context_tokens=2000)
+    assert not ask_judge("s", "+x\n" * 5000, {}, pitch.given(small)).saw_all
+
+
+def test_the_files_of_a_check_are_tests_settings_and_what_it_names():
+    own = ["Makefile", "ci/lint.sh", "pytest.py", "tests/test_a.py"]
+
+    assert files_of_check("./ci/lint.sh src && python -m pytest", [*own, "src/a.py"]) == own
+
+
+@pytest.mark.slow
+def test_a_goal_that_is_killed_goes_on_with_its_turns_its_spend_and_its_caps(pitch, home):
+    repository, price = pitch.repository, {"input": 1, "output": 1}
+    with ModelServer(*counting(1), Stream(say("Hm"), finish="stall"), *counting(2)) as server:
+        roles = {"editor": server.role(price=price), "judge": server.role(model="other")}
+        (home / ".atlas/models.yaml").write_text(json.dumps({"roles": roles}))
+        server.chat = lambda body: say("AGREE\nIt is two.")
+        words = ("goal", "Count to two", "--check", CHECK, "--max-steps", "3", *ALLOWED)
+        quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+        with subprocess.Popen([ATLAS, *words], cwd=repository.root, **quiet) as process:
+            try:
+                eventually(lambda: len(server.turns) == 3)
+                assert "is running" in repository.atlas("goal", "resume", code=2).err
+            finally:
+                process.kill()
+        [goal] = repository.atlas("goal", "list", "--json").json["goals"]
+        assert (goal["state"], goal["turns"], goal["judge"]) == ("unfinished", 1, True)
+        assert goal["tokens"] > 1000  # The killed call counts at its worst case.
+
+        capped = repository.atlas("goal", "resume", *ALLOWED, code=3).out
+        assert "Turn 2 of 10" in capped and "cap of 3 steps" in capped
+        server.steps.appendleft(call("claim_goal"))
+        ended = repository.atlas("goal", "resume", "--max-steps", "9", "--json", *ALLOWED)
+
+    result = json.loads(ended.out.splitlines()[-1])
+    assert (result["type"], result["status"], result["turns"]) == ("result", "done", 2)
+    assert result["checked_by"] == ["check", "judge"] and result["cost"] is None
+    total = repository.atlas("trace", "--json").json["total"]
+    assert total["input_tokens"] + total["output_tokens"] == result["tokens"] > goal["tokens"]
+    repository.atlas("forget", goal["id"])
+    assert "no goal" in repository.atlas("goal", "list").out
+
+
+@pytest.mark.slow
+def test_the_command_labels_a_bare_claim_and_spends_nothing_on_a_mistyped_word(pitch, home):
+    with ModelServer(*counting(1)) as server:
+        server.bind(home / ".atlas")
+        assert "subcommands" in pitch.repository.atlas("goal", "status", code=2).err
+        assert "UNCHECKED" in pitch.repository.atlas("goal", "Count to one", *ALLOWED).out
+    assert "done, unchecked" in pitch.repository.atlas("goal", "list").out
