@@ -58,10 +58,30 @@ def context_for(
     return context.text, context.manifest, context.notes
 
 
+def may_use_servers(task: Task) -> bool:
+    """Whether a task's lists could name an MCP server's tool. If not, none need be started."""
+    return all(
+        any("*" in name or name.startswith("mcp__") for name in names) for names in task.only_tools
+    )
+
+
 def offered(
-    tools: Sequence[Tool], task: Task, given: Surroundings, room: int, warn: Callable[[str], None]
+    tools: Sequence[Tool],
+    team: Sequence[Tool],
+    task: Task,
+    given: Surroundings,
+    room: int,
+    warn: Callable[[str], None],
 ) -> tuple[list[Tool], bool]:
-    """The tools that config, the mode and the model's window allow, and whether that is small."""
+    """The tools that config, the mode and the model's window allow, and whether that is small.
+
+    Those of the `team` are the first to go.
+    """
+
+    def crowds(some: Sequence[Tool]) -> bool:
+        return Request((), tools=specs_of(some)).estimated_tokens > room * _TOOLS_SHARE
+
+    tools = [*tools, *team]
     off = [*given.config["agent"]["disabled_tools"], *task.disabled_tools]
     for pattern in () if task.parent else off:
         if "*" not in pattern and not any(matching(tool.name, [pattern]) for tool in tools):
@@ -73,8 +93,10 @@ def offered(
         if not matching(tool.name, off)
         if not (tool.writes and given.permission.mode is Mode.PLAN)
     ]
+    if crowds(chosen):
+        chosen = [tool for tool in chosen if tool not in team]
     needed = [tool for tool in chosen if tool.name in PRIMITIVES or tool in task.tools]
-    is_crowded = Request((), tools=specs_of(chosen)).estimated_tokens > room * _TOOLS_SHARE
+    is_crowded = crowds(chosen)
     if is_crowded and 0 < len(needed) < len(chosen):
         names = ", ".join(tool.name for tool in needed)
         warn(f"The model's context window has room only for these tools: {names}.")

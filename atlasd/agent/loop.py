@@ -1,6 +1,7 @@
 """The loop: ask the model, run the tools that it calls, and save each step, until it answers."""
 
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from atlasd.agent import compaction
@@ -48,6 +49,7 @@ class Loop:
     given: Surroundings
     secrecy: Secrecy
     role: str
+    mail: Callable[[], Sequence[str]] = tuple
     answer: str = ""
     """The model's last words."""
     used: list[tuple[ToolCall, Outcome]] = field(default_factory=list)
@@ -64,6 +66,8 @@ class Loop:
                 return  # It has answered, and the user has added nothing.
             self.check_cancel()
             self.given.budget.step()
+            for text in self.mail():
+                self.session.hear(self.secrecy.without_keys(text), by="atlas")
             reply = self._step(briefing, toolbox)
             for wish in reply.message.calls:
                 self._use(wish, reply, toolbox)

@@ -144,6 +144,8 @@ class _Run:
                 session.hear(_GO_ON, by="atlas")
             elif refusal := self.loop.hear_user(prompt, extensions):
                 raise StoppedError(Stop.PERMISSION, refusal)
+            if self.task.attached:
+                session.hear(self.task.attached, by="atlas")
             session.note("context", text=text, manifest=manifest.hash, step=session.steps + 1)
             # Before the first edit, since a receipt reads the manifest's hash from provenance.
             note_turn(self.repo, session.id, self.started_at, self.title, manifest.hash)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from atlas_store.config import Config
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
-from atlasd.agent.events import Sink, Stop
+from atlasd.agent.events import Result, Sink, Stop
 from atlasd.agent.tool import Tool
 from atlasd.edits import Mode, Permission, Workspace
 from atlasd.edits.permission import Approver
@@ -60,6 +60,8 @@ class Task:
     """Whether to commit, and merge, as far as the tiers allow."""
     python: str | None = None
     """The interpreter for the project's tests."""
+    attached: str = ""
+    """Given to the model after the prompt, and no part of the request that provenance keeps."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Report:
     stop: Stop = Stop.ANSWERED
     reason: str = ""
     """What is lacking, if it stopped for any other reason."""
+    results: Sequence[Result] = ()
     is_final: bool = False
     """Whether the work is only verified, and what is found does not go back to the model."""
 

@@ -16,6 +16,7 @@ from atlas_store.words import a_few
 from atlasd.edits.care import PlanNeededError
 from atlasd.edits.cause import Cause, keep_remark
 from atlasd.edits.checkpoints import Checkpoints, LostError
+from atlasd.edits.company import Running
 from atlasd.edits.disk import Swap, exclusively, swap_all
 from atlasd.edits.enclosure import frozen_paths
 from atlasd.edits.interpreters import Interpreters, interpreters_in, set_aside
@@ -59,13 +60,12 @@ class Watch:
     workspace: Workspace
     command: str
     cause: Cause
-    snapshot: Snapshot
+    running: Running
     since: int
     """The last checkpoint before it."""
     frozen: Mapping[str, int]
     """The paths that are read-only to it, with the inode of the folder that holds each."""
     interpreters: Interpreters
-    in_background: bool
 
     @classmethod
     def begin(
@@ -81,6 +81,8 @@ class Watch:
     ) -> "Watch":
         """`freezing` picks the paths that a sandbox will keep from the command, if one will."""
         repo = workspace.repo
+        text = CommandText(command, repo.root)
+        is_passive = in_background or all(map(_ONLY_LOOKS.fullmatch, _STEP.split(command)))
         with exclusively(repo), open_ledger(repo) as ledger:
             snapshot = Snapshot.take(repo, listing(), earlier)
             since = Checkpoints(repo, ledger).latest()
@@ -88,7 +90,15 @@ class Watch:
         frozen = frozen_paths(repo.root, snapshot.listing, freezing) if freezing else []
         folders = {path: os.stat((repo.root / path).parent).st_ino for path in frozen}
         pythons = interpreters_in(repo.root, workspace.config, snapshot.listing)
-        return cls(workspace, command, cause, snapshot, since, folders, pythons, in_background)
+        running = Running(workspace.member, text, snapshot, is_passive)
+        with exclusively(repo):
+            workspace.company.begin(running)
+        return cls(workspace, command, cause, running, since, folders, pythons)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The worktree as the command found it."""
+        return self.running.snapshot
 
     @property
     def frozen_paths(self) -> tuple[str, ...]:
@@ -104,7 +114,9 @@ class Watch:
             if unused := self._disarm(found, shielded):
                 found = listing()
             swaps, lost = self.snapshot.changes(found, partial(is_restrained, workspace))
-            swaps = [s for s in self._own(swaps, checkpoints) if not _is_under(s.path, shielded)]
+            swaps = self._own(swaps, checkpoints)
+            left = workspace.company.end(self.running, [swap.path for swap in swaps])
+            swaps = [s for s in swaps if s.path not in left and not _is_under(s.path, shielded)]
             lost = [path for path in lost if not _is_under(path, shielded)]
             unsure = self._unsure([*(swap.path for swap in swaps), *lost])
             is_refused = any(is_restrained(workspace, swap.path) for swap in swaps)
@@ -114,7 +126,7 @@ class Watch:
                 checkpoints.add(workspace.turn, self.cause, swaps, lost=lost, unsure=unsure)
             care = workspace.care_for(swaps)
             written = workspace.note(swaps, care, also=lost)
-            after_shell(repo, self.cause.call, self.command, repo.root)
+            after_shell(repo, self.cause.call, self.command, repo.root, self.running.doubted)
         return Aftermath(written, (*put_back, *unused), tuple(lost), is_refused)
 
     def _disarm(self, listing: Listing, shielded: Sequence[str]) -> list[str]:
@@ -157,8 +169,7 @@ class Watch:
 
     def _unsure(self, paths: Sequence[str]) -> set[str]:
         """The files that a person, as likely as the command, has saved meanwhile."""
-        only_looks = all(map(_ONLY_LOOKS.fullmatch, _STEP.split(self.command)))
-        if not paths or not (only_looks or self.in_background):
+        if not paths or not self.running.is_passive:
             return set()
         text = CommandText(self.command, self.workspace.repo.root)
         return {path for path in paths if not text.may_write(path)}
@@ -174,6 +185,14 @@ class Watch:
             )
         text = CommandText(self.command, workspace.repo.root)
         named = [swap for swap in swaps if swap not in barred and text.may_write(swap.path)]
+        theirs = workspace.company.changed_beside(workspace.member)
+        if overwritten := [swap for swap in named if swap.path in theirs]:
+            barred += overwritten
+            named = [swap for swap in named if swap.path not in theirs]
+            reasons.append(
+                f"Another agent has changed {a_few([swap.path for swap in overwritten])}, so your "
+                "change there was put back. Read it again, and use `edit`."
+            )
         care = workspace.care_for(named)
         if unplanned := workspace.lacks_plan(self.cause, care):
             barred += [swap for swap in named if swap.path in unplanned]

@@ -93,6 +93,11 @@ class Permission:
         self._granted: set[tuple[Action, str, str]] = set()
         self._asking = threading.Lock()
 
+    @property
+    def is_asking(self) -> bool:
+        """Whether a person's answer is being waited for."""
+        return self._asking.locked()
+
     def require(self, request: Request, fix: str = "Run Atlas in a terminal.") -> None:
         """Return if the request is approved, now or for the session. Else raise `RefusedError`.
 
@@ -126,6 +131,7 @@ class LentPermission(Permission):
     ) -> None:
         super().__init__(Mode.PLAN if read_only else lender.mode, lender.approver)
         self._lender, self._asker, self._ended = lender, asker, ended
+        self._asking = lender._asking
 
     def require(self, request: Request, fix: str = "Run Atlas in a terminal.") -> None:
         self._lender.require(replace(request, title=f"[{self._asker}] {request.title}"), fix)

@@ -67,13 +67,18 @@ class Shell:
             sandbox, watch = self._sandbox(None), None
             if self._permit(command, cause, sandbox) is not Ruling.READ_ONLY:
                 watch = self._watch(command, cause, sandbox.confined, in_background)
-                sandbox = self._sandbox(watch.frozen_paths)
-            worker = sandbox.start(
-                [find_bash(), "-c", command],
-                cwd=self._repo.root,
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.STDOUT,
-            )
+            try:
+                sandbox = self._sandbox(watch.frozen_paths) if watch else sandbox
+                worker = sandbox.start(
+                    [find_bash(), "-c", command],
+                    cwd=self._repo.root,
+                    stdin=subprocess.DEVNULL,
+                    stderr=subprocess.STDOUT,
+                )
+            except Exception:
+                if watch:  # Else other agents' commands would leave their changes to it.
+                    watch.settle(self._listing)
+                raise
             self._unfinished.add(job := Job(Process(worker), sandbox, watch))
         return job
 

@@ -136,6 +136,10 @@ class Snapshot:
             sorted(path for path in lost if now.get(path) != self.stamps.get(path)),
         )
 
+    def differs_at(self, path: str) -> bool:
+        """Whether a file has been written, made or removed since."""
+        return _stamps(self.repo, {path}).get(path) != self.stamps.get(path)
+
     def _still_has(self, path: str, stamp: Stamp | None) -> bool:
         is_settled = not stamp or stamp.changed_at < self.taken_at - _COARSEST_CLOCK_NANOSECONDS
         return is_settled and stamp == self.stamps.get(path)

@@ -1,7 +1,8 @@
 """Taking checkpoints back. What a person has changed since stays, and git is never written."""
 
+import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from atlas_store.errors import UsageError
@@ -64,11 +65,18 @@ def undo_turn(repo: Repo, turn: str, *, force: bool = False, dry_run: bool = Fal
 
 
 def undo_session(
-    repo: Repo, session: str, after_step: int = -1, *, force: bool = False, dry_run: bool = False
+    repo: Repo,
+    session: str,
+    after_step: int = -1,
+    *,
+    children: Collection[str] = (),
+    force: bool = False,
+    dry_run: bool = False,
 ) -> Undone:
-    """Take back what a session wrote after one of its steps, by default all of it."""
-    condition = f"{_OPEN_OR_KEPT} AND session = ? AND step > ?"
-    return _undo(repo, condition, force, dry_run, session, after_step)
+    """Take back what a session wrote after one of its steps, and all that `children` wrote."""
+    whose = "session = ? AND step > ? OR session IN (SELECT value FROM json_each(?))"
+    values = (session, after_step, json.dumps(list(children)))
+    return _undo(repo, f"{_OPEN_OR_KEPT} AND ({whose})", force, dry_run, *values)
 
 
 def redo(repo: Repo, *, force: bool = False, dry_run: bool = False) -> Undone:

@@ -106,6 +106,7 @@ def open_extensions(
     warn: Callable[[str], None] = lambda _: None,
     cancel: threading.Event | None = None,
     manifest: Manifest | None = None,
+    with_servers: bool = True,
 ) -> Iterator[Extensions]:
     """Run the SessionStart hooks and start the MCP servers. Neither outlives the block."""
     repo, config, cancel = workspace.repo, workspace.config, cancel or threading.Event()
@@ -123,7 +124,8 @@ def open_extensions(
         hooks = Hooks(repo, config, facts, partial(_hook_sandbox, workspace, stack), warn, cancel)
         try:
             prompt = hooks.fire(Event.SESSION_START).added
-            if servers := [each for each in configured_servers(config) if each.enabled]:
+            servers = [each for each in configured_servers(config) if each.enabled]
+            if servers and with_servers:
                 from atlasd.agent.extensions.outside_tools import outside_tools  # It loads mcp.
 
                 tools += stack.enter_context(outside_tools(workspace, servers, warn, cancel))

@@ -14,7 +14,7 @@ from atlasd.models.usage import Usage
 
 @dataclass(frozen=True)
 class Runs:
-    """The runs that users asked for. What those handed down is counted within their steps."""
+    """The runs that users asked for. Their steps and calls include those of their children."""
 
     sessions: int
     runs: int
@@ -65,14 +65,19 @@ def runs_since(repo: Repo, since: float) -> Runs:
     if has_ledger(repo):
         with open_ledger(repo) as ledger:
             rows = ledger.rows(
-                "SELECT session, status, files, verdict, steps, tool_calls, failed_calls, seconds "
-                "FROM agent_runs WHERE started_at >= ? AND parent IS NULL",
+                "SELECT session, status, files, verdict, steps, tool_calls, failed_calls, seconds, "
+                "parent FROM agent_runs WHERE started_at >= ?",
                 (since,),
             )
+    calls, failed = (sum(row[column] for row in rows) for column in (5, 6))
+    rows = [row for row in rows if row[8] is None]
     return Runs(
         len({row[0] for row in rows}),
         len(rows),
         Counter(row[1] for row in rows),
         Counter(row[3] or "unverified" for row in rows if row[2]),
-        *(sum(row[column] for row in rows) for column in range(4, 8)),
+        sum(row[4] for row in rows),
+        calls,
+        failed,
+        sum(row[7] for row in rows),
     )

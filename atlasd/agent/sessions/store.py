@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -10,6 +10,7 @@ from itertools import takewhile
 from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.files import write_atomically
+from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
 from atlasd.agent.sessions.session import AGENT, held
@@ -52,6 +53,33 @@ def family(repo: Repo, session: str) -> list[Transcript]:
     return below(session)
 
 
+def descendants(repo: Repo, sessions: Collection[str]) -> list[str]:
+    """The ids of the sessions below these, also of those whose transcript is deleted."""
+    parents = {each.id: each.parent for each in transcripts(repo)}
+    if has_ledger(repo):
+        with open_ledger(repo) as ledger:
+            rows = ledger.rows("SELECT session, parent FROM agent_runs WHERE parent IS NOT NULL")
+        parents |= {row[0]: row[1] for row in rows}
+    found = set(sessions)
+    while more := {child for child, parent in parents.items() if parent in found} - found:
+        found |= more
+    return sorted(found.difference(sessions))
+
+
+def unsettled_paths(repo: Repo, transcript: Transcript) -> set[str]:
+    """What a session has changed since it last ended as done, also through its children.
+
+    Only a run that was killed leaves changes of theirs out of its own transcript.
+    """
+    paths, worktree = transcript.unsettled, transcript.records[0]["worktree"]
+    if transcript.requests and transcript.records[-1].get("status") != "done":
+        ended_at = max((each["at"] for each in transcript.of("result")), default=0)
+        for child in family(repo, transcript.id):
+            if child.started_at > ended_at and child.records[0]["worktree"] == worktree:
+                paths.update(path for each in child.records for path in each.get("changed", ()))
+    return paths
+
+
 def find_session(repo: Repo, name: str) -> Transcript:
     """The session with this id, or the only one whose id starts so."""
     name = name.strip().lower()
@@ -66,11 +94,15 @@ def find_session(repo: Repo, name: str) -> Transcript:
     return found[0]
 
 
-def latest_session(repo: Repo) -> Transcript:
-    """The session that the user last worked on in this worktree."""
+def latest_session(repo: Repo, *, to_continue: bool = True) -> Transcript:
+    """The session that the user last worked on in this worktree.
+
+    One that only held children together has no conversation `to_continue`.
+    """
     for each in transcripts(repo):
         is_here = each.records[0]["worktree"] == repo.worktree_name
-        if is_here and each.parent is None and each.title:
+        only_leads = to_continue and each.label is not None and not each.steps
+        if is_here and each.parent is None and each.title and not only_leads:
             return each
     raise UsageError("This worktree has no session yet.", 'Start one with `atlas run "PROMPT"`.')
 
@@ -94,8 +126,10 @@ def rewind_session(repo: Repo, session: str, step: int, *, files: bool = True) -
     """Drop what came after a step, and with `files` undo what was written after it."""
     with held(repo, session) as transcript:
         check_step(transcript, step)
-        undone = undo_session(repo, session, after_step=step) if files else None
-        kept = takewhile(lambda each: each.get("step", 0) <= step, transcript.records)
+        kept = list(takewhile(lambda each: each.get("step", 0) <= step, transcript.records))
+        dropped_at = transcript.records[len(kept)]["at"]
+        later = [each.id for each in family(repo, session) if each.started_at >= dropped_at]
+        undone = undo_session(repo, session, step, children=later) if files else None
         write_atomically(transcript.path, b"".join(map(as_line, kept)))
     return undone
 
@@ -117,7 +151,7 @@ def delete_session(repo: Repo, session: str) -> None:
 
 
 def stale_sessions(repo: Repo, days: float) -> list[Transcript]:
-    """The sessions that nobody has worked on for so many days."""
+    """The sessions that nobody has worked on for so many days. Children go with their parent."""
     oldest_kept = time.time() - days * 86400
     old = (each for each in transcripts(repo) if each.updated_at < oldest_kept)
-    return [each for each in old if each.state != "running"]
+    return [each for each in old if each.parent is None and each.state != "running"]

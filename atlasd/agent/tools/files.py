@@ -99,7 +99,9 @@ class Files:
     def _write(self, call: Call) -> Outcome:
         path, text = writable_path(self._repo, call.arguments["path"]), call.arguments["content"]
         before = self._workspace.read(path)
-        if self._seen.get(path, hash(before)) != hash(before) and before is not None:
+        is_theirs = path in self._workspace.company.changed_beside(self._workspace.member)
+        seen = self._seen.get(path, None if is_theirs else hash(before))
+        if seen != hash(before) and before is not None:
             raise StaleError(path)
         after = rewritten(before, text) if before and b"\0" not in before else encoded(text)
         written = self._save(Edit(path, before, after), call, "write")

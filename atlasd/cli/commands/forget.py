@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from atlas_miners.provenance.forgetting import Forgotten, forget, named, sessions_in
+from atlas_miners.provenance.forgetting import Forgotten, Session, forget, named, sessions_in
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import counted
@@ -23,13 +23,14 @@ def command(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None
 
     Requests, reasoning, saved transcripts, proposed patches and the text of exemplars leave the
     ledger, its backups and Atlas's other files. A SESSION is an id that `atlas why` shows, or its
-    start.
+    start. Its children go with it.
     """
     if every == bool(ids):
         raise UsageError("It is not clear what to forget.", "Give either SESSION or --all.")
     repo = Repo.discover()
     known = sessions_in(repo)
     sessions = known if every else [*dict.fromkeys(s for each in ids for s in named(known, each))]
+    sessions += _children(repo, sessions)
     what = counted(len(sessions), "session")
     if every and sessions and not confirm(f"Forget the text of {what} for good?", yes=yes):
         say("Nothing was forgotten.", err=True)
@@ -46,3 +47,10 @@ def command(ids: tuple[str, ...], every: bool, yes: bool, as_json: bool) -> None
     if done.backups:
         say(f"It has also left {counted(done.backups, 'backup')} of the ledger.")
     say("Not removed: the files that `atlas undo` keeps, other agents' transcripts, and exports.")
+
+
+def _children(repo: Repo, sessions: list[Session]) -> list[Session]:
+    from atlasd.agent.sessions.store import descendants
+
+    ids = [each.id for each in sessions if each.agent == "atlas"]
+    return [Session("atlas", child, 0) for child in descendants(repo, ids)]

@@ -15,13 +15,14 @@ from atlasd.agent.sessions import store
 from atlasd.agent.sessions.export import as_document, as_markdown, summary
 from atlasd.agent.sessions.transcript import Transcript
 from atlasd.agent.tool import arguments_of
-from atlasd.cli.agent_text import shortened, subject_of
+from atlasd.agent.wording import subject_of
 from atlasd.cli.commands.undo import show_undone
 from atlasd.cli.options import confirm, examples, json_option, yes_option
 from atlasd.cli.output import Styled, print_json, say, table
+from atlasd.cli.session_tree import as_tree, show_tree
 from atlasd.daemon.runs import discard_session_output
 from atlasd.models.messages import AssistantMessage, from_json
-from atlasd.text import duration
+from atlasd.text import duration, shortened
 
 _TITLE_CHARACTERS = 60
 _LINE_CHARACTERS = 100
@@ -42,16 +43,32 @@ def command() -> None:
 
 @command.command("list", epilog=examples("atlas session list --limit 5"))
 @_limit_option
+@click.option("--all", "every", is_flag=True, help="Also the children of sessions.")
 @json_option
-def list_sessions(limit: int, as_json: bool) -> None:
+def list_sessions(limit: int, every: bool, as_json: bool) -> None:
     """List the sessions, latest first."""
-    found = list(islice(store.transcripts(Repo.discover()), limit))
+    known = store.transcripts(Repo.discover())
+    found = list(islice((each for each in known if every or each.parent is None), limit))
     if as_json:
         print_json({"sessions": [summary(each) for each in found]})
     elif found:
         table([_row(each) for each in found], indent="")
     else:
         say('There is no session yet. Start one with `atlas run "PROMPT"`.')
+
+
+@command.command(epilog=examples("atlas session tree", "atlas session tree 3fa9 --json"))
+@_id_argument
+@json_option
+def tree(name: str | None, as_json: bool) -> None:
+    """Show a session with its children: who did what, how it ended and what it cost."""
+    repo = Repo.discover()
+    root = _chosen(repo, name)
+    below = store.family(repo, root.id)
+    if as_json:
+        print_json(as_tree(root, below))
+    else:
+        show_tree(as_tree(root, below))
 
 
 @command.command(epilog=examples("atlas session show 3fa9"))
@@ -152,7 +169,7 @@ def rewind(name: str, step: int, keep_files: bool, yes: bool, as_json: bool) -> 
 @yes_option
 @json_option
 def delete(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
-    """Delete transcripts. `atlas forget` also takes a session's words out of `atlas why`."""
+    """Delete transcripts, with their children's. `atlas forget` also clears `atlas why`."""
     repo = Repo.discover()
     ids = dict.fromkeys(store.find_session(repo, name).id for name in names)
     _delete(repo, list(ids), yes=yes, as_json=as_json)
@@ -174,6 +191,8 @@ def _confirm(question: str, *, yes: bool) -> None:
 
 
 def _delete(repo: Repo, ids: list[str], *, yes: bool, as_json: bool) -> None:
+    kept = {each.id for each in store.transcripts(repo)}
+    ids = [*ids, *(child for child in store.descendants(repo, ids) if child in kept)]
     if ids:
         _confirm(f"Delete {counted(len(ids), 'session')}?", yes=yes)
     for session in ids:
@@ -186,7 +205,9 @@ def _delete(repo: Repo, ids: list[str], *, yes: bool, as_json: bool) -> None:
 
 
 def _chosen(repo: Repo, name: str | None) -> Transcript:
-    return store.latest_session(repo) if name is None else store.find_session(repo, name)
+    if name is None:
+        return store.latest_session(repo, to_continue=False)
+    return store.find_session(repo, name)
 
 
 def _row(transcript: Transcript) -> list[str]:

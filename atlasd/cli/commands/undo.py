@@ -25,7 +25,7 @@ _DIFF_STYLES = {"+": "added", "-": "removed"}
 @click.argument("turn", required=False)
 @click.option("--list", "listing", is_flag=True, help="List the latest turns, and change nothing.")
 @click.option("--step", is_flag=True, help="Only the last edit or command.")
-@click.option("--session", metavar="ID", help="All that a session changed.")
+@click.option("--session", metavar="ID", help="All that a session and its children changed.")
 @click.option("--redo", "redoing", is_flag=True, help="Take back the last undo.")
 @click.option("--force", is_flag=True, help="Also overwrite your later edits to the same lines.")
 @click.option("--dry-run", is_flag=True, help="Show the diff, and change nothing.")
@@ -57,7 +57,10 @@ def command(
     if turn:
         undone = undo_turn(repo, turn, force=force, dry_run=dry_run)
     elif session:
-        undone = undo_session(repo, session, force=force, dry_run=dry_run)
+        from atlasd.agent.sessions.store import descendants
+
+        children = descendants(repo, [session])
+        undone = undo_session(repo, session, children=children, force=force, dry_run=dry_run)
     elif redoing:
         undone = redo(repo, force=force, dry_run=dry_run)
     else:

@@ -72,6 +72,8 @@ class _Worker(threading.Thread, Generic[T]):
         self._work, self._sink, self._speaking = work, given.sink, speaking
         self.given = replace(given, sink=self._tell)
         self.is_heard = True
+        self.has_ended = threading.Event()
+        """Ctrl-C during `join` can make a thread that still runs look as if it had ended."""
         self._ended: list[T | Lost] = []
 
     def run(self) -> None:
@@ -81,6 +83,8 @@ class _Worker(threading.Thread, Generic[T]):
             self._ended.append(self._lost(error))
         except BaseException as panic:  # As a library in Rust raises.
             self._ended.append(self._lost(RuntimeError(panic)))
+        finally:
+            self.has_ended.set()
 
     @property
     def outcome(self) -> T | Lost:
@@ -97,7 +101,7 @@ class _Worker(threading.Thread, Generic[T]):
 
 def _is_overdue(workers: Sequence[_Worker[T]], seconds: float, given: Surroundings) -> bool:
     """Wait for all to end. The time that a person takes to answer is not held against them."""
-    while running := [worker for worker in workers if worker.is_alive()]:
+    while running := [worker for worker in workers if not worker.has_ended.is_set()]:
         if given.budget.seconds_left <= 0 and given.permission.is_asking:
             given.controls.interrupt()
         if given.controls.cancel.is_set() or given.budget.seconds_left <= 0:
@@ -105,7 +109,7 @@ def _is_overdue(workers: Sequence[_Worker[T]], seconds: float, given: Surroundin
         if seconds <= 0:
             return True
         began = time.monotonic()
-        running[0].join(_LOOK_AGAIN_SECONDS)
+        running[0].has_ended.wait(_LOOK_AGAIN_SECONDS)
         seconds -= 0 if given.permission.is_asking else time.monotonic() - began
     return False
 
@@ -118,5 +122,5 @@ def _stop(workers: Sequence[_Worker[T]], overdue: str) -> None:
     deadline = time.monotonic() + _GRACE_SECONDS
     for worker in workers:
         if worker.ident:
-            worker.join(max(deadline - time.monotonic(), 0))
+            worker.has_ended.wait(max(deadline - time.monotonic(), 0))
         worker.is_heard = False

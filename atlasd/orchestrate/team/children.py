@@ -1,7 +1,7 @@
 """Running agents as children of a session: on its budget, with no more than its rights."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ from atlasd.agent.tool import Tool
 from atlasd.edits.permission import LentPermission
 from atlasd.models.usage import Usage
 from atlasd.orchestrate.agents import Agent
+from atlasd.orchestrate.standards import standards_for
 from atlasd.orchestrate.team.at_once import Lost, at_once
 from atlasd.templates import render
 
@@ -35,6 +36,7 @@ class Assignment:
     """Added to the agent's own."""
     tools: Sequence[Tool] = ()
     """Offered whatever the agent's own list says."""
+    mail: Callable[[], Sequence[str]] = tuple
     verify: bool = False
     """Whether the child's change is verified, and repaired, before it answers."""
     repo: Repo | None = None
@@ -52,8 +54,8 @@ def run_children(
     """Several at once, as `at_once` bounds them. Each has a result, in the order given."""
     seated = [with_session(parent, each) for each in assignments]
     works = [partial(_run, parent, each) for each in seated]
-    # A parent with no run of its own has no model that the user could steer.
-    outcomes = at_once(parent.given, works, minutes=minutes, steered=parent.workspace is None)
+    stands_in = parent.tools is None and len(works) == 1
+    outcomes = at_once(parent.given, works, minutes=minutes, stands_in=stands_in)
     return [
         _result_of(parent, each, outcome) if isinstance(outcome, Lost) else outcome
         for each, outcome in zip(seated, outcomes, strict=True)
@@ -71,7 +73,8 @@ def _run(parent: Parent, assignment: Assignment, given: Surroundings) -> Result:
     agent, own = assignment.agent, assignment.tools
     name = child_name(assignment.label, str(assignment.session))
     lent = LentPermission(given.permission, name, given.controls.cancel, read_only=agent.read_only)
-    told = (agent.instructions, render("prompts/child.v1.txt"), assignment.instructions)
+    told = [agent.instructions, render("prompts/child.v1.txt")]
+    told += [standards_for(parent.repo, agent.name), assignment.instructions]
     bounds: list[Collection[str]] = [agent.tools, *parent.task.only_tools]
     bounds += [] if parent.tools is None else [parent.tools]
     task = Task(
@@ -82,6 +85,7 @@ def _run(parent: Parent, assignment: Assignment, given: Surroundings) -> Result:
         within=None if assignment.repo else parent.workspace,
         instructions="\n\n".join(part.strip() for part in told if part),
         tools=own,
+        mail=assignment.mail,
         only_tools=[[*names, *(tool.name for tool in own)] for names in bounds],
         disabled_tools=parent.task.disabled_tools,
         verify=assignment.verify,

@@ -73,13 +73,18 @@ def before_shell(repo: Repo, call: Call, command: str, folder: Path) -> None:
     keep_note(repo, call, before._asdict())
 
 
-def after_shell(repo: Repo, call: Call, command: str, folder: Path) -> list[str]:
-    """Record the lines that a command, which ran in `folder`, wrote. Returns their paths."""
+def after_shell(
+    repo: Repo, call: Call, command: str, folder: Path, doubted: Collection[str] = ()
+) -> list[str]:
+    """Record the lines that a command, which ran in `folder`, wrote. Returns their paths.
+
+    In the `doubted` files another command may as well have written them, so they stay unknown.
+    """
     if (note := take_note(repo, call)) is None:
         return []
     before = _Before(**note)
     commits = git_state.commits_made(repo, before.reflog_size)
-    touched = _touched(repo, before, commits)
+    touched = _touched(repo, before, commits).difference(doubted)
     if not touched or len(touched) > MAX_FILES:
         return []
     text = CommandText(command, folder)

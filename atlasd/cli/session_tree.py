@@ -1,0 +1,57 @@
+"""A session with its children, as JSON and as text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from atlas_store.words import counted
+from atlasd.agent.sessions.export import summary
+from atlasd.agent.sessions.transcript import Transcript
+from atlasd.cli.output import Styled, Text, say, table
+from atlasd.models.usage import dollars
+from atlasd.text import shortened
+
+_TITLE_CHARACTERS = 40
+_STYLES = {"done": "good", "failed": "bad"}
+
+
+def as_tree(session: Transcript, family: Sequence[Transcript]) -> dict[str, Any]:
+    """`tokens` and `cost` are those of the runs that ended, and include the children's."""
+    results = session.of("result")
+    costs = [each["cost"] for each in results]
+    return {
+        **summary(session),
+        "reason": results[-1]["reason"] if results else "",
+        "changed": sorted({path for each in session.records for path in each.get("changed", ())}),
+        "tokens": sum(each["tokens"] for each in results),
+        "cost": None if None in costs or not costs else sum(costs),
+        "children": [as_tree(each, family) for each in family if each.parent == session.id],
+    }
+
+
+def show_tree(tree: dict[str, Any]) -> None:
+    """Print a line for each session, then why some did not finish."""
+    nodes = list(_flattened(tree, 0))
+    table([_row(node, depth) for node, depth in nodes], indent="")
+    for node, depth in nodes:
+        if depth and node["reason"]:
+            say(Styled(f"{node['id']}: {shortened(node['reason'], 200)}", "faint"))
+    if not tree["children"]:
+        say("It has no children.")
+
+
+def _flattened(node: dict[str, Any], depth: int) -> Iterator[tuple[dict[str, Any], int]]:
+    yield node, depth
+    for child in node["children"]:
+        yield from _flattened(child, depth + 1)
+
+
+def _row(node: dict[str, Any], depth: int) -> list[Text]:
+    return [
+        f"{'  ' * depth}{node['id']}",
+        node["label"] or "",
+        Styled(node["state"], _STYLES.get(node["state"], "warn")),
+        counted(node["steps"], "step"),
+        "" if node["cost"] is None else dollars(node["cost"]),
+        counted(len(node["changed"]), "file") if node["changed"] else "",
+        shortened(node["title"], _TITLE_CHARACTERS),
+    ]

@@ -1,0 +1,123 @@
+"""Each arrangement through the installed command, against a model on loopback."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from tests.agent.stage import CALC
+from tests.builder import ATLAS, eventually
+from tests.edits.desk import needs_bubblewrap
+from tests.orchestrate.team.crew import PATIENCE, Scripts, delegating, setting
+from tests.scripted_model import ModelServer, Status, Stream, call, say
+
+pytestmark = pytest.mark.slow
+
+EDITS = ("--permission-mode", "accept-edits")
+WRITE = call("write", path="ant.txt", content="ant\n")
+STALL = Stream(say("Let me think"), finish="stall")
+
+
+@pytest.fixture
+def serving(home, repository):
+    repository.commit(CALC)
+
+    @contextmanager
+    def serve(**steps):
+        scripts = Scripts(**steps)
+        with ModelServer(*[scripts.over_the_wire] * 100) as server:
+            server.bind(home / ".atlas")
+            yield scripts
+
+    return serve
+
+
+def events_of(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def states(repository):
+    tree = repository.atlas("session", "tree", "--json").json
+    return [each["state"] for each in (tree, *tree["children"])]
+
+
+def test_one_agent_fixes_a_bug_and_the_change_is_verified(repository, serving):
+    with serving(ant=[call("edit", path="calc.py", old="a - b", new="a + b"), say("It adds.")]):
+        options = (*EDITS, "--yes", "--python", sys.executable)
+        printed = repository.atlas("agents", "run", "debug", "ant", *options).out
+    assert "] > edit calc.py" in printed
+    assert "It adds." in printed
+    assert "DONE  1 file changed, verified" in printed
+    assert "debug  done" in repository.atlas("session", "tree").out
+
+
+def test_a_failing_and_a_hanging_child_are_reported_and_the_third_is_kept(
+    repository, serving, home
+):
+    pairs = ("backend", "ant", "test", "bee", "docs", "cat")
+    # On a machine too slow for the first two to end in time, the limit is raised.
+    for minutes in (0.1, 0.4, 1.5):
+        with serving(ant=[WRITE], bee=[Status(400, "No such model")], cat=[STALL]):
+            (home / ".atlas/config.yaml").write_text(f"agent: {{max_child_minutes: {minutes}}}")
+            (repository.root / "ant.txt").unlink(missing_ok=True)
+            options = (*EDITS, "--no-verify", "--json")
+            done = repository.atlas("agents", "delegate", *pairs, *options, code=None)
+        result = events_of(done.out)[-1]
+        if result["reason"].count("max_child_minutes") == 1:
+            break
+    assert (done.code, result["stop"], result["changed"]) == (1, "child", ["ant.txt"])
+    assert "No such model" in result["reason"]
+    assert states(repository) == ["failed", "done", "failed", "blocked"]
+
+
+def test_answers_to_one_question_are_independent_and_can_be_followed_up(repository, serving):
+    with serving(heron=[say("Grey."), say("Blue.")]) as scripts:
+        repository.atlas("agents", "orchestrate", "heron", "--agents", "backend,research")
+        repository.atlas("run", "--continue", "Which is it?")
+    first, second, parent = scripts.heard["heron"]
+    for body in (first, second):
+        assert [message["role"] for message in body["messages"]] == ["system", "user"]
+        assert not {"write", "message"} & {tool["function"]["name"] for tool in body["tools"]}
+    assert all(word in json.dumps(parent["messages"]) for word in ("Grey.", "Blue.", "Which is"))
+
+
+def test_a_debate_reports_what_is_left_in_dispute(repository, serving):
+    with serving(heron=[say("Grey."), say("Blue."), say("BACKS: A"), say("BACKS: B")]):
+        done = repository.atlas("agents", "debate", "heron", "--judge", "--json")
+    events = events_of(done.out)
+    assert [each["agreement"] for each in events if each["type"] == "debate"] == ["disagreed"]
+    assert events[-1]["answer"].startswith("Disagreement remains after 2 rounds.")
+    assert states(repository) == ["done"] * 4
+
+
+def test_after_a_kill_the_parent_goes_on_with_what_its_children_wrote(repository, serving):
+    wrote = threading.Event()
+    with serving(lead=[delegating("ant", "bee")], ant=[WRITE, setting(wrote, STALL)], bee=[STALL]):
+        argv = [ATLAS, "run", "lead", *EDITS]
+        with subprocess.Popen(argv, cwd=repository.root, stdout=subprocess.DEVNULL) as process:
+            assert wrote.wait(2 * PATIENCE)
+            process.kill()
+        assert states(repository) == ["unfinished"] * 3
+        done = repository.atlas("run", "--continue", *EDITS, "--no-verify", "--json")
+    assert events_of(done.out)[-1]["changed"] == ["ant.txt"]
+    assert repository.atlas("undo", "--json").json["removed"] == ["ant.txt"]
+
+
+@needs_bubblewrap
+def test_ctrl_c_ends_every_child_and_its_command(repository, serving):
+    stalled = threading.Event()
+    sleep = call("bash", command="touch begun; sleep 600")
+    with serving(ant=[sleep], bee=[setting(stalled, STALL)]):
+        argv = [ATLAS, "agents", "delegate", "test", "ant", "docs", "bee", "--json"]
+        argv += ["--permission-mode", "bypass"]
+        with subprocess.Popen(argv, cwd=repository.root, stdout=subprocess.PIPE) as process:
+            eventually(lambda: stalled.is_set() and (repository.root / "begun").exists(), 120)
+            process.send_signal(signal.SIGINT)
+            events = events_of(process.communicate(timeout=PATIENCE)[0])
+    assert process.returncode == 130
+    assert [each["stop"] for each in events if each["type"] == "result"] == ["interrupted"] * 3
+    assert events[-1]["changed"] == ["begun"]
