@@ -102,7 +102,7 @@ class Replied(Event):
     model: str
     input_tokens: int
     output_tokens: int
-    cost: float | None
+    usd: float | None
     """In US dollars, or None if the model's price is unknown."""
     seconds: float
     context_used: float
@@ -180,7 +180,7 @@ class Result(Event):
     """Where the change was committed, if its tier allowed that."""
     steps: int = 0
     tokens: int = 0
-    cost: float | None = None
+    usd: float | None = None
     seconds: float = 0.0
     """These four include what its children used."""
     parent: str | None = None

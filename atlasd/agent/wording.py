@@ -48,6 +48,6 @@ def evidence_of(result: Result) -> list[tuple[str, str, str]]:
 
 def spent_by(result: Result) -> str:
     """Its steps, tokens, cost and time."""
-    cost = "cost unknown" if result.cost is None else dollars(result.cost)
+    cost = "cost unknown" if result.usd is None else dollars(result.usd)
     spent = (counted(result.steps, "step"), counted(result.tokens, "token"), cost)
     return f"{', '.join(spent)}, {duration(result.seconds)}"

@@ -83,7 +83,7 @@ def _show_result(result: GoalResult) -> None:
     for label, style, line in rows:
         say("  ", Styled(f"{label:<12}", style), line)
     counts = {"turn": result.turns, "step": result.steps, "token": result.tokens}
-    cost = "cost unknown" if result.cost is None else dollars(result.cost)
+    cost = "cost unknown" if result.usd is None else dollars(result.usd)
     spent = [*(counted(count, noun) for noun, count in counts.items()), cost]
     say(Styled(f"{', '.join(spent)}, {duration(result.seconds)}", "faint"))
     undo = f", or take it back with `atlas undo --session {result.session}`" * bool(result.changed)

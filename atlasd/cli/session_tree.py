@@ -15,15 +15,15 @@ _STYLES = {"done": "good", "failed": "bad"}
 
 
 def as_tree(session: Transcript, family: Sequence[Transcript]) -> dict[str, Any]:
-    """`tokens` and `cost` are those of the runs that ended, and include the children's."""
+    """`tokens` and `usd` are those of the runs that ended, and include the children's."""
     results = session.of("result")
-    costs = [each["cost"] for each in results]
+    costs = [each["usd"] for each in results]
     return {
         **summary(session),
         "reason": results[-1]["reason"] if results else "",
         "changed": sorted({path for each in session.records for path in each.get("changed", ())}),
         "tokens": sum(each["tokens"] for each in results),
-        "cost": None if None in costs or not costs else sum(costs),
+        "usd": None if None in costs or not costs else sum(costs),
         "children": [as_tree(each, family) for each in family if each.parent == session.id],
     }
 
@@ -51,7 +51,7 @@ def _row(node: dict[str, Any], depth: int) -> list[Text]:
         node["label"] or "",
         Styled(node["state"], _STYLES.get(node["state"], "warn")),
         counted(node["steps"], "step"),
-        "" if node["cost"] is None else dollars(node["cost"]),
+        "" if node["usd"] is None else dollars(node["usd"]),
         counted(len(node["changed"]), "file") if node["changed"] else "",
         shortened(node["title"], _TITLE_CHARACTERS),
     ]

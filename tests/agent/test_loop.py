@@ -32,7 +32,7 @@ def test_a_run_streams_its_steps_and_ends_with_the_result(stage):
     kinds = [event.type for event in stage.events]
     assert kinds == ["start", "reply", "tool_call", "tool_result", "text", "reply", "result"]
     assert (result.status, result.answer, result.changed) == ("done", "Wrote it.", ("a.txt",))
-    assert (result.steps, result.cost, result.verification) == (2, 0.02, None)
+    assert (result.steps, result.usd, result.verification) == (2, 0.02, None)
 
 
 def test_a_wrong_call_is_explained_to_the_model_and_the_run_goes_on(stage):

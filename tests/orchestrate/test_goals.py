@@ -197,7 +197,7 @@ def test_a_goal_that_is_killed_goes_on_with_its_turns_its_spend_and_its_caps(pit
 
     result = json.loads(ended.out.splitlines()[-1])
     assert (result["type"], result["status"], result["turns"]) == ("result", "done", 2)
-    assert result["checked_by"] == ["check", "judge"] and result["cost"] is None
+    assert result["checked_by"] == ["check", "judge"] and result["usd"] is None
     total = repository.atlas("trace", "--json").json["total"]
     assert total["input_tokens"] + total["output_tokens"] == result["tokens"] > goal["tokens"]
     repository.atlas("forget", goal["id"])

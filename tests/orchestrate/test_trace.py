@@ -138,5 +138,5 @@ def test_the_trace_of_a_delegation_agrees_with_the_result_of_the_run(repository,
         ("main", 1),
         ("research", 1),
     ]
-    assert trace["total"]["cost"] == pytest.approx(result["cost"]) != 0
+    assert trace["total"]["cost"] == pytest.approx(result["usd"]) != 0
     assert "(1 failed) 1" in repository.atlas("trace").out

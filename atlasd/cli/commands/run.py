@@ -34,7 +34,9 @@ _CHOOSING_SESSION = ("words", "continues", "resume", "background")
 @click.argument("words", metavar="PROMPT", nargs=-1)
 @click.option("--continue", "-c", "continues", is_flag=True, help="Add to the latest session.")
 @click.option("--resume", metavar="ID", help="Add to this session.")
-@click.option("--role", default="editor", show_default=True, help="Whose model does the work.")
+@click.option(
+    "--role", default="editor", show_default=True, metavar="ROLE", help="Whose model does the work."
+)
 @click.option("--disable-tool", metavar="NAME,...", multiple=True, help="Switch tools off.")
 @click.option("--no-verify", is_flag=True, help="Run no tests, Polygraph or receipt at the end.")
 @click.option("--no-commit", is_flag=True, help="Commit nothing, even where the tier allows it.")

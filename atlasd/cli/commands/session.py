@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_store.words import counted
 from atlasd.agent.sessions import store
@@ -17,7 +16,15 @@ from atlasd.agent.sessions.transcript import Transcript
 from atlasd.agent.tool import arguments_of
 from atlasd.agent.wording import subject_of
 from atlasd.cli.commands.undo import show_undone
-from atlasd.cli.options import confirm, examples, json_option, yes_option
+from atlasd.cli.options import (
+    confirm,
+    examples,
+    json_option,
+    limit_option,
+    out_option,
+    write_out,
+    yes_option,
+)
 from atlasd.cli.output import Styled, print_json, say, table
 from atlasd.cli.session_tree import as_tree, show_tree
 from atlasd.daemon.runs import discard_session_output
@@ -28,9 +35,6 @@ _TITLE_CHARACTERS = 60
 _LINE_CHARACTERS = 100
 
 _id_argument = click.argument("name", metavar="[ID]", required=False)
-_limit_option = click.option(
-    "--limit", type=click.IntRange(min=1), default=20, show_default=True, metavar="N"
-)
 
 
 @click.group(epilog=examples("atlas session list", "atlas session show"))
@@ -42,7 +46,7 @@ def command() -> None:
 
 
 @command.command("list", epilog=examples("atlas session list --limit 5"))
-@_limit_option
+@limit_option("sessions", 20)
 @click.option("--all", "every", is_flag=True, help="Also the children of sessions.")
 @json_option
 def list_sessions(limit: int, every: bool, as_json: bool) -> None:
@@ -92,7 +96,7 @@ def show(name: str | None, as_json: bool) -> None:
 
 @command.command(epilog=examples('atlas session search "retry backoff"'))
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
-@_limit_option
+@limit_option("messages", 20)
 @json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find the messages that hold every word."""
@@ -107,14 +111,15 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
 @command.command(epilog=examples("atlas session export 3fa9 --out session.md"))
 @_id_argument
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write this file.")
+@out_option("Write here, and not to stdout.")
+@yes_option
 @json_option
-def export(name: str | None, out: Path | None, as_json: bool) -> None:
+def export(name: str | None, out: Path | None, yes: bool, as_json: bool) -> None:
     """Print a whole session as Markdown, or as JSON."""
     transcript = _chosen(Repo.discover(), name)
     if out:
         text = json.dumps(as_document(transcript)) if as_json else as_markdown(transcript)
-        write_atomically(out, f"{text}\n".encode(errors="replace"))
+        write_out(out, f"{text}\n".encode(errors="replace"), yes=yes)
         say(f"Wrote {out}.", err=True)
     elif as_json:
         print_json(as_document(transcript))
@@ -176,7 +181,14 @@ def delete(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
 
 
 @command.command(epilog=examples("atlas session prune --days 7 --yes"))
-@click.option("--days", type=click.IntRange(0, 100_000), default=30, show_default=True, metavar="N")
+@click.option(
+    "--days",
+    type=click.IntRange(0, 100_000),
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="How long a session must have lain.",
+)
 @yes_option
 @json_option
 def prune(days: int, yes: bool, as_json: bool) -> None:

@@ -132,7 +132,7 @@ class _Pursuit:
             changed=tuple(goal.changed),
             steps=budget.steps,
             tokens=budget.used.tokens,
-            cost=budget.used.usd,
+            usd=budget.used.usd,
             seconds=round(budget.seconds, 3),
             checked_by=tuple(name for name, witness in witnesses.items() if witness),
             caveats=tuple(self._caveats()),

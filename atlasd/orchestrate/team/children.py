@@ -115,7 +115,7 @@ class Lead:
         budget, transcript = self.parent.given.budget, self._session.transcript
         result = replace(result, session=transcript.id, parent=None, label=transcript.label)
         result = replace(result, steps=budget.steps, seconds=round(budget.seconds, 3))
-        result = replace(result, tokens=budget.used.tokens, cost=budget.used.usd)
+        result = replace(result, tokens=budget.used.tokens, usd=budget.used.usd)
         self._session.note_result(result)
         note_run(self.parent.repo, result, self._started_at, ())
         self.parent.given.sink(result)
