@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from atlasd.cli.commands.models import command
+from atlasd.cli.main import completed
 from atlasd.health.models import check_models
 from tests.models.asked import KEY
 from tests.scripted_model import Status, call, say
@@ -14,7 +15,7 @@ def models(repository, monkeypatch):
     monkeypatch.chdir(repository.root)
 
     def run(*args, code=0):
-        done = CliRunner().invoke(command, args, catch_exceptions=False)
+        done = CliRunner().invoke(completed(command), args, catch_exceptions=False)
         assert done.exit_code == code, done.output
         return json.loads(done.stdout) if "--json" in args else done.output
 

@@ -6,6 +6,7 @@ from atlas_miners.provenance.edits import Author, Call
 from atlas_miners.provenance.recording import FileEdit, PastEdit, record_past_edits
 from atlas_store.progress import silent
 from atlasd.cli.commands.recall import command
+from atlasd.cli.main import completed
 from atlasd.recall.campaign import Selection
 from atlasd.recall.preview import preview
 from atlasd.recall.running import Means, begun, drafted, run_recall
@@ -45,7 +46,7 @@ class Shop:
 
     def ask(self, *args, code=0):
         self._capsys.readouterr()
-        assert (command.main([*map(str, args)], standalone_mode=False) or 0) == code
+        assert (completed(command).main([*map(str, args)], standalone_mode=False) or 0) == code
         out = self._capsys.readouterr().out
         return json.loads(out) if "--json" in args else out
 
