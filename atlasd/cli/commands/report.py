@@ -8,7 +8,14 @@ from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
 from atlas_store.words import counted
-from atlasd.cli.options import config_for, confirm, examples, json_option, out_option, yes_option
+from atlasd.cli.options import (
+    config_for,
+    confirm_overwrite,
+    examples,
+    json_option,
+    out_option,
+    yes_option,
+)
 from atlasd.cli.output import Styled, print_json, say, warn
 from atlasd.cli.progress import showing_progress
 
@@ -61,5 +68,5 @@ def _check_place(out: Path, *, yes: bool) -> None:
         raise UsageError(f"{out} is no ordinary file.", "Name one, such as report.html.")
     with out.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    if head and _MARK not in head and not confirm(f"Overwrite {out}?", yes=yes):
-        raise click.Abort
+    if head and _MARK not in head:
+        confirm_overwrite(out, yes=yes)

@@ -1,6 +1,7 @@
 // Building the page. Strings only ever become text nodes or attribute values, never markup.
 
 const SVG_TAGS = new Set(["svg", "g", "path", "rect", "line", "circle", "text", "title"]);
+const LEAST_WIDTH = 100;
 
 const byId = (id) => document.getElementById(id);
 
@@ -45,13 +46,15 @@ function trail(node, open) {
 
 /** Draws now, and again whenever the element's width changes. */
 function drawToFit(element, draw) {
-  let width = element.clientWidth;
-  draw();
-  new ResizeObserver(() => {
-    if (element.clientWidth === width) return;
+  let width;
+  function fit() {
+    // A hidden frame, or a browser that captures the whole page, leaves no room for a while.
+    if (element.clientWidth === width || element.clientWidth < LEAST_WIDTH) return;
     width = element.clientWidth;
     draw();
-  }).observe(element);
+  }
+  fit();
+  new ResizeObserver(fit).observe(element);
 }
 
 const sum = (items, amount = (each) => each) => items.reduce((all, each) => all + amount(each), 0);
