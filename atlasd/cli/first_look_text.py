@@ -35,7 +35,7 @@ def show_first_look(look: FirstLook | None) -> None:
         table([(f"{e.path}:{e.start_line}", e.symbol, summary(e)) for e in riskiest], indent="    ")
     elif look.commits:
         say(f"  No landmine is known from {commits}.")
-    else:
+    elif not look.caveats:
         say("  There is no commit yet, and so no history to learn from.")
     for caveat in look.caveats:
         say(f"  {caveat}")

@@ -9,6 +9,7 @@ import pytest
 
 from atlas_store.progress import silent
 from atlas_verify.projects import Project
+from atlasd.cli.first_look_text import show_first_look
 from atlasd.health.repository import check_project
 from atlasd.setup.first_look import FirstLook, first_look
 from tests.builder import ATLAS, run
@@ -235,3 +236,8 @@ def test_a_test_runner_that_is_not_installed_is_named(repository):
 
     tests = ("no-such-runner test ./...", "git status", "cd web && make", "CI=1 ./gradlew test")
     assert [*map(status, tests)] == ["warn", "ok", "ok", "ok"]
+
+
+def test_a_history_that_cannot_be_read_is_not_called_empty(capsys):
+    show_first_look(FirstLook(None, (), 0, ("This partial clone lacks old contents.",)))
+    assert capsys.readouterr().out == "A first look\n  This partial clone lacks old contents.\n"
