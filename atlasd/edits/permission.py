@@ -94,6 +94,11 @@ class Permission:
         self._asking = threading.Lock()
 
     @property
+    def granted_mode(self) -> Mode:
+        """The mode that the user chose. A read-only child's own `mode` is plan, whatever it is."""
+        return self.mode
+
+    @property
     def is_asking(self) -> bool:
         """Whether a person's answer is being waited for."""
         return self._asking.locked()
@@ -132,6 +137,10 @@ class LentPermission(Permission):
         super().__init__(Mode.PLAN if read_only else lender.mode, lender.approver)
         self._lender, self._asker, self._ended = lender, asker, ended
         self._asking = lender._asking
+
+    @property
+    def granted_mode(self) -> Mode:
+        return self._lender.granted_mode
 
     def require(self, request: Request, fix: str = "Run Atlas in a terminal.") -> None:
         self._lender.require(replace(request, title=f"[{self._asker}] {request.title}"), fix)

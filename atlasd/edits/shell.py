@@ -95,16 +95,17 @@ class Shell:
         notes = [f"`sandbox.{name}` is set, so it can reach past the workspace." for name in opened]
         if not sandbox.confined:
             notes = [f"It would run with no sandbox, as {sandbox.support.reason}."]
-        ruling = rule_on_command(
-            permission.mode,
+        rule = partial(
+            rule_on_command,
             is_confined=sandbox.confined,
             is_sealed=not notes,
             can_ask=permission.approver is not None,
         )
-        if ruling is Ruling.REFUSE:
+        if (ruling := rule(permission.mode)) is Ruling.REFUSE:
             cause_text = " ".join(["Plan mode runs no command that could change anything.", *notes])
             raise RefusedError(cause_text, "Use read, grep and glob.")
-        if ruling is Ruling.ASK:
+        # Plan mode asks about no command, but a read-only child may run none that its parent can't.
+        if Ruling.ASK in (ruling, rule(permission.granted_mode)):
             fix = "Run Atlas in a terminal, or pass `--permission-mode bypass`."
             if not sandbox.confined:
                 fix = f"{notes[0]} {sandbox.support.fix}"

@@ -172,6 +172,8 @@ def _perform(
     given = surroundings(repo, options)
     if writes:
         warn_if_alone(given)
+    elif given.permission.mode == "manual" and not given.permission.approver:
+        warn("there is nobody to ask, so commands will be refused. Pass --permission-mode plan.")
     verify = not options.get("no_verify")
     task = Task(request, label=label, opening=work, verify=verify, python=options["python"])
     raise click.exceptions.Exit(exit_code(run_turn(repo, task, given)))

@@ -150,7 +150,7 @@ def _closed(
             stance = "did not say what it backs" if rounds > 1 else "saw no other answer"
         else:
             by_session[result.session] = tuple(latest[each].session for each in sorted(letters))
-            stance = f"backs {', '.join(sorted(letters)) or 'no earlier answer'}"
+            stance = f"backs what {' and '.join(sorted(letters)) or 'nobody'} said a round before"
         stance = stance if result.status is Status.DONE else "dropped out"
         lines.append(f"{letter} is {name_of(result)}, and {stance}.")
     judge = ruling[0].session if ruling else None

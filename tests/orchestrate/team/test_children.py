@@ -76,6 +76,12 @@ def test_a_child_that_is_refused_blocks_its_parent(crew):
     assert (result.stop, result.changed) == ("permission", ())
 
 
+def test_a_read_only_child_runs_no_command_unasked_that_its_parent_could_not(crew):
+    steps = [call("bash", command="cat notes.txt")]
+    crew.run(delegating("ant", agent="review"), mode=Mode.MANUAL, ant=steps)
+    assert crew.children[0].refused == ("bash cat notes.txt",)
+
+
 def test_a_turn_starts_only_so_many_children(crew, monkeypatch):
     monkeypatch.setattr(tools, "MAX_CHILDREN", 1)
     crew.run(delegating("ant"), delegating("bee"))
