@@ -21,7 +21,7 @@ SHORT = {"--yes": "-y", "--limit": "-n", "--out": "-o", "--jobs": "-j"}
 METAVARS = {
     *("N", "USD", "SECONDS", "DATE", "REV", "FILE", "DIR", "PATH", "PEM", "GLOB", "NAME", "ID"),
     *("ROLE", "TEXT", "COMMAND", "ADDRESS", "EMAIL", "HASH", "I/N", "NAME,...", "CLAIM,..."),
-    "FINGERPRINT_OR_NAME",
+    *("FINGERPRINT_OR_NAME", "[FILE]"),
 }
 SYNONYMS = {"--output", "--count", "--top", "--replace", "--overwrite", "--again", "--workers"}
 VERB_SYNONYMS = {"ls", "rm", "get", "view", "create", "info", "restore"}
