@@ -4,6 +4,9 @@ import re
 
 from atlas_store.words import counted
 
+COLOUR_VARIABLE = "_ATLAS_COLOUR"
+"""Set by the terminal app, which reads a command's output from a file and wants its colours."""
+
 # Control characters but for tab and newline, the marks that reverse the direction of text, and
 # the surrogates that stand for the bytes of a path that is not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,6 +15,12 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 def printable(text: str) -> str:
     """The text with whatever a terminal would obey spelled out, as in `\\x1b`."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def shortened(text: str, characters: int) -> str:
+    """A text on one line of at most so many characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= characters else f"{line[: characters - 3]}..."
 
 
 def duration(seconds: float) -> str:

@@ -1,10 +1,8 @@
 """A run of the agent as a terminal shows it."""
 
-import json
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from atlas_store.progress import Progress
 from atlas_store.words import a_few, counted
@@ -14,30 +12,27 @@ from atlasd.agent.events import (
     Replied,
     Result,
     Started,
-    Status,
     Stop,
     Text,
     ToolAnswered,
     ToolCalled,
-    Verdict,
     Verified,
     child_name,
 )
+from atlasd.agent.wording import (
+    STATUS_STYLES,
+    SUBJECT_CHARACTERS,
+    evidence_of,
+    headline_of,
+    spent_by,
+    subject_of,
+)
 from atlasd.cli.output import Styled, print_json_line, say, warn
 from atlasd.cli.progress import showing_progress
-from atlasd.models.usage import dollars
-from atlasd.text import duration
+from atlasd.text import shortened
 
-_SUBJECT_CHARACTERS = 100
 _DIFF_LINES_SHOWN = 40
 _OUTPUT_LINES_SHOWN = 4
-_STYLES = {Status.DONE: "good", Status.FAILED: "bad", Status.BLOCKED: "warn"}
-_HEADLINES = {
-    Verdict.PASSED: Styled("verified", "good"),
-    Verdict.DOUBTFUL: Styled("with doubts for you to judge", "warn"),
-    Verdict.FAILED: Styled("and verification failed", "bad"),
-    Verdict.UNCHECKED: Styled("not proved", "warn"),
-}
 
 
 class Display:
@@ -132,7 +127,7 @@ def _child_lines(event: Event) -> Iterator[Styled | str]:
         case ToolAnswered(failed=True):
             lines = event.text.strip().splitlines() or [""]
             told = lines[-1 if event.name in ("bash", "job") else 0]
-            yield Styled(shortened(told, 2 * _SUBJECT_CHARACTERS), "warn")
+            yield Styled(shortened(told, 2 * SUBJECT_CHARACTERS), "warn")
         case Notice():
             yield Styled(event.text, "warn" if event.kind in ("warning", "retry") else "faint")
         case Verified():
@@ -140,20 +135,7 @@ def _child_lines(event: Event) -> Iterator[Styled | str]:
         case Result():
             changed = f", changed {a_few(event.changed)}" if event.changed else ""
             ending = f"{event.status}{changed}. {event.reason}".strip()
-            yield Styled(ending, _STYLES[event.status])
-
-
-def subject_of(arguments: Mapping[str, Any]) -> str:
-    """What a call is about, on one line: its path or command, or else its first argument."""
-    first = next(iter(arguments.values()), "")
-    value = arguments.get("command") or arguments.get("pattern") or arguments.get("path") or first
-    return shortened(value if isinstance(value, str) else json.dumps(value), _SUBJECT_CHARACTERS)
-
-
-def shortened(text: str, characters: int) -> str:
-    """A text on one line of at most so many characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= characters else f"{line[: characters - 3]}..."
+            yield Styled(ending, STATUS_STYLES[event.status])
 
 
 def show_diff(lines: list[str], *, err: bool = False) -> None:
@@ -166,31 +148,15 @@ def show_diff(lines: list[str], *, err: bool = False) -> None:
 def show_result(result: Result) -> None:
     """Print the verdict, what was and was not proved, the cost, and the next step."""
     say()
-    say(Styled(result.status.upper(), _STYLES[result.status]), "  ", *_headline(result))
+    status, (changed, verdict) = result.status, headline_of(result)
+    say(Styled(status.upper(), STATUS_STYLES[status]), "  ", changed, Styled(*verdict))
     if result.reason:
         say(result.reason)
-    rows = [("changed", "faint", [a_few(result.changed, 10)] if result.changed else [])]
-    if proof := result.verification:
-        rows += [("proved", "good", list(proof.proved)), ("failed", "bad", list(proof.failed))]
-        rows += [("not proved", "warn", list(proof.unproved))]
-    rows += [("refused", "warn", list(result.refused))]
-    rows += [("proposed", "warn", [f"git apply {path}" for path in result.proposals])]
-    for label, style, lines in rows:
-        for line in lines:
-            say("  ", Styled(f"{label:<12}", style), line)
-    cost = "cost unknown" if result.cost is None else dollars(result.cost)
-    spent = (counted(result.steps, "step"), counted(result.tokens, "token"), cost)
-    say(Styled(f"{', '.join(spent)}, {duration(result.seconds)}", "faint"))
+    for label, style, line in evidence_of(result):
+        say("  ", Styled(f"{label:<12}", style), line)
+    say(Styled(spent_by(result), "faint"))
     if step := _next_step(result):
         say(step)
-
-
-def _headline(result: Result) -> list[Styled | str]:
-    if not result.changed:
-        return ["no file changed"]
-    proof = result.verification
-    verdict = _HEADLINES[proof.verdict] if proof else Styled("not verified", "warn")
-    return [f"{counted(len(result.changed), 'file')} changed, ", verdict]
 
 
 def _next_step(result: Result) -> str:
@@ -208,7 +174,7 @@ def _show_outcome(event: ToolAnswered, *, with_diff: bool) -> None:
         # A command tells how it went at the end, and an error gives its cause first.
         is_output = event.name in ("bash", "job")
         for line in lines[-_OUTPUT_LINES_SHOWN:] if is_output else lines[:_OUTPUT_LINES_SHOWN]:
-            say("  ", Styled(line[: 3 * _SUBJECT_CHARACTERS], "warn" if event.failed else "faint"))
+            say("  ", Styled(line[: 3 * SUBJECT_CHARACTERS], "warn" if event.failed else "faint"))
     if with_diff:
         lines = [
             each for each in event.diff.splitlines() if not each.startswith(("diff ", "index "))

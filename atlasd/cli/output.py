@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import click
 
 from atlas_store.words import iso
-from atlasd.text import printable
+from atlasd.text import COLOUR_VARIABLE, printable
 
 _STYLES: dict[str, dict[str, Any]] = {
     "good": {"fg": "green", "bold": True},
@@ -37,7 +37,8 @@ Text = str | Styled
 def say(*parts: Text, err: bool = False, ends_line: bool = True) -> None:
     """Print one line, or a piece of one, made of `parts` with nothing between them."""
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo("".join(map(_render, parts)), nl=ends_line, err=err, color=False if plain else None)
+    colour = False if plain else True if COLOUR_VARIABLE in os.environ and not err else None
+    click.echo("".join(map(_render, parts)), nl=ends_line, err=err, color=colour)
 
 
 def warn(text: str) -> None:

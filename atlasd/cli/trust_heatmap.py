@@ -4,18 +4,15 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
-from atlas_receipts.trust.evidence import AgentChange, Outcome
+from atlas_receipts.trust import heatmap
 from atlas_receipts.trust.judging import Scope
 from atlas_receipts.trust.ladder import Ladder
-from atlas_receipts.trust.rules import DAY, Tier
+from atlas_receipts.trust.rules import Tier
 from atlas_store.words import a_few, counted
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.tier_text import tier_cell
 
-_CELLS = 12
 _SCOPES_SHOWN = 20
-_SHADES = "▂▄▆█"
-_SIGNS = {Outcome.REVERTED: "R", Outcome.EDITED: "e"}
 _COUNTS = ("changes", "proven", "clean", "reverts")
 _CONNECT = "Run `atlas connect claude-code` (or codex, cursor, gemini) to record your agent's work."
 
@@ -31,56 +28,28 @@ def show_heatmap(ladder: Ladder, *, everything: bool) -> None:
     trusted = sum(scope.tier >= Tier.T2 for scope in ladder.scopes)
     verdict = f"{trusted} of {counted(len(ladder.scopes), 'scope')} at T2 or above"
     say(Styled(verdict, "strong"), f"  on {where}\n")
-    ranked = sorted(ladder.scopes, key=_weight, reverse=True)
+    ranked = heatmap.ranked(ladder)
     shown = ranked if everything else ranked[:_SCOPES_SHOWN]
-    days = _days_in_a_cell(ladder)
-    heading = ("scope", "tier", f"{_CELLS * days // 7} weeks", *_COUNTS, "cap", "open case")
+    days = heatmap.days_in_a_cell(ladder)
+    heading = ("scope", "tier", f"{heatmap.CELLS * days // 7} weeks", *_COUNTS, "cap", "open case")
     table([[Styled(word, "faint") for word in heading], *(_row(ladder, s, days) for s in shown)])
     if more := len(ranked) - len(shown):
         say(f"  and {more:,} more, which --all draws")
-    legend = f"{_SHADES} clean changes   ░ changes that earn nothing   e edited   R reverted"
+    legend = f"{heatmap.SHADES} clean changes   ░ changes that earn nothing   e edited   R reverted"
     say(Styled(f"\n  {legend}", "faint"))
     _show_caps(ladder, shown)
     say()
     _show_next_step(ladder, shown[0])
 
 
-def _weight(scope: Scope) -> tuple[bool, Tier, int, int]:
-    return bool(scope.careful_until), scope.earned, scope.proven, scope.changes
-
-
-def _days_in_a_cell(ladder: Ladder) -> int:
-    """Whole weeks, enough to show the record from its start, and no more than counts."""
-    first = min(change.merged_at for own in ladder.changes.values() for change in own)
-    days = min((ladder.tiers.now - first) / DAY, ladder.tiers.policy.record_days)
-    return 7 * (int(days / 7 / _CELLS) + 1)
-
-
 def _row(ladder: Ladder, scope: Scope, days: int) -> list[Text]:
-    strip = _strip(ladder.changes[scope.path], ladder.tiers.now, days)
+    strip = heatmap.strip(ladder.changes[scope.path], ladder.tiers.now, days)
     style = "bad" if "R" in strip else "added" if scope.clean else "faint"
     counts = (f"{getattr(scope, name):,}" for name in _COUNTS)
     caps = Styled(", ".join(dict.fromkeys(cap.kind for cap in scope.caps)), "warn")
     # The cap has a column of its own.
     case = scope.next.removeprefix(f"{scope.path} ").removeprefix("is ").partition(";")[0]
     return [scope.path, tier_cell(scope.tier), Styled(strip, style), *counts, caps, case]
-
-
-def _strip(changes: Sequence[AgentChange], now: float, days: int) -> str:
-    """A cell shows the worst that became of the changes merged in its time."""
-    cells: dict[int, list[Outcome]] = defaultdict(list)
-    for change in changes:
-        cells[int((now - change.merged_at) // (days * DAY))].append(change.outcome(now))
-    return "".join(_cell(cells[ago]) for ago in reversed(range(_CELLS)))
-
-
-def _cell(outcomes: Sequence[Outcome]) -> str:
-    for outcome, sign in _SIGNS.items():
-        if outcome in outcomes:
-            return sign
-    if clean := outcomes.count(Outcome.CLEAN):
-        return _SHADES[min(clean, len(_SHADES)) - 1]
-    return "░" if outcomes else "·"
 
 
 def _show_caps(ladder: Ladder, scopes: Sequence[Scope]) -> None:

@@ -6,7 +6,7 @@ has a working folder and a stdout of its own, and may fork, which a threaded ser
 
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import IO
 
 from atlas_store.errors import Exit
@@ -33,7 +33,9 @@ def command(
     return run
 
 
-def run_command(asking: Asking, args: Sequence[str]) -> Answer:
+def run_command(
+    asking: Asking, args: Sequence[str], env: Mapping[str, str] | None = None
+) -> Answer:
     """What `atlas ARGS` prints at the root of the worktree, with its warnings and its error."""
     if any("\0" in each for each in args):
         return Answer("Error: an argument holds a NUL character.\nLeave it out.", is_error=True)
@@ -41,7 +43,13 @@ def run_command(asking: Asking, args: Sequence[str]) -> Answer:
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         remarks = _Remarks(err, asking)
         code = run_child(
-            args, asking.repo.root, stdout=out, stderr=err, should_stop=remarks.poll, niceness=0
+            args,
+            asking.repo.root,
+            stdout=out,
+            stderr=err,
+            should_stop=remarks.poll,
+            env=env,
+            niceness=0,
         )
         if code is None:
             return Answer("Cancelled.", is_error=True)
