@@ -34,13 +34,15 @@ class Stop(StrEnum):
     CAP = "cap"
     PERMISSION = "permission"
     INTERRUPTED = "interrupted"
+    PAUSED = "paused"
+    """Only a flow: it was asked to pause, waits at a gate, or could not run its check."""
 
     @property
     def status(self) -> Status:
         """The status of a run that ends for this reason."""
         if self is Stop.ANSWERED:
             return Status.DONE
-        is_for_user = self in (Stop.JUDGE, Stop.CAP, Stop.PERMISSION, Stop.INTERRUPTED)
+        is_for_user = self in (Stop.JUDGE, Stop.CAP, Stop.PERMISSION, Stop.INTERRUPTED, Stop.PAUSED)
         return Status.BLOCKED if is_for_user else Status.FAILED
 
 

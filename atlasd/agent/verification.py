@@ -93,9 +93,10 @@ def verify_change(
     careful: bool,
     python: str | None,
     progress: Progress,
+    base: str | None = None,
 ) -> Proof:
-    """Make a receipt of the uncommitted change, of which the agent wrote `paths`."""
-    change = working_change(repo, "HEAD" if repo.head() else None)
+    """Make a receipt of the change since `base`, by default HEAD. The agent wrote its `paths`."""
+    change = working_change(repo, base or ("HEAD" if repo.head() else None))
     files = {path for file in change.files for path in (file.path, file.old_path) if path}
     if files.isdisjoint(paths):
         why = "git sees no change in the files that were written"

@@ -68,7 +68,10 @@ def read_discovery(answer: str, *, may_ask: bool) -> Discovery:
 
 def read_plan(answer: str, requirements: Collection[str], developers: Collection[str]) -> Plan:
     """Names that mean nothing are dropped, and a cycle is cut at its first feature."""
-    blocks = _blocks(_NAME_ON_ITS_OWN.sub(r" \1", _plain(answer)))
+    text = _NAME_ON_ITS_OWN.sub(r" \1", _plain(answer))
+    blocks = _blocks(text)
+    if not blocks and _FIELD.search(text):
+        blocks = _blocks(re.sub(r"(?m)^#* ?(?=\d+[.)] )", "F", text))
     if not 0 < len(blocks) <= MAX_FEATURES:
         raise UnreadableError(f"it must list 1 to {MAX_FEATURES} features, as `F1. Title`")
     written = [_feature(name, block, requirements) for name, block in blocks.items()]

@@ -41,7 +41,7 @@ class StepEnded(Event):
 
 @dataclass(frozen=True)
 class FlowResult(Result):
-    """The last event. Its figures are those of the whole flow, earlier runs included."""
+    """The last event. Its figures are this run's, and the `Flow` has those of all its runs."""
 
     state: str = ""
     uncovered: tuple[str, ...] = ()

@@ -7,6 +7,8 @@ from typing import Any
 from atlasd.models.usage import Usage
 
 KINDS = ("feature", "enhance", "fix", "refactor")
+REPAIR = "repair"
+"""The name of the step in which the developer deals with what a gate found."""
 
 
 class Autonomy(StrEnum):
@@ -134,14 +136,21 @@ class Flow:
     features: list[Feature] = field(default_factory=list)
     sent_back: dict[str, int] = field(default_factory=dict)
     """How often each gate has sent the change back."""
+    was_doubted: bool = False
+    """Whether a check's doubts, which fail nothing, have had their one round."""
     heard: int = 0
-    """How many lines of steering an agent has been given."""
+    """How many lines of steering have reached an agent that may edit."""
     verdict: str | None = None
     receipt: str | None = None
     """Both are those of the last check, unless a step has edited since."""
     used: Usage = field(default_factory=Usage)
     replies: int = 0
     seconds: float = 0.0
+
+    @property
+    def turn(self) -> str:
+        """All of its edits are one turn, by this id, for `atlas undo`."""
+        return f"t{self.id[:8]}"
 
     @property
     def current(self) -> Step | None:

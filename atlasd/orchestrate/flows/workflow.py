@@ -54,9 +54,13 @@ def load_workflow(repo: Repo, kind: str) -> Workflow:
 def infer_kind(request: str, given: Surroundings, session: str) -> tuple[str, str]:
     """The kind, and what it rests on: the weak `model`, or the `wording` if that names none."""
     asked = [UserMessage(request[:_REQUEST_CHARACTERS])]
-    question = Request(asked, render("prompts/flow-kind.v1.txt"), (), _ANSWER_TOKENS, "kind", session)
+    question = Request(
+        asked, render("prompts/flow-kind.v1.txt"), (), _ANSWER_TOKENS, "kind", session
+    )
     try:
-        reply = given.models.ask("weak", question, budget=given.budget, cancel=given.controls.cancel)
+        reply = given.models.ask(
+            "weak", question, budget=given.budget, cancel=given.controls.cancel
+        )
         named = [kind for kind in KINDS if kind in reply.message.text.lower()]
     except ModelError:
         named = []

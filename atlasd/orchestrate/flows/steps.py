@@ -1,0 +1,239 @@
+"""Doing one step: an agent's work with its answer read, or a check that Atlas runs itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+from atlas_store import git
+from atlas_store.change import store_working_tree, working_tree_id
+from atlas_store.errors import AtlasError
+from atlas_store.words import a_few, counted
+from atlasd.agent.compaction import room_in
+from atlasd.agent.events import Notice, Status, Stop, Verdict
+from atlasd.agent.loop import StoppedError
+from atlasd.agent.secrecy import Secrecy
+from atlasd.agent.task import Parent
+from atlasd.agent.verification import Proof, permit_checks, verify_change
+from atlasd.edits import RefusedError
+from atlasd.models.asking import CancelledError
+from atlasd.orchestrate.agents import find_agents
+from atlasd.orchestrate.flows import texts
+from atlasd.orchestrate.flows.answers import (
+    UnreadableError,
+    read_discovery,
+    read_plan,
+    read_verdict,
+)
+from atlasd.orchestrate.flows.flow import Autonomy, Does, Flow, Progress, Step
+from atlasd.orchestrate.flows.watch import Watch
+from atlasd.orchestrate.team.children import Assignment, run_child, with_session
+
+T = TypeVar("T")
+
+_FORM_FIRST = "Where your task gives a form for the answer, use that form and no other."
+_INTERRUPTED = "[Atlas] You were interrupted. Go on from where you stopped. Your task, again:"
+_NOTHING_CHANGED = (
+    "No file has changed, so the request is not met. Make the change with your tools."
+)
+_FILES_NAMED = 100
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a step ended."""
+
+    summary: str
+    text: str
+    status: Progress = Progress.DONE
+
+
+class Work:
+    """The steps of one run of a flow. One that cannot end raises `StoppedError`."""
+
+    def __init__(
+        self, flow: Flow, request: str, parent: Parent, watch: Watch, save: Callable[[], None]
+    ) -> None:
+        """`request` may still hold the secrets that the flow's own copy hides."""
+        assert parent.workspace
+        self.flow, self.request, self.parent, self.watch = flow, request, parent, watch
+        self.repo, self.given, self.workspace = parent.repo, parent.given, parent.workspace
+        self.proof: Proof | None = None
+        """The last check, unless a step has edited since."""
+        self._save, self._secrecy = save, Secrecy(self.given.config)
+
+    def do(self, step: Step) -> Outcome:
+        """Begin a step, or take it up where it was interrupted."""
+        match step.does:
+            case Does.CHECK:
+                return self._check()
+            case Does.REQUIREMENTS:
+                return self._discover(step)
+            case Does.PLAN:
+                return self._plan(step)
+            case Does.REVIEW:
+                return self._review(step)
+            case Does.REPORT:
+                return Outcome("written", self._begin(step))
+        return self._change(step)
+
+    def _discover(self, step: Step) -> Outcome:
+        flow, permission = self.flow, self.given.permission
+        is_heard = flow.autonomy is not Autonomy.FULL and permission.approver is not None
+        may_ask = is_heard and not flow.answers
+        form = texts.form_of(flow, step, may_ask=may_ask)
+        answer = self._begin(step, form, ("The user's answers", texts.answers_text(flow)))
+        found = self._read(step, answer, partial(read_discovery, may_ask=may_ask))
+        for question in found.questions:
+            flow.answers.append([question, self._secrecy.hidden(permission.ask(question))])
+            self._save()
+        if found.questions:
+            told = texts.joined(texts.answers_text(flow), texts.form_of(flow, step))
+            found = self._read(step, self._ask(step, told), partial(read_discovery, may_ask=False))
+        flow.requirements, flow.assumptions = found.requirements, found.assumptions
+        counts = (("requirement", found.requirements), ("assumption", found.assumptions))
+        summary = ", ".join(counted(len(items), noun) for noun, items in counts)
+        return Outcome(summary, texts.requirements_text(flow))
+
+    def _plan(self, step: Step) -> Outcome:
+        flow, form = self.flow, texts.form_of(self.flow, step)
+        ids = [each.id for each in flow.requirements]
+        read = partial(read_plan, requirements=ids, developers=flow.developers)
+        plan = self._read(step, self._begin(step, form), read, lambda plan: "; ".join(plan.mended))
+        flow.features = plan.features
+        uncovered = [f"No feature covers {line}" for line in texts.uncovered_lines(flow)]
+        for text in (*(f"Ignored in the plan: {each}." for each in plan.mended), *uncovered):
+            self.given.sink(Notice(flow.id, "warning", text))
+        gap = f", {counted(len(uncovered), 'requirement')} not covered" if uncovered else ""
+        summary = counted(len(plan.features), "feature") + gap
+        return Outcome(summary, texts.plan_text(flow, plan.mended))
+
+    def _change(self, step: Step) -> Outcome:
+        self.proof = self.flow.verdict = self.flow.receipt = None
+        before = store_working_tree(self.repo)
+        answer = self._begin(step)
+        self.flow.heard = self.watch.heard()
+        names = self._diff(before, "--name-only", "-z")
+        paths = a_few(git.fields(names), _FILES_NAMED)
+        text = texts.joined(f"Changed: {paths or 'nothing'}.", "## In the agent's words", answer)
+        return Outcome(f"changed {a_few(git.fields(names)) or 'nothing'}", text)
+
+    def _review(self, step: Step) -> Outcome:
+        diff = self._diff(self.flow.base or self.repo.empty_tree(), *git.PLAIN_DIFF)
+        change = ("The change", diff.decode(errors="replace"))
+        answer = self._begin(step, texts.form_of(self.flow, step), change)
+        said = [answer]
+
+        def read(answer: str) -> bool:
+            said.append(answer)  # A second answer may be the verdict alone.
+            return read_verdict(answer)
+
+        passes = self._read(step, answer, read)
+        text = texts.joined("A model's opinion, which Atlas did not check.", *dict.fromkeys(said))
+        if passes:
+            return Outcome("the reviewer passes it", text)
+        return Outcome("the reviewer fails it", text, Progress.FAILED)
+
+    def _check(self) -> Outcome:
+        flow, earlier = self.flow, self.proof
+        if not self._diff(flow.base or self.repo.empty_tree(), "--name-only"):
+            return Outcome("no file has changed", _NOTHING_CHANGED, Progress.FAILED)
+        is_fresh = earlier and earlier.tree == working_tree_id(self.repo)
+        proof = self.proof = earlier if earlier and is_fresh else self._verify()
+        event = proof.event
+        flow.verdict, flow.receipt = event.verdict, event.receipt
+        status = Progress.UNCHECKED if event.verdict is Verdict.UNCHECKED else Progress.DONE
+        has_round = flow.sent_back.get(flow.current.name if flow.current else "", 0) < flow.rounds
+        if event.verdict is Verdict.FAILED:
+            status = Progress.FAILED
+        elif proof.doubts and has_round and not flow.was_doubted:
+            status, flow.was_doubted = Progress.FAILED, True
+        why = () if event.verdict is Verdict.PASSED else (*event.failed, *event.unproved)
+        text = texts.check_text(event, (doubt.for_model() for doubt in proof.doubts))
+        return Outcome(": ".join([event.verdict, *why[:1]]), self._secrecy.hidden(text), status)
+
+    def _verify(self) -> Proof:
+        given, flow, careful = self.given, self.flow, bool(self.workspace.careful)
+        try:
+            permit_checks(given.config, given.permission)
+        except RefusedError as error:
+            raise StoppedError(Stop.PERMISSION, f"{error.cause} Pass --yes to allow it.") from None
+        given.sink(Notice(flow.id, "verifying", "Running the tests, Polygraph and a receipt."))
+        verify = partial(verify_change, self.repo, flow.id, self.workspace.changed, base=flow.base)
+        try:
+            proof = verify(careful=careful, python=self.parent.task.python, progress=self._progress)
+        except CancelledError:
+            raise
+        except AtlasError as error:
+            # No developer can mend this, and a resume tries again.
+            raise StoppedError(Stop.PAUSED, f"Could not check: {error.cause} {error.fix}") from None
+        given.sink(proof.event)
+        return proof
+
+    def _progress(self, label: str, done: int, total: int) -> None:
+        # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
+        if self.given.controls.cancel.is_set():
+            raise KeyboardInterrupt
+        self.given.progress(label, done, total)
+
+    def _diff(self, since: str, *options: str) -> bytes:
+        """From a tree to the files as they are, in those that this flow wrote."""
+        if not self.workspace.changed:
+            return b""
+        now = store_working_tree(self.repo)
+        return self.repo.git("diff", *options, since, now, "--", *self.workspace.changed)
+
+    def _begin(self, step: Step, form: str = "", *told: tuple[str, str]) -> str:
+        role = find_agents(self.repo).named(str(step.agent)).role
+        changed = ("Files changed so far", a_few(self.workspace.changed, _FILES_NAMED))
+        room = room_in(self.given.models.info(role))
+        brief = texts.brief(self.flow, step, self.request, [changed, *told], room)
+        guidance = texts.listed(self.watch.guidance(), "The user has since said")
+        again = _INTERRUPTED if step.status is Progress.STARTED else ""
+        return self._ask(step, texts.joined(again, brief, guidance, form))
+
+    def _ask(self, step: Step, prompt: str) -> str:
+        """The answer of the step's agent. The session is saved first, for a crash to go on with."""
+        agent = find_agents(self.repo).named(str(step.agent))
+        agent = replace(agent, read_only=agent.read_only or not step.does.edits)
+        session = step.sessions[-1] if step.status is Progress.STARTED else None
+        label = f"{step.name}:{agent.name}"
+        seated = with_session(self.parent, Assignment(agent, prompt, label, session, _FORM_FIRST))
+        step.sessions += [] if session else [str(seated.session)]
+        step.status = Progress.STARTED
+        self._save()
+        result = run_child(self.parent, seated)
+        if self.given.controls.cancel.is_set() and result.status is not Status.DONE:
+            raise CancelledError
+        if result.status is Status.FAILED:
+            step.status = Progress.PENDING  # What confused this session would confuse it again.
+            raise StoppedError(Stop.CHILD, f"The step {step.name} failed. {result.reason}")
+        if result.status is Status.BLOCKED:
+            raise StoppedError(result.stop, result.reason)
+        return result.answer
+
+    def _read(
+        self,
+        step: Step,
+        answer: str,
+        read: Callable[[str], T],
+        flaw: Callable[[T], str] = lambda _: "",
+    ) -> T:
+        """Ask once more for an answer that cannot be read or has a flaw. A flaw may then stay."""
+        readings = []
+        for is_last in (False, True):
+            try:
+                readings.append(read(answer))
+                problem = flaw(readings[-1])
+            except UnreadableError as error:
+                problem = str(error)
+            if is_last or not problem:
+                break
+            again = f"[Atlas] Your answer could not be used: {problem}. Give all of it again."
+            answer = self._ask(step, texts.joined(again, texts.form_of(self.flow, step)))
+        if not readings:
+            step.status = Progress.PENDING
+            shown = f"`atlas session show {step.sessions[-1]}` has both."
+            cause = f"Two answers in the step {step.name} could not be read: {problem}. {shown}"
+            raise StoppedError(Stop.CHILD, cause)
+        return readings[-1]
