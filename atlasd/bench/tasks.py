@@ -5,6 +5,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from enum import StrEnum
 
 from atlas_store.database import Row
+from atlas_store.formats import refuse_newer
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
 
@@ -77,8 +78,9 @@ class Result:
 
 def stored_tasks(repo: Repo) -> list[Task]:
     """Every task, newest first."""
-    rows = _rows(repo, f"SELECT document FROM bench_tasks WHERE format = {FORMAT}")
-    tasks = (json.loads(document, object_hook=_task) for (document,) in rows)
+    rows = _rows(repo, "SELECT format, document FROM bench_tasks")
+    refuse_newer("A task of the benchmark", max((row[0] for row in rows), default=0), FORMAT)
+    tasks = (json.loads(document, object_hook=_task) for _, document in rows)
     return sorted(tasks, key=lambda task: (-task.written_at, task.id))
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 from atlas_store.errors import AtlasError
 from atlas_store.files import atlas_home, home_folder, write_atomically
+from atlas_store.formats import refuse_newer
 from atlas_store.locks import holding
 
 FORMAT = 1
@@ -53,8 +54,7 @@ def read_memory() -> Memory:
     path = atlas_home() / "coach.json"
     try:
         stored = json.loads(path.read_bytes())
-        if stored.pop("format") != FORMAT:
-            raise AtlasError(f"{path} was written by a newer Atlas.", "Upgrade Atlas.")
+        refuse_newer(path, stored.pop("format"), FORMAT)
         focus = stored["focus"] and Tip(**stored["focus"])
         return Memory(**stored | {"tips": [Tip(**tip) for tip in stored["tips"]], "focus": focus})
     except FileNotFoundError:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from atlas_store.errors import AtlasError
 from atlas_store.files import atlas_home, write_atomically
+from atlas_store.formats import refuse_newer
 from atlasd.logbook.facts import Entry, Fact, Link
 from atlasd.logbook.settings import Settings
 
@@ -65,8 +66,7 @@ def read_index() -> Index:
     """An empty one before the first run."""
     try:
         stored = json.loads(index_path().read_bytes())
-        if stored.pop("format") != FORMAT:
-            raise AtlasError(f"{index_path()} was written by a newer Atlas.", "Upgrade Atlas.")
+        refuse_newer(index_path(), stored.pop("format"), FORMAT)
         stored["found"] = {
             root: [Fact(**f | {"links": tuple(Link(*each) for each in f["links"])}) for f in facts]
             for root, facts in stored["found"].items()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from atlas_store.errors import UsageError
 from atlas_store.files import atlas_home, home_folder, write_atomically
+from atlas_store.formats import refuse_newer
 from atlas_store.resources import read_schema
 
 FORMAT = 1
@@ -75,6 +76,8 @@ def read_settings() -> Settings | None:
         return None
     except ValueError as error:
         raise UsageError(f"{path} is not valid JSON: {error}.", fix) from None
+    if isinstance(document, dict) and isinstance(document.get("format"), int):
+        refuse_newer(path, document["format"], FORMAT)
     from jsonschema import Draft202012Validator
 
     for mistake in Draft202012Validator(read_schema("logbook.schema.json")).iter_errors(document):

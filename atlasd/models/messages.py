@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from atlas_store.errors import AtlasError
+from atlas_store.formats import refuse_newer
 
 FORMAT = 1
 """The version of what `to_json` writes."""
@@ -93,8 +93,7 @@ def to_json(message: Message) -> dict[str, Any]:
 
 def from_json(stored: Mapping[str, Any]) -> Message:
     """The message that `to_json` wrote."""
-    if stored["format"] > FORMAT:
-        raise AtlasError("That conversation was saved by a newer Atlas.", "Upgrade Atlas.")
+    refuse_newer("That conversation", stored["format"], FORMAT)
     if stored["role"] == "user":
         return UserMessage(stored["text"])
     if stored["role"] == "tool":

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from atlas_store.errors import AtlasError, UsageError
+from atlas_store.formats import refuse_newer
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
@@ -33,11 +34,12 @@ def recalls(repo: Repo, only: str | None = None) -> list[Campaign]:
         return []
     with open_ledger(repo) as ledger:
         rows = ledger.rows(
-            "SELECT campaign FROM recalls WHERE format = :format "
-            "AND (:id IS NULL OR id = :id COLLATE NOCASE) ORDER BY created_at DESC",
-            {"format": FORMAT, "id": only and only.encode(errors="replace").decode()},
+            "SELECT format, campaign FROM recalls "
+            "WHERE :id IS NULL OR id = :id COLLATE NOCASE ORDER BY created_at DESC",
+            {"id": only and only.encode(errors="replace").decode()},
         )
-    return [_as_it_is(repo, Campaign.from_json(json.loads(text))) for (text,) in rows]
+    refuse_newer("A recall", max((row[0] for row in rows), default=0), FORMAT)
+    return [_as_it_is(repo, Campaign.from_json(json.loads(text))) for _, text in rows]
 
 
 def find(repo: Repo, typed: str | None) -> Campaign:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from atlas_miners.provenance.sessions import session_folder
-from atlas_store.errors import AtlasError, UsageError
+from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
+from atlas_store.formats import readable
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
@@ -36,9 +37,7 @@ def transcripts(repo: Repo) -> Iterator[Transcript]:
     for path in session_folder(repo, AGENT, "").parent.glob(f"*/{FILE_NAME}"):
         with suppress(FileNotFoundError):
             dated.append((path.stat().st_mtime_ns, path))
-    for _, path in sorted(dated, reverse=True):
-        with suppress(AtlasError, FileNotFoundError):
-            yield Transcript.read(path)
+    return readable((path for _, path in sorted(dated, reverse=True)), Transcript.read)
 
 
 def family(repo: Repo, session: str) -> list[Transcript]:

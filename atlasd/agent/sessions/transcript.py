@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from atlas_store.errors import AtlasError
+from atlas_store.formats import refuse_newer
 from atlas_store.locks import is_locked
 from atlasd.models.messages import Message, UserMessage, from_json
 
@@ -40,8 +41,7 @@ class Transcript:
         records = [each for each in records if isinstance(each, dict) and "type" in each]
         if not records or records[0]["type"] != "session":
             raise AtlasError(f"{path} is damaged: it names no session.", "Remove its folder.")
-        if records[0]["format"] > FORMAT:
-            raise AtlasError(f"{path} was written by a newer Atlas.", "Upgrade Atlas.")
+        refuse_newer(path, records[0]["format"], FORMAT)
         return cls(path, records)
 
     @property

@@ -15,6 +15,7 @@ from atlas_miners.provenance.sessions import session_folder
 from atlas_store.config import load_config
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.files import write_atomically
+from atlas_store.formats import readable, refuse_newer
 from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
@@ -41,10 +42,7 @@ _LIST = "`atlas flow list` shows them."
 
 def list_flows(repo: Repo) -> list[Flow]:
     """Every flow that can be read, the newest first."""
-    flows = []
-    for path in folder_of(repo, "").parent.glob(f"*/{_STATE}"):
-        with suppress(AtlasError, FileNotFoundError):
-            flows.append(_read(path))
+    flows = readable(folder_of(repo, "").parent.glob(f"*/{_STATE}"), _read)
     return sorted(flows, key=lambda flow: -flow.created_at)
 
 
@@ -150,8 +148,7 @@ def _read(path: Path) -> Flow:
     was_alive = is_locked(path.with_name(_LOCK))
     try:
         fields = json.loads(path.read_bytes())
-        if fields.pop("format") > FORMAT:
-            raise AtlasError(f"{path} was written by a newer Atlas.", "Upgrade Atlas.")
+        refuse_newer(path, fields.pop("format"), FORMAT)
         flow = _from_json(fields)
     except (ValueError, TypeError, LookupError, AttributeError):
         raise AtlasError(f"{path} is damaged.", "Start a new flow.") from None

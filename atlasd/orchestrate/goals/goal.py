@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.files import write_atomically
+from atlas_store.formats import readable, refuse_newer
 from atlas_store.locks import is_locked
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
@@ -71,10 +71,7 @@ def save_goal(repo: Repo, goal: Goal) -> None:
 
 def list_goals(repo: Repo) -> list[Goal]:
     """The goals of every worktree that can be read, the latest first."""
-    goals = []
-    for path in session_folder(repo, AGENT, "").parent.glob(f"*/{_FILE_NAME}"):
-        with suppress(AtlasError, FileNotFoundError):
-            goals.append(_read(path))
+    goals = readable(session_folder(repo, AGENT, "").parent.glob(f"*/{_FILE_NAME}"), _read)
     return sorted(goals, key=lambda goal: goal.created_at, reverse=True)
 
 
@@ -121,8 +118,7 @@ def _path(repo: Repo, goal: str) -> Path:
 def _read(path: Path) -> Goal:
     try:
         fields = json.loads(path.read_bytes())
-        if fields.pop("format") > FORMAT:
-            raise AtlasError(f"{path} was written by a newer Atlas.", "Upgrade Atlas.")
+        refuse_newer(path, fields.pop("format"), FORMAT)
         return Goal(**{**fields, "terms": Terms(**fields["terms"])})
     except (ValueError, KeyError, TypeError, AttributeError):
         raise AtlasError(f"{path} is damaged.", "Remove it, and set the goal again.") from None

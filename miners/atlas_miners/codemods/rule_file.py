@@ -112,7 +112,9 @@ def _checked(documents: Sequence[Any], source: str) -> list[Any]:
         raise UsageError(f"{source} holds no rule.", fix)
     validator = Draft202012Validator(read_schema("codemod.schema.json"))
     values = [plain(document, source) for document in documents]
-    for error in filter(None, (best_match(validator.iter_errors(each)) for each in values)):
+    for errors in filter(None, (list(validator.iter_errors(each)) for each in values)):
+        of_version = [each for each in errors if each.json_path == "$.metadata.version"]
+        error = best_match(of_version or errors)
         key = ".".join(map(str, error.absolute_path))
         if key == "metadata.version":
             cause = f"{source} has format {error.instance}, and this Atlas knows {VERSION}."

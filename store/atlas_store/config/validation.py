@@ -98,6 +98,8 @@ def checked_values(content: bytes, path: Path, schema: Schema) -> dict[str, Any]
         for error in errors
         for key, cause, fix in _explain(error)
     )
+    # Of a newer format nothing else can be judged, and advice to rename its keys would do harm.
+    problems = [each for each in problems if each[1] == "version"] or problems
     if problems:
         raise UsageError(
             "\n".join(f"{path}:{line}: {key} {cause}." for line, key, cause, _ in problems),

@@ -3,6 +3,6 @@
 CREATE TABLE recalls (
     id         TEXT PRIMARY KEY,  -- RN- and a hash of what was recalled, and on what occasion
     created_at REAL NOT NULL,     -- seconds since the epoch
-    format     INTEGER NOT NULL,  -- of the next column; a row of another format is kept, not read
+    format     INTEGER NOT NULL,  -- of the next column; a newer one is kept, and refused
     campaign   TEXT NOT NULL      -- JSON: its selection, hunks, verdicts and repairs
 ) STRICT;
