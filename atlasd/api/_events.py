@@ -37,7 +37,7 @@ class Replied(Event):
     model: str
     input_tokens: int
     output_tokens: int
-    cost: float | None
+    usd: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +114,7 @@ class Result(Event):
     proposals: tuple[str, ...]
     commit: str | None
     tokens: int
-    cost: float | None
+    usd: float | None
     """In US dollars, or None if a price is unknown."""
     seconds: float
     caveats: tuple[str, ...]
