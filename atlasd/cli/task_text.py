@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from atlas_store.words import counted
-from atlasd.cli.agent_text import shortened, show_diff
+from atlasd.cli.agent_text import show_diff
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.receipt_text import show_receipt
 from atlasd.orchestrate.tasks import Merge, Pending, State, TaskInfo
 from atlasd.orchestrate.tasks.mailbox import QUESTION
-from atlasd.text import duration
+from atlasd.text import duration, shortened
 
 _TITLE_CHARACTERS = 60
 _STYLES = {

@@ -1,8 +1,10 @@
 import os
+import shutil
 
 import pytest
 
 from atlas_miners.provenance.edits import edits_of
+from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import BorrowingRepo
 from atlasd.edits import Cause, Consent, Edit, Mode, Permission, RefusedError, Workspace
@@ -12,7 +14,9 @@ from atlasd.orchestrate.copies import (
     all_copies,
     isolated_copy,
     land,
+    make_copy,
     plan_landing,
+    remove_copy,
     update,
 )
 from tests.builder import Repository
@@ -114,7 +118,7 @@ def test_a_path_that_only_a_person_may_change_does_not_land(repository):
     repository.commit({"a.txt": "a\n", ".atlas/policies.yaml": "trust: {caps: {ci.yml: T0}}\n"})
     with isolated_copy(repository.repo, "test") as copy:
         Repository(copy.root).write({"a.txt": "b\n", "ci.yml": "on: push\n"})
-        with pytest.raises(RefusedError, match="git apply"):
+        with pytest.raises(RefusedError, match="the diff is saved as"):
             landed(copy, repository)
     assert repository.read("a.txt") == "a\n"
 
@@ -129,3 +133,34 @@ def test_only_the_copy_that_lands_keeps_its_provenance(repository):
         landed(winner, repository)
     with open_ledger(repo) as ledger:
         assert [edit.author.session for edit in edits_of(ledger, "a.py")] == ["won"]
+
+
+@pytest.mark.slow
+def test_work_lands_after_a_move_of_the_repository_and_a_duplicate_leaves_it_alone(repository):
+    repository.commit({"a.txt": "a\n"})
+    with make_copy(repository.repo, "test") as copy:
+        (copy.root / "a.txt").write_text("b\n")
+    twin = shutil.copytree(repository.root, repository.root.with_name("twin"))
+    remove_copy(*all_copies(Repository(twin).repo))
+    moved = Repository(repository.root.rename(repository.root.with_name("moved")))
+    landed(*all_copies(moved.repo), moved)
+    assert moved.read("a.txt") == "b\n"
+
+
+@pytest.mark.slow
+def test_line_ends_are_converted_as_git_would(repository):
+    repository.commit({".gitattributes": "* text eol=crlf\n", "a.txt": "a\r\nb\r\nc\r\n"})
+    with isolated_copy(repository.repo, "test") as copy:
+        Repository(copy.root).write({"a.txt": "A\r\nb\r\nc\r\n"})
+        repository.write({"a.txt": "a\r\nb\r\nC\r\n"})
+        landed(copy, repository)
+    assert repository.read("a.txt") == "A\r\nb\r\nC\r\n"
+
+
+def test_too_much_uncommitted_data_is_refused_before_anything_is_made(repository):
+    repository.commit({"a.txt": "a\n"})
+    with (repository.root / "data").open("wb") as file:
+        file.truncate(300_000_000)
+    with pytest.raises(UsageError, match="limit for a copy"), make_copy(repository.repo, "test"):
+        pass
+    assert all_copies(repository.repo) == []

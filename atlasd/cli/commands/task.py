@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from atlas_store.errors import AtlasError, Exit, UsageError
+from atlas_store.errors import Exit
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
 from atlasd.agent.task import SECTIONS
@@ -20,6 +20,7 @@ from atlasd.daemon.task_workers import launch
 from atlasd.orchestrate import tasks
 from atlasd.orchestrate.copies import ConflictError
 from atlasd.orchestrate.tasks import State
+from atlasd.orchestrate.tasks.control import check_at_rest
 
 _LOOK_AGAIN_SECONDS = 0.3
 
@@ -49,7 +50,8 @@ def start(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     A PROMPT of `-` is read from stdin. What needs approval waits for it, and the time cap with it.
     """
     repo = Repo.discover()
-    mode = options["permission_mode"] or config_for(repo, *SECTIONS, "tasks")["agent"]["mode"]
+    config = config_for(repo, *SECTIONS, "tasks")
+    mode = options["permission_mode"] or config["agent"]["mode"]
     task = tasks.start_task(repo, prompt_of(words), _settings(options), launch)
     said = f"Started task {task.id} in {task.path}."
     if mode == "manual" and not options["yes"]:
@@ -155,15 +157,13 @@ def merge(ctx: click.Context, name: str, yes: bool, as_json: bool) -> None:
     """
     plan = tasks.plan_merge(repo := Repo.discover(), name)
     task, is_merged = plan.task, False
-    if task.state.is_active:
-        fix = f"Let it finish, or stop it: `atlas task pause {task.id}`."
-        raise UsageError(f"Task {task.id} is {task.state}.", fix)
+    check_at_rest(task)
     if not as_json:
         task_text.show_merge(plan)
     try:
         if plan.landing.conflicts:
             raise ConflictError(task.copy, plan.landing.conflicts)
-        question = f"Merge {counted(len(plan.landing.swaps), 'file')} ({plan.tier})?"
+        question = f"Merge {counted(len(plan.landing.swaps), 'file')}, and remove the task?"
         if plan.must_confirm and not confirm(question, yes=yes):
             say("Nothing was merged.", err=True)
             ctx.exit(Exit.FAILED)
@@ -211,7 +211,7 @@ def discard(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Stop tasks and remove their copies. It asks first where work would be lost."""
     repo, gone = Repo.discover(), []
     for task in {t.id: t for t in (tasks.find_task(repo, name) for name in names)}.values():
-        loss = _loss(task)
+        loss = tasks.loss_of(task)
         if not loss or confirm(f"Task {task.id} {loss}. Discard it for good?", yes=yes):
             tasks.discard_task(repo, task.id)
             gone.append(task.id)
@@ -237,14 +237,3 @@ def _settings(options: Mapping[str, Any]) -> tasks.Settings:
     python = os.path.abspath(os.path.expanduser(python)) if "/" in (python or "") else python
     mode, yes = options["permission_mode"], options["yes"] or None
     return tasks.Settings(mode=mode, python=python, yes=yes, **caps)
-
-
-def _loss(task: tasks.TaskInfo) -> str:
-    """What discarding it would lose, in words."""
-    if task.state.is_active:
-        return f"is {task.state}"
-    try:
-        paths = task.copy.work().paths if task.copy.is_whole else ()
-    except AtlasError:
-        return f"may have work in {task.path}"
-    return f"has changed {a_few(paths)}" if paths else ""

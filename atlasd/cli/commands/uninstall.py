@@ -34,6 +34,10 @@ def command() -> None:
     _disconnect_agents(repo)
     if client.stop(repo):
         say("Stopped the daemon.")
+    _say_what_stays(repo)
+
+
+def _say_what_stays(repo: Repo) -> None:
     for hook in inspect_hooks(repo):
         if hook.wiring is Wiring.BY_HAND:
             say(f"{hook.path} is yours, and still calls Atlas: remove that line by hand.")
@@ -43,7 +47,7 @@ def command() -> None:
         if unit.path.exists():
             say(f"{unit.path} still starts the daemon. Run `{unit.disable}`, then delete it.")
     if copies := all_copies(repo):
-        say(f"{counted(len(copies), 'task')} and the work there stay: see `atlas task list`.")
+        say(f"The work of {counted(len(copies), 'open task')} is kept: see `atlas task list`.")
     if repo.state_dir.exists():
         say(f"The ledger is kept in {repo.state_dir}. `atlas init` picks it up again.")
 

@@ -5,14 +5,16 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from atlas_store import git
 from atlas_store.change import store_working_tree
+from atlas_store.errors import UsageError
 from atlas_store.files import home_folder, write_atomically
 from atlas_store.locks import Lock, holding
 from atlas_store.repo import COPY_LOCK, LOANS_FILE, PROJECT_FOLDER, Repo
 from atlas_verify.commit_checkout import borrow
+from atlasd.edits.snapshot import MAX_BYTES, MAX_FILES
 from atlasd.orchestrate.copies.registry import NO_HOOKS, Copy, register, remove_copy
 
 _NAME_CHARACTERS = 40
@@ -37,6 +39,7 @@ def make_copy(repo: Repo, purpose: str) -> Iterator[Copy]:
     `purpose` is shown by `atlas task list`. It cannot be forgotten, so it holds no request's text.
     """
     head, key = repo.commit("HEAD"), os.urandom(4).hex()
+    _check_size(repo)
     # Git keeps such a name as it is for the worktree, by which checkpoints and the index go.
     name = re.sub(r"[^A-Za-z0-9]+", "-", f"{repo.root.name[:_NAME_CHARACTERS]}-{key}").strip("-")
     copy = Copy(key, purpose, time.time(), home_folder("copies").resolve() / name, repo)
@@ -61,6 +64,21 @@ def snapshot_of(repo: Repo, head: str, tree: str) -> str:
         return head
     options = ("--no-gpg-sign", "-p", head, "-m", "What an isolated copy began from")
     return repo.git(*_NOBODY, "commit-tree", *options, tree).decode().strip()
+
+
+def _check_size(repo: Repo) -> None:
+    """What is uncommitted goes through git's object store, where a data set has no place."""
+    listed = repo.git("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    paths, size = git.fields(listed), 0
+    for path in paths[:MAX_FILES]:
+        with suppress(OSError):
+            size += os.lstat(repo.root / path).st_size
+    if len(paths) > MAX_FILES or size > MAX_BYTES:
+        raise UsageError(
+            f"More than {MAX_FILES:,} files or {MAX_BYTES:,} bytes are uncommitted, "
+            "which is the limit for a copy.",
+            "Commit them, or have git ignore them: `git status` shows them.",
+        )
 
 
 def _fill(copy: Copy, head: str) -> None:

@@ -58,9 +58,16 @@ class Copy:
         if not self.is_whole:
             cause = f"The copy {self.root} is gone, or was never finished."
             raise AtlasError(cause, f"Remove what is left with `atlas task discard {self.id}`.")
-        if Repo.discover(self.root).common_dir != self.origin.common_dir:
+        if _serves_another_clone(self):
             raise AtlasError(f"{self.root} belongs to another clone.", "Run the command there.")
+        if not _linked_to(self).exists():  # The repository has been moved.
+            self.origin.git("worktree", "repair", str(self.root))
         return Repo.discover(self.root)
+
+    @property
+    def git_dir(self) -> Path:
+        """Where git keeps its HEAD and its index."""
+        return self.origin.common_dir / "worktrees" / self.root.name
 
     @property
     def is_whole(self) -> bool:
@@ -120,13 +127,12 @@ def remove_copy(copy: Copy, *, disown: bool = False) -> None:
     With `disown`, provenance forgets the edits that were made in it. They would else claim the
     same lines in another's work, and count as exemplars.
     """
-    repo, name = copy.origin, copy.root.name
-    git_dir = repo.common_dir / "worktrees" / name
+    repo, git_dir = copy.origin, copy.git_dir
     if disown:
-        _disown(repo, name)
+        _disown(repo, git_dir.name)
     # First, as without it the files that are left cannot be taken for work that deleted the rest.
     repo.git(*NO_HOOKS, "update-ref", "-d", copy.reference)
-    if not _serves_another_clone(copy, git_dir):
+    if not _serves_another_clone(copy):
         remove(copy.root)
     for path in (git_dir, stored_path(Repo(copy.root, git_dir, repo.common_dir))):
         remove(path)
@@ -152,12 +158,16 @@ def _folder(repo: Repo) -> Path:
     return repo.state_dir / "copies"
 
 
-def _serves_another_clone(copy: Copy, git_dir: Path) -> bool:
+def _linked_to(copy: Copy) -> Path:
+    """The git directory that the copy names."""
+    link = os.fsdecode((copy.root / ".git").read_bytes())
+    return (copy.root / link.removeprefix("gitdir: ").removesuffix("\n")).resolve()
+
+
+def _serves_another_clone(copy: Copy) -> bool:
     """A repository that was duplicated with `cp` lists the copies of the first."""
-    with suppress(FileNotFoundError):
-        named = Path(os.fsdecode((copy.root / ".git").read_bytes()).removeprefix("gitdir: ")[:-1])
-        return (copy.root / named).exists() and (copy.root / named).resolve() != git_dir
-    return False
+    named = _linked_to(copy) if (copy.root / ".git").is_file() else copy.git_dir
+    return named.exists() and named != copy.git_dir
 
 
 def _disown(repo: Repo, worktree: str) -> None:

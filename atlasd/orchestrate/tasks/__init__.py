@@ -11,7 +11,7 @@ from atlasd.orchestrate.tasks.control import (
     update_task,
 )
 from atlasd.orchestrate.tasks.mailbox import Pending
-from atlasd.orchestrate.tasks.merging import Merge, merge_task, plan_merge
+from atlasd.orchestrate.tasks.merging import Merge, loss_of, merge_task, plan_merge
 from atlasd.orchestrate.tasks.records import Settings, State, TaskInfo, find_task, list_tasks
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "discard_task",
     "find_task",
     "list_tasks",
+    "loss_of",
     "merge_task",
     "pause_task",
     "plan_merge",

@@ -34,6 +34,7 @@ from atlasd.orchestrate.tasks.records import (
 
 MAX_OPEN = 50
 _WAIT_SECONDS = 120
+_EXIT_SECONDS = 5
 _LOOK_AGAIN_SECONDS = 0.05
 
 Launch = Callable[[Repo, str, Path], None]
@@ -112,14 +113,17 @@ def pause_task(repo: Repo, name: str) -> TaskInfo:
 
 def update_task(repo: Repo, name: str) -> list[str]:
     """Bring the user's worktree into the task's copy. Returns the paths that conflict."""
-    with at_rest(task := find_task(repo := users_worktree(repo), name)):
+    check_at_rest(task := find_task(repo := users_worktree(repo), name))
+    with holding_copy(task.copy):
         return update(task.copy, repo)
 
 
 def discard_task(repo: Repo, name: str) -> None:
     """Stop a task and remove its copy, with whatever was done there. Its session stays."""
     task = find_task(repo := users_worktree(repo), name)
-    with at_rest(pause_task(repo, task.id) if task.state.is_active else task):
+    if task.state.is_active:
+        pause_task(repo, task.id)
+    with holding_copy(task.copy):
         remove_copy(task.copy)
 
 
@@ -138,16 +142,20 @@ def controlling(repo: Repo) -> Iterator[None]:
         yield
 
 
+def check_at_rest(task: TaskInfo) -> None:
+    """Refuse to touch a copy in which a worker is at work."""
+    if task.state.is_active:
+        fix = f"Let it finish, or stop it: `atlas task pause {task.id}`."
+        raise UsageError(f"Task {task.id} is {task.state}.", fix)
+
+
 @contextmanager
-def at_rest(task: TaskInfo) -> Iterator[None]:
-    """Hold a task's copy, in which nothing may be at work."""
-    lock = Lock(task.copy.lock_path)
+def holding_copy(copy: Copy) -> Iterator[None]:
+    """Keep workers and other commands out of a copy."""
+    lock = Lock(copy.lock_path)
     # Not at once: a worker that has just ended holds it a moment longer.
-    if task.state.is_active or not lock.acquire(0 if task.state is State.IN_USE else 5):
-        if task.state.is_active:
-            fix = f"Let it finish, or stop it: `atlas task pause {task.id}`."
-            raise UsageError(f"Task {task.id} is {task.state}.", fix)
-        raise UsageError(f"Another command is using {task.id}.", "Let it finish, or end it.")
+    if not lock.acquire(_EXIT_SECONDS):
+        raise UsageError(f"Another command is using {copy.id}.", "Let it finish, or end it.")
     try:
         yield
     finally:
@@ -180,7 +188,7 @@ def _real_task(repo: Repo, name: str) -> tuple[TaskInfo, Stored]:
 
 def _set_going(copy: Copy, stored: Stored, launch: Launch) -> TaskInfo:
     log = Mailbox.of(copy.origin, stored.session).log
-    with at_rest(replace(describe(copy), state=State.PAUSED)):
+    with holding_copy(copy):
         pause_flag(copy).unlink(missing_ok=True)
         replace(stored, phase=STARTING, error="").save(copy)
     launch(copy.origin, copy.id, log)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from atlas_miners.provenance.recording import recordable
 from atlas_receipts import records
-from atlas_receipts.attachment import receipt_of
 from atlas_receipts.careful.proof import State as Proved
 from atlas_receipts.careful.proof import proof_by
 from atlas_receipts.records import Record
 from atlas_receipts.trust.rules import Tier
 from atlas_store.change import working_change
 from atlas_store.config import load_config
-from atlas_store.errors import UsageError
+from atlas_store.errors import AtlasError, UsageError
 from atlas_store.operation import operation_in_progress
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
@@ -19,8 +19,8 @@ from atlasd.edits import Cause, Consent, Mode, Permission, Workspace, Written
 from atlasd.edits.places import is_memory
 from atlasd.models.reroutes import is_doubted
 from atlasd.orchestrate.copies import Landing, land, plan_landing, remove_copy
-from atlasd.orchestrate.tasks.control import at_rest, users_worktree
-from atlasd.orchestrate.tasks.records import State, TaskInfo, find_task
+from atlasd.orchestrate.tasks.control import check_at_rest, holding_copy, users_worktree
+from atlasd.orchestrate.tasks.records import State, TaskInfo, find_task, transcript_of
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Merge:
 
     @property
     def must_confirm(self) -> bool:
-        """Only a proved change to paths that have earned T2 may go in unasked."""
-        return self.tier is not None and (self.tier < Tier.T2 or bool(self.notes))
+        """Only a proved change to paths that have earned T2 may go in unasked. T0 never does."""
+        return self.tier is not Tier.T0 and (self.tier is Tier.T1 or bool(self.notes))
 
 
 def plan_merge(repo: Repo, name: str) -> Merge:
@@ -62,8 +62,8 @@ def plan_merge(repo: Repo, name: str) -> Merge:
 
 def merge_task(repo: Repo, merge: Merge) -> Written:
     """Carry out a merge that the user has seen, then remove the task. It is left uncommitted."""
-    task = find_task(repo := users_worktree(repo), merge.task.id)
-    with at_rest(task):
+    check_at_rest(task := find_task(repo := users_worktree(repo), merge.task.id))
+    with holding_copy(task.copy):
         landing = plan_landing(task.copy, repo)
         if (landing.work, landing.swaps) != (merge.landing.work, merge.landing.swaps):
             raise UsageError("Files have changed since the diff was shown.", "Merge again.")
@@ -77,6 +77,26 @@ def merge_task(repo: Repo, merge: Merge) -> Written:
     return written
 
 
+def loss_of(task: TaskInfo) -> str:
+    """What discarding a task would lose, in words that follow its name. Empty if nothing."""
+    if task.state.is_active:
+        return f"is {task.state}"
+    try:
+        paths = (*task.copy.work().paths, *_ignored_work(task)) if task.copy.is_whole else ()
+    except AtlasError:
+        return f"may have work in {task.path}"
+    return f"has changed {a_few(paths)}" if paths else ""
+
+
+def _ignored_work(task: TaskInfo) -> list[str]:
+    """The files that the agent has written, and that no diff holds."""
+    transcript = transcript_of(task.copy.origin, task.session) if task.session else None
+    steps = transcript.records if transcript else ()
+    written = {path for step in steps for path in step.get("changed", ())}
+    there = {path for path in written if (task.path / path).is_file()}
+    return sorted(there - recordable(task.copy.repo, there))
+
+
 def _workspace(repo: Repo, task: TaskInfo) -> Workspace:
     config = load_config(repo)
     workspace = Workspace(repo, config, Permission(Mode.MANUAL), task.title)
@@ -86,19 +106,25 @@ def _workspace(repo: Repo, task: TaskInfo) -> Workspace:
 
 def _receipt(repo: Repo, task: TaskInfo, landing: Landing) -> tuple[Record | None, str]:
     """The receipt whose hash matches, and why the work is not proved, if it is not."""
-    found = receipt_of(repo, working_change(task.copy.repo, "HEAD"))
-    if found is None or found.record.receipt.tree != landing.work.after:
+    alike = records.with_patch(repo, working_change(task.copy.repo, "HEAD").patch_hash)
+    record = next((each for each in alike if each.receipt.tree == landing.work.after), None)
+    if record is None:
         return None, "There is no receipt of the task's files as they now are."
-    proof = proof_by(repo, found.record)
+    proof = proof_by(repo, record)
     unproved = "" if proof.holds else f"The work is not proved: {proof.reason}."
-    return None if proof.state is Proved.UNTRUSTED else found.record, unproved
+    return None if proof.state is Proved.UNTRUSTED else record, unproved
 
 
 def _reservations(
     workspace: Workspace, task: TaskInfo, landing: Landing, record: Record | None
 ) -> Iterator[str]:
-    if task.state is not State.DONE and landing.work.paths:
+    if task.state is not State.DONE:
         yield f"The task is not done: its state is {task.state}."
+    for claim in record.receipt.claims if record else ():
+        if weakened := claim.findings[: claim.facts.get("weakened", 0)]:
+            yield f"Tests were weakened: {a_few([each.message for each in weakened])}."
+    if ignored := _ignored_work(task):
+        yield f"It wrote {a_few(ignored)}, which git ignores. That is lost with the copy."
     if landing.conflicts:
         yield f"It conflicts with your worktree in {a_few(landing.conflicts)}."
     elif record and landing.has_moved:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from typing import Any
 
 from atlas_store.config import Config, load_config
 from atlas_store.errors import AtlasError, UsageError
@@ -33,6 +34,7 @@ from atlasd.orchestrate.tasks.records import (
 )
 
 _LOOK_AGAIN_SECONDS = 0.2
+_QUEUE_SECONDS = 1
 _GRACE_SECONDS = 30
 
 
@@ -140,8 +142,8 @@ class _Worker:
         self._save(phase=state, error=error)
         return state
 
-    def _save(self, **changes: object) -> None:
-        self.stored = replace(self.stored, **changes)  # type: ignore[arg-type]
+    def _save(self, **changes: Any) -> None:
+        self.stored = replace(self.stored, **changes)
         if self.lock.held:  # Otherwise the repository is gone, and nothing may take its place.
             self.stored.save(self.copy)
 
@@ -170,7 +172,7 @@ class _Worker:
         count = self.config["tasks"]["parallel"]
         slots = [Lock(self.repo.state_dir / "task-slots" / str(each)) for each in range(count)]
         while not (self._is_next() and any(slot.acquire() for slot in slots)):
-            if self.controls.cancel.wait(2 * _LOOK_AGAIN_SECONDS):
+            if self.controls.cancel.wait(_QUEUE_SECONDS):
                 raise CancelledError
         try:
             yield
