@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from ast_grep_py import SgNode
 
+from atlas_miners.codemods import chains
 from atlas_miners.codemods.splicing import Kept, Splice
 from atlas_miners.codemods.trees import (
     BLOCKS,
@@ -28,7 +29,6 @@ _LOOSE = re.compile(
 )
 """The kinds of node that an operator next to them can pull apart."""
 _OPERATOR = re.compile(r"[-+*/%<>=!&|^?~]|\b(not|and|or|in|is|if|as|await|instanceof|typeof)\b")
-_HAVE_ARROWS = ("javascript", "typescript", "tsx")
 _MAX_ROUNDS = 4
 
 Part = tuple[Splice, int]
@@ -169,15 +169,28 @@ def _is_torn(draft: Draft, root: SgNode, part: Part) -> bool:
         is_split = "\n" in draft.text[start:end] and piece.node.kind() not in BLOCKS
         if is_split and draft.language == "python" and _ends_early(draft.text, root, start, end):
             return True
+        if draft.language in chains.LANGUAGES and _joins_a_chain(draft, root, part, piece.node):
+            return True
         at_risk = is_split or bool(_LOOSE.search(piece.node.kind()))
     return at_risk and node_at(root, start, end) is None
+
+
+def _joins_a_chain(draft: Draft, root: SgNode, part: Part, was: SgNode) -> bool:
+    """Whether a hole's `?.` would now guard what follows it, or a `new` would split it."""
+    start, end = draft.spans[part]
+    if chains.meets_new(was, draft.text, start) and node_at(root, start, end) is None:
+        return True
+    if not chains.may_end_early(was) or chains.next_link(was):
+        return False
+    node = node_at(root, start, end)
+    return node is not None and chains.skips_next_link(node)
 
 
 def _reads_as_a_body(draft: Draft, part: Part) -> bool:
     """After JavaScript's arrow, an object needs parentheses."""
     each, number = part
     start = draft.spans[part][0]
-    if not draft.text.startswith("{", start) or draft.language not in _HAVE_ARROWS:
+    if not draft.text.startswith("{", start) or draft.language not in chains.LANGUAGES:
         return False
     piece = each.pieces[number] if number >= 0 else None
     node = piece.node if isinstance(piece, Kept) and piece.node else each.node
@@ -198,8 +211,13 @@ def _needs_parentheses(draft: Draft, root: SgNode, part: Part) -> bool:
     start, end = draft.spans[part]
     if draft.text.startswith("{", start) and draft.text[: start - 1].rstrip().endswith("=>"):
         return True
-    node = node_at(root, start, end)
-    return node is not None and bool(_LOOSE.search(node.kind()) or "\n" in draft.text[start:end])
+    if (node := node_at(root, start, end)) is None:
+        return False
+    if draft.language in chains.LANGUAGES and (
+        chains.may_end_early(node) or chains.meets_new(node, draft.text, start - 1)
+    ):
+        return True
+    return bool(_LOOSE.search(node.kind()) or "\n" in draft.text[start:end])
 
 
 def parses_as_python(text: str) -> bool:

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
+from atlas_miners.codemods import chains
 from atlas_miners.codemods.codemod import METAVARIABLE, Rule
 from atlas_miners.codemods.trees import (
     BLOCKS,
@@ -104,8 +106,20 @@ def splice(rule: Rule, node: SgNode, text: str) -> Splice:
     problem = f"the fix has no place for `{extras[0].split()[0]}`" if extras else None
     if node.kind() in SHORTHANDS and ":" not in rule.fix:
         problem = "it is both a key and a variable"
+    if rule.language in chains.LANGUAGES and _leaves_its_chain(holes, fix):
+        problem = "a `?.` guards it now, and would not guard the fix"
     comments = tuple(each.rstrip() for each in lost(reader.comments))
     return Splice(node, start, end, tuple(filter(None, pieces)), comments, problem)
+
+
+def _leaves_its_chain(holes: dict[str, _Item], fix: Sequence[tuple[str, str]]) -> bool:
+    """As when `a?.b.length` becomes `size(a?.b)`, which is called though `a` is null."""
+    guards = {e.token for e in holes.values() if e.node and chains.skips_next_link(e.node)}
+    tokens = [token for _, token in fix]
+    return bool(guards and tokens[1:]) and any(
+        token in guards and after not in (".", "[", "(", "?", "!")
+        for token, after in pairwise([*tokens, ""])
+    )
 
 
 def _made(node: SgNode, name: str) -> str:

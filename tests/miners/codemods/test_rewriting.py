@@ -59,6 +59,28 @@ def test_a_semicolon_stays_where_the_next_line_would_join_the_statement():
     assert rewrite([rule], "f(1);\nf(2);\n[a] = b\n").text == "g(1)\ng(2);\n[a] = b\n"
 
 
+@pytest.mark.parametrize("language", ["javascript", "typescript"])
+@pytest.mark.parametrize(
+    ("pattern", "fix", "before", "after"),
+    [
+        ("wrap($A)", "$A", "wrap(a?.b).c", "(a?.b).c"),
+        ("wrap($A)", "$A", "wrap(a?.().b)[0]", "(a?.().b)[0]"),
+        ("wrap($A)", "$A", "wrap(a?.[0])()", "(a?.[0])()"),
+        ("wrap($A)", "$A", "wrap(wrap(a?.b)).c", "(a?.b).c"),
+        ("wrap($A)", "$A", "x[wrap(a?.b)] = wrap(a?.b)?.c", "x[a?.b] = a?.b?.c"),
+        ("wrap($A)", "$A", "wrap(f(a?.b)).c", "f(a?.b).c"),
+        ("size($A)", "$A.length", "size(a?.b)", "(a?.b).length"),
+        ("size($A)", "$A.length", "size(new A) + size(new A())", "(new A).length + new A().length"),
+        ("make($A)", "new $A()", "make(f()); make(a.b)", "new (f())(); new a.b()"),
+        ("$A.old", "$A.fresh", "a?.b.old.c", "a?.b.fresh.c"),
+        ("$A.b", "$A?.b", "a.b.c", "a?.b.c"),
+        ("$A.length", "size($A)", "a?.b.length + c.length", "a?.b.length + size(c)"),
+    ],
+)
+def test_a_chain_ends_where_it_did(language, pattern, fix, before, after):
+    assert rewritten(pattern, fix, f"{before}\n", language).text == f"{after}\n"
+
+
 OPERATORS = ("{} + {}", "{} * {}", "{} or {}", "{} < {}", "-{}", "not {}", "{} if c else {}")
 EXPRESSIONS = st.recursive(
     st.sampled_from(["a", "1", "b.c"]),
