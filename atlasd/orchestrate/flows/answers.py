@@ -21,6 +21,7 @@ _KEYS = r"covers|requirements?|after|depends[ _]on|dependencies|agent"
 _FIELD = re.compile(rf"\b({_KEYS})\s*[:=][ \t]*((?:(?!\b(?:{_KEYS})\s*[:=])[^\n;|])*)", _I)
 _NAME_ON_ITS_OWN = re.compile(r"\n[ \t]*[-*][ \t]*([RF]\d+)[ \t]*(?=\n|\Z)", _I)
 _NUMBERS = re.compile(r"\b[RF]?(\d{1,3})\b(?:\s*(?:-|\u2013|\.\.|to)\s*[RF]?(\d{1,3})\b)?", _I)
+_EMPTY = re.compile(r"[ .]*(?:none|n/a)?[ .]*", _I)
 _NOTHING = re.compile(r"\W*(?:(?:none|nothing|no|n/a|null)\b.*)?", _I)
 _VERDICT = re.compile(r"^\W*(?:(?:final |my |overall )?verdict(?: is)?\W+(.*))", _I | re.MULTILINE)
 _PASS = re.compile(r"(?:pass(?:ed|es)?|approved?)\b", _I)
@@ -50,20 +51,18 @@ class Plan:
 
 
 def read_discovery(answer: str, *, may_ask: bool) -> Discovery:
-    """Requirements are numbered anew. Questions that nobody will hear are kept as assumptions."""
-    found: dict[str, list[str]] = {"question": [], "requirement": [], "assumption": [], "id": []}
-    for section, text in _items(_plain(answer)):
-        if text and text.strip(" .").lower() not in ("", "none", "n/a"):
-            found.setdefault(section, []).append(text)
-    texts, questions = list(dict.fromkeys(found["id"] or found["requirement"])), found["question"]
-    if not texts and not questions:
+    """Questions that nobody will hear are kept as assumptions."""
+    items = [each for each in _items(_plain(answer)) if not _EMPTY.fullmatch(each[1])]
+    questions = [text for section, text in items if section == "question"]
+    requirements = _requirements(items)
+    if not requirements and not questions:
         questions = [line.strip() for line in answer.splitlines() if line.rstrip().endswith("?")]
     if may_ask and questions:
         return Discovery(questions[:MAX_QUESTIONS], [], [])
-    if not 0 < len(texts) <= MAX_REQUIREMENTS:
+    if not 0 < len(requirements) <= MAX_REQUIREMENTS:
         raise UnreadableError(f"it must list 1 to {MAX_REQUIREMENTS} requirements, as `R1. ...`")
-    requirements = [Requirement(f"R{number}", text) for number, text in enumerate(texts, 1)]
-    return Discovery([], requirements, [*found["assumption"], *(f"Open: {q}" for q in questions)])
+    assumptions = [text for section, text in items if section == "assumption"]
+    return Discovery([], requirements, [*assumptions, *(f"Open: {each}" for each in questions)])
 
 
 def read_plan(answer: str, requirements: Collection[str], developers: Collection[str]) -> Plan:
@@ -109,14 +108,22 @@ def _plain(answer: str) -> str:
     return re.sub(r"(?<![`\w])\*\*(?=\S)([^*\n]+)\*\*", r"\1", "\n".join(lines))
 
 
+def _requirements(items: Sequence[tuple[str, str]]) -> list[Requirement]:
+    """With their own numbers, which other text may cite, unless one is missing or repeated."""
+    found = {text: name for name, text in items if name == "requirement" or name[1:].isdigit()}
+    if len(set(found.values()) - {"requirement"}) == len(found):
+        return [Requirement(name, text) for text, name in found.items()]
+    return [Requirement(f"R{number}", text) for number, text in enumerate(found, 1)]
+
+
 def _items(text: str) -> Iterator[tuple[str, str]]:
-    """Each item with its section, or with `id` if it is numbered as a requirement."""
+    """Each item with its section, or with its id if it is numbered as a requirement."""
     section = ""
     for entry in re.split(r"\n(?![ \t]+(?!\W*R\d)\S)", text):
         first, _, rest = entry.partition("\n")
         first, more = first.strip(), " ".join(rest.split())
         if (numbered := _REQUIREMENT.fullmatch(first)) and section in ("", "requirement"):
-            yield "id", f"{numbered[2]} {more}".strip(" |")
+            yield f"R{int(numbered[1])}", f"{numbered[2]} {more}".strip(" |")
         elif item := _ITEM.fullmatch(first):
             yield section, f"{item[1]} {more}".strip()
         elif heading := _SECTION.fullmatch(first):

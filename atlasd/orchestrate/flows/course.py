@@ -28,7 +28,7 @@ def spread_features(flow: Flow) -> None:
 
 def send_back(flow: Flow, gate: Step) -> bool:
     """Follow a failed gate with a repair, if it has a round left. It is tried again either way."""
-    has_round = flow.sent_back.get(gate.name, 0) < flow.rounds
+    has_round = flow.has_round(gate)
     if has_round:
         flow.sent_back[gate.name] = flow.sent_back.get(gate.name, 0) + 1
     _next(flow, *([_repair(flow, _FINDINGS.format(gate.name))] if has_round else []), *_gates(flow))
@@ -36,11 +36,12 @@ def send_back(flow: Flow, gate: Step) -> bool:
 
 
 def heed_user(flow: Flow) -> None:
-    """Have the developer act on steering after a gate. What has judged so far judges again."""
-    if flow.ended[-1].status is not Progress.FAILED:
+    """Have the developer act on steering before a gate. What has judged so far judges again."""
+    last = flow.ended[-1] if flow.ended else None
+    if last is None or last.status is not Progress.FAILED:
         _next(flow, _repair(flow, _WISH), *_gates(flow))
     elif flow.current and flow.current.name != REPAIR:
-        _next(flow, _repair(flow, joined(_FINDINGS.format(flow.ended[-1].name), _WISH)))
+        _next(flow, _repair(flow, joined(_FINDINGS.format(last.name), _WISH)))
 
 
 def revise(flow: Flow, feedback: str) -> None:

@@ -77,6 +77,8 @@ class Step:
     summary: str = ""
     artifact: str | None = None
     """The path of its Markdown file, once it has ended."""
+    digest: str = ""
+    """Of the artifact as Atlas last read it, to tell whether the user has edited it."""
     sessions: list[str] = field(default_factory=list)
 
     @property
@@ -122,6 +124,8 @@ class Flow:
     worktree: str
     base: str | None
     """The commit that was checked out at the start."""
+    tree: str
+    """The files at the start, with whatever the user had not committed."""
     created_at: float
     options: dict[str, Any] = field(default_factory=dict)
     """The mode, caps and interpreter of its last run, by the names of the command's options."""
@@ -139,7 +143,8 @@ class Flow:
     was_doubted: bool = False
     """Whether a check's doubts, which fail nothing, have had their one round."""
     heard: int = 0
-    """How many lines of steering have reached an agent that may edit."""
+    """How many lines of steering have reached a developer."""
+    changed: list[str] = field(default_factory=list)
     verdict: str | None = None
     receipt: str | None = None
     """Both are those of the last check, unless a step has edited since."""
@@ -160,6 +165,10 @@ class Flow:
     @property
     def ended(self) -> list[Step]:
         return [step for step in self.steps if not step.is_open]
+
+    def has_round(self, gate: Step) -> bool:
+        """Whether a gate may still send the change back."""
+        return self.sent_back.get(gate.name, 0) < self.rounds
 
     @property
     def sessions(self) -> list[str]:

@@ -6,22 +6,34 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from atlas_store.change import store_working_tree
+from atlas_store.config import Config
 from atlas_store.errors import UsageError
 from atlas_store.locks import Lock
 from atlas_store.repo import Repo
 from atlasd.agent.secrecy import Secrecy
-from atlasd.agent.task import Surroundings, Task
+from atlasd.agent.task import Surroundings, Task, budget_for
+from atlasd.models.budget import Budget
 from atlasd.orchestrate.agents import find_agents
 from atlasd.orchestrate.flows import store
-from atlasd.orchestrate.flows.events import FlowResult, FlowStarted, Gatekeeper
+from atlasd.orchestrate.flows.events import FlowResult, Gatekeeper
 from atlasd.orchestrate.flows.flow import KINDS, Autonomy, Flow, Step
 from atlasd.orchestrate.flows.runner import Runner
+from atlasd.orchestrate.flows.watch import Stopwatch
 from atlasd.orchestrate.flows.workflow import infer_kind, load_workflow
 from atlasd.orchestrate.standards import read_standards
-from atlasd.orchestrate.team.children import Lead, leading
+from atlasd.orchestrate.team.children import leading
 from atlasd.orchestrate.trace.gathering import usage_under
 
 MAX_REQUEST_CHARACTERS = 100_000
+
+
+def budget_of(config: Config, flow: Flow | None = None, **caps: Any) -> Budget:
+    """With the caps of `budget_for` that are given, else those of the flow, else the settings."""
+    stored = {f"max_{name}": None for name in ("cost", "tokens")} | config["flows"]
+    stored |= flow.options if flow else {}
+    kept = {name: stored[f"max_{name}"] for name in ("steps", "minutes", "cost", "tokens")}
+    return budget_for(config, **kept | {name: cap for name, cap in caps.items() if cap is not None})
 
 
 def start_flow(
@@ -43,20 +55,29 @@ def start_flow(
     workflows = {name: load_workflow(repo, name) for name in ([kind] if kind else KINDS)}
     for each in workflows.values():
         _check_ready(repo, given, each.steps, each.developers)
-    task = Task(text, label="flow", python=python)
-    with _alone(repo), leading(repo, task, given) as lead:
+    clock = Stopwatch(given.permission)
+    given = replace(given, budget=Budget(given.budget.caps, clock=clock))
+    with _alone(repo), leading(repo, Task(text, label="flow", python=python), given) as lead:
         session, inferred = lead.parent.session, None
         if kind is None:
             kind, inferred = infer_kind(text, lead.parent.given, session)
-        workflow, request = workflows[kind], Secrecy(given.config).hidden(text)
         flow = Flow(
-            *(session, kind, inferred, request, Autonomy(autonomy)),
-            *(workflow.steps, workflow.developers, workflow.rounds),
-            *(repo.worktree_name, repo.head(), time.time(), _options(given, python)),
+            session,
+            kind,
+            inferred,
+            Secrecy(given.config).hidden(text),
+            Autonomy(autonomy),
+            workflows[kind].steps,
+            workflows[kind].developers,
+            workflows[kind].rounds,
+            worktree=repo.worktree_name,
+            base=repo.head(),
+            tree=store_working_tree(repo),
+            created_at=time.time(),
+            options=_options(given, python),
         )
         with store.running(repo, session):
-            given.sink(FlowStarted(session, kind, inferred, flow.autonomy, resumed=False))
-            return _finish(lead, Runner(flow, text, lead.parent, lead.parent.given.budget, gate))
+            return Runner(flow, text, lead, given.budget, gate and clock.stopped_for(gate)).run()
 
 
 def resume_flow(
@@ -73,9 +94,8 @@ def resume_flow(
 
     A flow that is waiting is thereby approved, unless there is `feedback` on the step.
     """
-    found = store.find_flow(repo, name)
-    if found.worktree != repo.worktree_name:
-        raise UsageError(f"Flow {found.id} belongs to another worktree.", "Resume it from there.")
+    found = store.here(repo, store.find_flow(repo, name))
+    feedback = feedback.strip() and store.checked_steering(feedback)
     with store.running(repo, found.id), _alone(repo):
         flow = store.unfinished(store.find_flow(repo, found.id))
         _check_ready(repo, given, [step for step in flow.steps if step.is_open], flow.developers)
@@ -83,18 +103,12 @@ def resume_flow(
         flow.autonomy, flow.options = Autonomy(autonomy or flow.autonomy), _options(given, python)
         # The ledger also knows the call that a crash cut short, at its worst case.
         used = max(flow.used, usage_under(repo, flow.id), key=lambda usage: usage.tokens)
-        tally = given.budget.resumed(used, flow.replies, flow.seconds)
+        clock = Stopwatch(given.permission)
+        tally = Budget(given.budget.caps, clock=clock).resumed(used, flow.replies, flow.seconds)
         task = Task("", session=flow.id, python=python)
         with leading(repo, task, replace(given, budget=tally)) as lead:
-            given.sink(FlowStarted(flow.id, flow.kind, flow.inferred, flow.autonomy, resumed=True))
-            runner = Runner(flow, flow.request, lead.parent, tally, gate)
-            return _finish(lead, runner, feedback.strip())
-
-
-def _finish(lead: Lead, runner: Runner, feedback: str = "") -> FlowResult:
-    result = lead.finish(runner.run(feedback))
-    assert isinstance(result, FlowResult)
-    return result
+            runner = Runner(flow, flow.request, lead, tally, gate and clock.stopped_for(gate))
+            return runner.run(feedback, resumed=True)
 
 
 def _check_ready(

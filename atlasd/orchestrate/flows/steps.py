@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from atlas_store import git
-from atlas_store.change import store_working_tree, working_tree_id
-from atlas_store.errors import AtlasError
+from atlas_store.change import working_tree_id
+from atlas_store.errors import AtlasError, UsageError
 from atlas_store.words import a_few, counted
 from atlasd.agent.compaction import room_in
-from atlasd.agent.events import Notice, Status, Stop, Verdict
+from atlasd.agent.events import Notice, Status, Stop, Verdict, Verified
 from atlasd.agent.loop import StoppedError
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.task import Parent
@@ -20,11 +19,13 @@ from atlasd.models.asking import CancelledError
 from atlasd.orchestrate.agents import find_agents
 from atlasd.orchestrate.flows import texts
 from atlasd.orchestrate.flows.answers import (
+    Plan,
     UnreadableError,
     read_discovery,
     read_plan,
     read_verdict,
 )
+from atlasd.orchestrate.flows.change import diff_of, written_by
 from atlasd.orchestrate.flows.flow import Autonomy, Does, Flow, Progress, Step
 from atlasd.orchestrate.flows.watch import Watch
 from atlasd.orchestrate.team.children import Assignment, run_child, with_session
@@ -66,7 +67,7 @@ class Work:
         """Begin a step, or take it up where it was interrupted."""
         match step.does:
             case Does.CHECK:
-                return self._check()
+                return self._check(step)
             case Does.REQUIREMENTS:
                 return self._discover(step)
             case Does.PLAN:
@@ -76,6 +77,25 @@ class Work:
             case Does.REPORT:
                 return Outcome("written", self._begin(step))
         return self._change(step)
+
+    def take_edits(self, step: Step) -> None:
+        """Read requirements or a plan again, if the user has edited the artifact at its gate."""
+        flow, text = self.flow, self._secrecy.hidden(texts.text_of(step))
+        if step.digest == texts.digest_of(step):
+            return
+        try:
+            if step.does is Does.REQUIREMENTS:
+                flow.requirements = read_discovery(text, may_ask=False).requirements
+                step.summary = f"{counted(len(flow.requirements), 'requirement')}, edited by you"
+            elif step.does is Does.PLAN:
+                summary = self._take_plan(self._read_plan(texts.without_notes(text)))
+                step.summary = f"{summary}, edited by you"
+        except UnreadableError as error:
+            cause = f"{step.artifact} cannot be read as you left it: {error}."
+            raise UsageError(
+                cause, "Mend it, or give --feedback to have it written anew."
+            ) from None
+        step.digest = texts.digest_of(step)
 
     def _discover(self, step: Step) -> Outcome:
         flow, permission = self.flow, self.given.permission
@@ -96,31 +116,42 @@ class Work:
         return Outcome(summary, texts.requirements_text(flow))
 
     def _plan(self, step: Step) -> Outcome:
-        flow, form = self.flow, texts.form_of(self.flow, step)
-        ids = [each.id for each in flow.requirements]
-        read = partial(read_plan, requirements=ids, developers=flow.developers)
-        plan = self._read(step, self._begin(step, form), read, lambda plan: "; ".join(plan.mended))
+        answer = self._begin(step, texts.form_of(self.flow, step))
+        plan = self._read(step, answer, self._read_plan, self._flaws)
+        return Outcome(self._take_plan(plan), texts.plan_text(self.flow, plan.mended))
+
+    def _read_plan(self, answer: str) -> Plan:
+        return read_plan(answer, [each.id for each in self.flow.requirements], self.flow.developers)
+
+    def _flaws(self, plan: Plan) -> str:
+        gaps = replace(self.flow, features=plan.features).uncovered
+        return "; ".join([*plan.mended, *(f"no feature covers {each.id}" for each in gaps)])
+
+    def _take_plan(self, plan: Plan) -> str:
+        """Returns its summary."""
+        flow = self.flow
         flow.features = plan.features
         uncovered = [f"No feature covers {line}" for line in texts.uncovered_lines(flow)]
         for text in (*(f"Ignored in the plan: {each}." for each in plan.mended), *uncovered):
             self.given.sink(Notice(flow.id, "warning", text))
         gap = f", {counted(len(uncovered), 'requirement')} not covered" if uncovered else ""
-        summary = counted(len(plan.features), "feature") + gap
-        return Outcome(summary, texts.plan_text(flow, plan.mended))
+        return counted(len(plan.features), "feature") + gap
 
     def _change(self, step: Step) -> Outcome:
-        self.proof = self.flow.verdict = self.flow.receipt = None
-        before = store_working_tree(self.repo)
+        flow = self.flow
+        self.proof = flow.verdict = flow.receipt = None
         answer = self._begin(step)
-        self.flow.heard = self.watch.heard()
-        names = self._diff(before, "--name-only", "-z")
-        paths = a_few(git.fields(names), _FILES_NAMED)
-        text = texts.joined(f"Changed: {paths or 'nothing'}.", "## In the agent's words", answer)
-        return Outcome(f"changed {a_few(git.fields(names)) or 'nothing'}", text)
+        if (
+            step.agent in flow.developers
+        ):  # One who writes tests or docs would not act on all of it.
+            flow.heard = self.watch.heard()
+        paths = written_by(self.repo, flow, step.sessions)
+        changed = f"Changed: {a_few(paths, _FILES_NAMED) or 'nothing'}."
+        text = texts.joined(changed, "## In the agent's words", answer)
+        return Outcome(f"changed {a_few(paths) or 'nothing'}", text)
 
     def _review(self, step: Step) -> Outcome:
-        diff = self._diff(self.flow.base or self.repo.empty_tree(), *git.PLAIN_DIFF)
-        change = ("The change", diff.decode(errors="replace"))
+        change = ("The change", diff_of(self.repo, self.flow))
         answer = self._begin(step, texts.form_of(self.flow, step), change)
         said = [answer]
 
@@ -134,54 +165,47 @@ class Work:
             return Outcome("the reviewer passes it", text)
         return Outcome("the reviewer fails it", text, Progress.FAILED)
 
-    def _check(self) -> Outcome:
-        flow, earlier = self.flow, self.proof
-        if not self._diff(flow.base or self.repo.empty_tree(), "--name-only"):
+    def _check(self, step: Step) -> Outcome:
+        flow = self.flow
+        if not diff_of(self.repo, flow):
             return Outcome("no file has changed", _NOTHING_CHANGED, Progress.FAILED)
-        is_fresh = earlier and earlier.tree == working_tree_id(self.repo)
-        proof = self.proof = earlier if earlier and is_fresh else self._verify()
-        event = proof.event
+        if not (self.proof and self.proof.tree == working_tree_id(self.repo)):
+            self.proof = None
+            self.proof = self._verify()
+            self.given.sink(self.proof.event)
+        event, doubts = self.proof.event, self.proof.doubts
         flow.verdict, flow.receipt = event.verdict, event.receipt
         status = Progress.UNCHECKED if event.verdict is Verdict.UNCHECKED else Progress.DONE
-        has_round = flow.sent_back.get(flow.current.name if flow.current else "", 0) < flow.rounds
         if event.verdict is Verdict.FAILED:
             status = Progress.FAILED
-        elif proof.doubts and has_round and not flow.was_doubted:
+        elif doubts and flow.has_round(step) and not flow.was_doubted:
             status, flow.was_doubted = Progress.FAILED, True
         why = () if event.verdict is Verdict.PASSED else (*event.failed, *event.unproved)
-        text = texts.check_text(event, (doubt.for_model() for doubt in proof.doubts))
-        return Outcome(": ".join([event.verdict, *why[:1]]), self._secrecy.hidden(text), status)
+        summary = ": ".join([event.verdict, *why[:1]])
+        text = texts.check_text(event, (doubt.for_model() for doubt in doubts))
+        return Outcome(self._secrecy.hidden(summary), self._secrecy.hidden(text), status)
 
     def _verify(self) -> Proof:
         given, flow, careful = self.given, self.flow, bool(self.workspace.careful)
-        try:
-            permit_checks(given.config, given.permission)
-        except RefusedError as error:
-            raise StoppedError(Stop.PERMISSION, f"{error.cause} Pass --yes to allow it.") from None
         given.sink(Notice(flow.id, "verifying", "Running the tests, Polygraph and a receipt."))
         verify = partial(verify_change, self.repo, flow.id, self.workspace.changed, base=flow.base)
         try:
-            proof = verify(careful=careful, python=self.parent.task.python, progress=self._progress)
+            permit_checks(given.config, given.permission)
+            return verify(careful=careful, python=self.parent.task.python, progress=self._progress)
         except CancelledError:
             raise
         except AtlasError as error:
+            why = f"{error.cause} {error.fix}"
+            if isinstance(error, RefusedError) and not careful:
+                return Proof(Verified(flow.id, Verdict.UNCHECKED, unproved=(why,)))
             # No developer can mend this, and a resume tries again.
-            raise StoppedError(Stop.PAUSED, f"Could not check: {error.cause} {error.fix}") from None
-        given.sink(proof.event)
-        return proof
+            raise StoppedError(Stop.PAUSED, f"Could not check: {why}") from None
 
     def _progress(self, label: str, done: int, total: int) -> None:
         # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
         if self.given.controls.cancel.is_set():
             raise KeyboardInterrupt
         self.given.progress(label, done, total)
-
-    def _diff(self, since: str, *options: str) -> bytes:
-        """From a tree to the files as they are, in those that this flow wrote."""
-        if not self.workspace.changed:
-            return b""
-        now = store_working_tree(self.repo)
-        return self.repo.git("diff", *options, since, now, "--", *self.workspace.changed)
 
     def _begin(self, step: Step, form: str = "", *told: tuple[str, str]) -> str:
         role = find_agents(self.repo).named(str(step.agent)).role

@@ -47,10 +47,10 @@ def list_flows(repo: Repo) -> list[Flow]:
 
 
 def find_flow(repo: Repo, name: str | None = None) -> Flow:
-    """The flow whose id is or starts with `name`. By default, this worktree's newest."""
+    """The flow whose id starts so. By default the one that runs here, else the newest."""
     if name is None:
-        if here := [flow for flow in list_flows(repo) if flow.worktree == repo.worktree_name]:
-            return here[0]
+        if own := [flow for flow in list_flows(repo) if flow.worktree == repo.worktree_name]:
+            return next((flow for flow in own if flow.state is State.RUNNING), own[0])
         raise UsageError("This worktree has no flow.", 'Start one: `atlas flow feature "TEXT"`.')
     name = name.strip().lower()
     if (path := folder_of(repo, name) / _STATE).exists():
@@ -64,6 +64,13 @@ def find_flow(repo: Repo, name: str | None = None) -> Flow:
     return found[0]
 
 
+def here(repo: Repo, flow: Flow) -> Flow:
+    """The flow, unless its files are those of another worktree."""
+    if flow.worktree != repo.worktree_name:
+        raise UsageError(f"Flow {flow.id} belongs to another worktree.", "Run this from there.")
+    return flow
+
+
 def pause_flow(repo: Repo, name: str | None = None) -> Flow:
     """Ask a flow to stop where it is. One that is not running is left as it is."""
     flow = unfinished(find_flow(repo, name))
@@ -74,12 +81,17 @@ def pause_flow(repo: Repo, name: str | None = None) -> Flow:
 
 def steer_flow(repo: Repo, name: str | None, text: str) -> Flow:
     """Leave guidance for the agent that is at work, and for every later one."""
+    text, flow = checked_steering(text), unfinished(find_flow(repo, name))
+    add_steering(repo, flow.id, Secrecy(load_config(repo)).hidden(text))
+    return flow
+
+
+def checked_steering(text: str) -> str:
+    """The text, trimmed, unless it is empty or too long."""
     if not 0 < len(text.strip()) <= MAX_STEERING_CHARACTERS:
         cause = f"Steering has 1 to {MAX_STEERING_CHARACTERS:,} characters."
         raise UsageError(cause, 'Say what to keep in mind: `atlas flow steer "use UTC"`.')
-    flow = unfinished(find_flow(repo, name))
-    add_steering(repo, flow.id, Secrecy(load_config(repo)).hidden(text.strip()))
-    return flow
+    return text.strip()
 
 
 def unfinished(flow: Flow) -> Flow:
@@ -158,7 +170,7 @@ def _read(path: Path) -> Flow:
 
 
 def _from_json(fields: dict[str, Any]) -> Flow:
-    typed = {
+    typed: dict[str, Any] = {
         "autonomy": Autonomy(fields["autonomy"]),
         "state": State(fields["state"]),
         "used": Usage(**fields["used"]),

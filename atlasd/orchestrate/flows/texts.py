@@ -1,5 +1,7 @@
 """What a step's agent is told, and the Markdown that a step leaves."""
 
+import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,13 +12,16 @@ from atlasd.orchestrate.flows.flow import REPAIR, Does, Feature, Flow, Step
 from atlasd.templates import render
 
 _EARLIER_SHARE = 1 / 3
+_EARLIER_TOKENS = 50_000
+"""However large the window: a prompt has a limit of its own."""
+_UNCOVERED, _IGNORED = "Requirements that no feature covers", "Ignored in the plan"
 _NO_QUESTIONS = "No question can be asked now: decide, and list that among your assumptions."
 
 
 def brief(flow: Flow, step: Step, request: str, told: Sequence[tuple[str, str]], room: int) -> str:
     """The prompt of a step. What is `told`, by heading, is cut to a share of `room` tokens."""
     parts = [*_artifacts(flow), *((title, text) for title, text in told if text)]
-    share = room * _EARLIER_SHARE / max(len(parts), 1)
+    share = min(room * _EARLIER_SHARE, _EARLIER_TOKENS) / max(len(parts), 1)
     earlier = "\n\n".join(f"# {title}\n{clipped(text, share)}" for title, text in parts)
     values = {"step": step.name, "kind": flow.kind, "request": request, "task": step.task}
     return render("prompts/flow-step.v1.txt", earlier=earlier, **values)
@@ -40,6 +45,11 @@ def text_of(step: Step) -> str:
     with suppress(OSError):
         return Path(step.artifact or "").read_text(encoding="utf-8-sig", errors="replace")
     return ""
+
+
+def digest_of(step: Step) -> str:
+    """Of its artifact as it is now."""
+    return hashlib.sha256(text_of(step).encode()).hexdigest()
 
 
 def listed(items: Iterable[str], title: str = "") -> str:
@@ -68,7 +78,8 @@ def requirements_text(flow: Flow) -> str:
 def feature_text(feature: Feature) -> str:
     """One feature, in the form in which it was asked for."""
     covers, after = (", ".join(names) or "none" for names in (feature.covers, feature.after))
-    links = listed([f"covers: {covers}", f"after: {after}"])
+    agent = [f"agent: {feature.agent}"] if feature.agent else []
+    links = listed([f"covers: {covers}", f"after: {after}", *agent])
     return joined(f"## {feature.id}. {feature.title}", links, feature.detail)
 
 
@@ -79,8 +90,13 @@ def uncovered_lines(flow: Flow) -> tuple[str, ...]:
 
 def plan_text(flow: Flow, mended: Sequence[str]) -> str:
     """The artifact of a plan."""
-    uncovered = listed(uncovered_lines(flow), "Requirements that no feature covers")
-    return joined(*map(feature_text, flow.features), uncovered, listed(mended, "Ignored"))
+    uncovered = listed(uncovered_lines(flow), _UNCOVERED)
+    return joined(*map(feature_text, flow.features), uncovered, listed(mended, _IGNORED))
+
+
+def without_notes(plan: str) -> str:
+    """A plan's artifact without the lists that Atlas put under its features."""
+    return re.sub(rf"(?m)^## (?:{_UNCOVERED}|{_IGNORED})\n+(?:- .*\n?)*", "", plan)
 
 
 def check_text(event: Verified, findings: Iterable[str]) -> str:

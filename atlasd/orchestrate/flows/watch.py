@@ -1,13 +1,16 @@
-"""Hearing, while a flow runs, what other processes and the keyboard ask of it."""
+"""Hearing, while a flow runs, what other processes and the keyboard ask of it, and its time."""
 
 import threading
+import time
 from contextlib import suppress
 from typing import Self
 
 from atlas_store.repo import Repo
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.task import Controls, Surroundings
+from atlasd.edits import Permission
 from atlasd.orchestrate.flows import store
+from atlasd.orchestrate.flows.events import Gate, Gatekeeper, Ruling
 
 _LOOK_AGAIN_SECONDS = 0.1
 
@@ -59,6 +62,34 @@ class Watch:
             self.controls.steer(text)
         self._passed_on = len(said)
         self.is_paused = store.is_asked_to_pause(self._repo, self._flow)
-        if self.is_paused or self._given.budget.seconds_left <= 0:
+        if self._given.budget.seconds_left <= 0 or self.is_paused:
             self.controls.interrupt()
         return said
+
+
+class Stopwatch:
+    """A clock that stands while a person is asked. It samples that: a `Watch` reads it often."""
+
+    def __init__(self, permission: Permission) -> None:
+        self._permission, self._is_at_gate = permission, False
+        self._seconds, self._read_at = 0.0, time.monotonic()
+        self._lock = threading.Lock()
+
+    def __call__(self) -> float:
+        with self._lock:
+            before, self._read_at = self._read_at, time.monotonic()
+            if not (self._is_at_gate or self._permission.is_asking):
+                self._seconds += self._read_at - before
+            return self._seconds
+
+    def stopped_for(self, gatekeeper: Gatekeeper) -> Gatekeeper:
+        """The same gatekeeper, whose time is not counted."""
+
+        def keep(gate: Gate) -> Ruling:
+            self._is_at_gate = True
+            try:
+                return gatekeeper(gate)
+            finally:
+                self._is_at_gate = False
+
+        return keep

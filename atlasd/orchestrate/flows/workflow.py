@@ -42,10 +42,10 @@ def load_workflow(repo: Repo, kind: str) -> Workflow:
     own = repo.project_path(name)
     path, text = (own, read_text(own)) if own.is_file() else (Path(name), read_template(name))
     values = checked_values(text.encode(), path, schema)
-    developers, steps = values["developers"], []
+    developers, steps = [name.strip().lower() for name in values["developers"]], []
     for title, step in values["steps"].items():
         does = Does(step["does"])
-        agent = None if does is Does.CHECK else step.get("agent", developers[0])
+        agent = None if does is Does.CHECK else step.get("agent", developers[0]).strip().lower()
         steps.append(Step(title, does, agent, step.get("task", "")))
     rounds = values.get("rounds", schema["properties"]["rounds"]["default"])
     return Workflow([*steps, Step(RECEIPT, Does.CHECK)], developers, rounds)
@@ -61,7 +61,7 @@ def infer_kind(request: str, given: Surroundings, session: str) -> tuple[str, st
         reply = given.models.ask(
             "weak", question, budget=given.budget, cancel=given.controls.cancel
         )
-        named = [kind for kind in KINDS if kind in reply.message.text.lower()]
+        named = [kind for kind in KINDS if kind in re.findall(r"\w+", reply.message.text.lower())]
     except ModelError:
         named = []
     if len(named) == 1:
