@@ -1,12 +1,13 @@
 """A receipt as a terminal shows it."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from atlas_receipts.claim import REUSED, Claim, Finding, Level, Status
 from atlas_receipts.matching import Match
 from atlas_receipts.receipt import Receipt
 from atlas_store.words import counted
-from atlasd.cli.output import Styled, say
+from atlasd.cli.output import Styled, say, warn
 
 _FINDINGS_SHOWN = 5
 _DETAIL_LINES_SHOWN = 12
@@ -77,3 +78,9 @@ def _show_finding(finding: Finding, *, whole: bool) -> None:
     lines = finding.detail.rstrip().splitlines()
     for line in lines if whole else lines[-_DETAIL_LINES_SHOWN:]:
         say("      ", Styled(line, {"-": "removed", "+": "added"}.get(line[:1], "faint")))
+
+
+def warn_of_vain_acceptance(names: Sequence[str]) -> None:
+    """Name each `--accept` that matched nothing."""
+    for name in names:
+        warn(f"--accept {name} matches no API break or new behaviour that this run found.")

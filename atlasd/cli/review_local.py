@@ -11,6 +11,7 @@ from atlasd.cli.agent_text import show_diff
 from atlasd.cli.g.review_text import review_json, show_review
 from atlasd.cli.output import Styled, print_json, say
 from atlasd.cli.progress import showing_progress
+from atlasd.cli.receipt_text import warn_of_vain_acceptance
 from atlasd.models.asking import Models
 from atlasd.review.local import ROLE, LocalReview, Opinion, opinion_on, review_locally
 from atlasd.scars_text import headline
@@ -41,6 +42,7 @@ def review_change(
         found = review_locally(inquiry)
         if change.files and models and models.has(ROLE):
             opinion = opinion_on(found, inquiry, models)
+    warn_of_vain_acceptance(inquiry.accepted_in_vain([found.api]))
     code = Exit.FAILED if found.has_faults else Exit.UNCHECKED if found.unchecked else Exit.OK
     if as_json:
         claims = {"survivors": found.survivors.to_json(), "api": found.api.to_json()}

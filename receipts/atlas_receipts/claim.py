@@ -9,6 +9,8 @@ MAX_FINDINGS = 200
 MAX_DETAIL_CHARACTERS = 4000
 REUSED = "reused_from"
 """The fact that says when a claim was checked, if that was in an earlier run."""
+ACCEPTED_AS = "accepted_as"
+"""The fact that lists those names given to `--accept` that matched a difference of a claim."""
 
 
 class Status(StrEnum):

@@ -1,10 +1,12 @@
 """What every claim is given: the change, and the runs that several claims share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from atlas_receipts.claim import ACCEPTED_AS, Claim
 from atlas_store.change import Change
 from atlas_store.config import Config
 from atlas_store.progress import Progress
@@ -31,12 +33,21 @@ class Inquiry:
     """What `--accept` named."""
     use_cache: bool = True
 
-    def accepts(self, name: str) -> bool:
-        """Whether the user has called the change to a symbol intended.
+    def accepting(self, *names: str) -> list[str]:
+        """Those of `accepted` that call the change to a symbol of one of these names intended.
 
-        They may give its whole dotted name, the end of it, or a pattern with `*`.
+        The user may give its whole dotted name, the end of it, or a pattern with `*`.
         """
-        return any(fnmatchcase(f".{name}", f"*.{pattern}") for pattern in self.accepted)
+        return [
+            pattern
+            for pattern in self.accepted
+            if any(fnmatchcase(f".{name}", f"*.{pattern}") for name in names)
+        ]
+
+    def accepted_in_vain(self, claims: Iterable[Claim]) -> list[str]:
+        """Those of `accepted` that match no difference in these claims, as a misspelt one does."""
+        used = {pattern for claim in claims for pattern in claim.facts.get(ACCEPTED_AS, ())}
+        return [pattern for pattern in self.accepted if pattern not in used]
 
     @cached_property
     def polygraph(self) -> "Report":

@@ -27,7 +27,7 @@ from atlasd.cli.options import (
 from atlasd.cli.output import print_json, say
 from atlasd.cli.progress import showing_progress
 from atlasd.cli.receipt_formats import format_option, print_as, receipt_json
-from atlasd.cli.receipt_text import show_receipt
+from atlasd.cli.receipt_text import show_receipt, warn_of_vain_acceptance
 
 _SECTIONS = ("projects", "polygraph", "sandbox", "receipts", "benchmarks")
 
@@ -107,6 +107,7 @@ def command(
         with showing_progress() as progress:
             inquiry = Inquiry(worktree, config, change, python, progress, accept, not no_cache)
             record = issue_receipt(inquiry, only or CLAIMS, signer, __version__)
+    warn_of_vain_acceptance(inquiry.accepted_in_vain(record.receipt.claims))
     if committed := commit or repo.head():
         attach_receipt(repo, committed)
     path = records.write_file(repo, record).relative_to(repo.root)

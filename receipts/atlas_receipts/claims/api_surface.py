@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from atlas_receipts.claim import MAX_FINDINGS, Claim, Finding, Level, Status
+from atlas_receipts.claim import ACCEPTED_AS, MAX_FINDINGS, Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_store.errors import AtlasError
 from atlas_store.words import a_few, counted
@@ -22,8 +22,8 @@ def check(inquiry: Inquiry) -> Claim:
     settings = inquiry.config["receipts"]
     audience = Audience(settings["public_modules"], settings["private_modules"])
     report = compare_api(inquiry.repo, inquiry.change, audience, inquiry.progress)
-    accepted = [each for each in report.differences if _is_accepted(inquiry, each)]
-    rest = [each for each in report.differences if not _is_accepted(inquiry, each)]
+    accepted = [each for each in report.differences if _accepting(inquiry, each)]
+    rest = [each for each in report.differences if not _accepting(inquiry, each)]
     breaks = [each for each in rest if not each.doubt]
     findings = _unchecked(report)
     try:
@@ -39,16 +39,17 @@ def check(inquiry: Inquiry) -> Claim:
         "files": len(report.files),
         "breaks": [_fact(each, callers.get(each)) for each in breaks[:_MAX_BREAKS]],
         "accepted": [{"name": each.name, "problem": each.problem} for each in accepted],
+        ACCEPTED_AS: sorted({name for each in accepted for name in _accepting(inquiry, each)}),
         "unchecked": [*(each.path for each in report.unread), *report.foreign][:MAX_FINDINGS],
     }
     return Claim(_NAME, *_verdict(report, breaks, len(accepted)), tuple(findings), facts)
 
 
-def _is_accepted(inquiry: Inquiry, difference: Difference) -> bool:
+def _accepting(inquiry: Inquiry, difference: Difference) -> list[str]:
     """A constructor also answers to the name of its class, and a module to the end of its path."""
     names = [*difference.names, *(name.replace("/", ".") for name in difference.names)]
     split = (name.rpartition(".") for name in names)
-    return any(map(inquiry.accepts, [*names, *(a for a, _, b in split if b in CONSTRUCTORS)]))
+    return inquiry.accepting(*names, *(a for a, _, b in split if b in CONSTRUCTORS))
 
 
 def _verdict(report: Report, breaks: Sequence[Difference], accepted: int) -> tuple[Status, str]:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from atlas_receipts.claim import Claim, Finding, Level, Status
+from atlas_receipts.claim import ACCEPTED_AS, Claim, Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_store.words import a_few, counted
 from atlas_verify.behavior.comparing import compare_versions
@@ -57,7 +57,9 @@ def check(inquiry: Inquiry) -> Claim:
         status = Status.FAIL
     elif counts[Result.SAME] or counts[Result.INTENDED] or outcomes[Status.PASS]:
         status = Status.PASS
+    differing = suspects([each.comparison for each in judgements])
     facts = {
+        ACCEPTED_AS: sorted({name for each in differing for name in _accepting(inquiry, each)}),
         "counts": {result.value: counts[result] for result in Result},
         "functions": [_fact(each) for each in judgements[:_MAX_LISTED]],
         "linked_tests": [
@@ -99,14 +101,14 @@ def _meant(
 ) -> dict[Subject, str]:
     """The functions that were meant to change, each with the ground for saying so."""
     open_ = suspects(comparisons)
-    accepted = {
-        each: "it was accepted"
-        for each in open_
-        if inquiry.accepts(each.name) or inquiry.accepts(each.name.removesuffix(".__init__"))
-    }
+    accepted = {each: "it was accepted" for each in open_ if _accepting(inquiry, each)}
     if project is _LOOSE_FILES or not (open_ := open_ - accepted.keys()):
         return accepted
     return accepted | proving_tests(inquiry.suites, project, open_, inquiry.written_tests)
+
+
+def _accepting(inquiry: Inquiry, subject: Subject) -> list[str]:
+    return inquiry.accepting(subject.name, subject.name.removesuffix(".__init__"))
 
 
 def _run_linked(inquiry: Inquiry, linked: Linked) -> tuple[Status, list[Finding]]:

@@ -53,6 +53,13 @@ def test_an_accepted_break_passes_and_is_recorded(shop):
     ]
 
 
+def test_an_accepted_name_that_matches_no_break_is_warned_of(shop):
+    shop.write({"shop/cart.py": CART.replace("items", "items, tax")})
+    accept = ("--accept", "cart.tot*", "--accept", "totl")
+    done = shop.atlas("receipts", "--only", "api_surface", *accept)
+    assert "--accept totl matches no" in done.err and "cart.tot" not in done.err
+
+
 def test_what_could_not_be_read_is_skipped_with_the_reason(shop):
     assert "no API in fast.c" in claim(shop, {"fast.c": "int f();"}).reason
     found = claim(shop, {"shop/cart.py": "def total(:\n"})

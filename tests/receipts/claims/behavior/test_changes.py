@@ -35,7 +35,10 @@ def test_the_command_fails_on_a_difference_until_it_is_accepted(repository):
     inquire(repository, SHOP, {"shop/cart.py": FIXED})
     only = ("receipts", "--only", "callsite_behavior")
     assert "discount(100)" in repository.atlas(*only, code=1).out
-    assert "accepted" in repository.atlas(*only, "--accept", "cart.discount", "--json").out
+    for _ in ("checked", "reused"):
+        done = repository.atlas(*only, "--accept", "cart.discount", "--accept", "tax", "--json")
+        assert "accepted" in done.out
+        assert "--accept tax matches no" in done.err and "cart.discount" not in done.err
 
 
 def test_old_tests_whose_file_imports_something_new_prove_nothing(repository):
