@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 
+from atlas_receipts.attachment import attach_receipt
 from atlas_receipts.inquiry import Inquiry
-from atlas_receipts.issuing import CLAIMS, issue_receipt
+from atlas_receipts.issuing import CLAIMS, issue_receipt, sign_with_provenance
+from atlas_receipts.records import Record
 from atlas_receipts.signers import take_signer
 from atlas_receipts.subject import examined
 from atlas_receipts.trust.rules import Tier
+from atlas_store.change import commit_change
 from atlas_store.config import Base, load_config
 from atlas_store.errors import AtlasError
-from atlas_store.progress import Progress
+from atlas_store.progress import Progress, silent
 from atlasd import __version__
 from atlasd.agent.events import Verdict
 from atlasd.agent.verification import Proof, judge, permit_checks
@@ -32,10 +35,21 @@ def address(sitting: Sitting, item: Item, python: str | None, progress: Progress
             raise _left(f"{outsiders[0]} is no owner, member or collaborator of the repository.")
         _require_trust(workspace, [item.thread.path])
         _require_sandbox(sitting, workspace)
-        patch = _proved_patch(Desk(sitting, item), workspace, python, progress)
+        patch, proof = _proved_patch(Desk(sitting, item), workspace, python, progress)
         sitting.fix(item, patch, workspace, Consent.BY_MODE)
     except AtlasError as error:
         item.reason = error.cause
+        return
+    if proof.record and not sitting.is_dry:
+        _name_the_writer(sitting, proof.record)
+
+
+def _name_the_writer(sitting: Sitting, record: Record) -> None:
+    """The proof came before the edit was recorded, so its receipt could name no model."""
+    repo, commit = sitting.repo, sitting.checkout.tip
+    inquiry = Inquiry(repo, sitting.config, commit_change(repo, commit), None, silent)
+    sign_with_provenance(inquiry, record, take_signer())
+    attach_receipt(repo, commit)
 
 
 def _prove(
@@ -51,7 +65,7 @@ def _prove(
 
 def _proved_patch(
     desk: Desk, workspace: Workspace, python: str | None, progress: Progress
-) -> Patch:
+) -> tuple[Patch, Proof]:
     # The user's own answer to a suggestion may be a no, which only a model can read.
     is_plain = desk.has_suggestion and not desk.thread.is_answered
     with desk.budget() as budget:
@@ -62,7 +76,7 @@ def _proved_patch(
                 desk, patch, bool(workspace.care_for(patch.swaps).paths), python, progress
             )
             if proof.event.verdict is Verdict.PASSED:
-                return patch
+                return patch, proof
             earlier = patch
             if desk.drafter and proof.doubts:
                 patch = desk.draft(budget, proof.feedback, earlier, progress)
@@ -97,9 +111,9 @@ def _require_sandbox(sitting: Sitting, workspace: Workspace) -> None:
 
 
 def _require_trust(workspace: Workspace, paths: Iterable[str]) -> None:
-    for grant in (workspace.tiers.at(path, wary=workspace.wary) for path in paths):
-        if grant.tier < Tier.T2:
-            raise _left(f"It needs T2 on {grant.path}, which is {grant.reason}.")
+    grant = workspace.tiers.lowest(paths, wary=workspace.wary)
+    if grant and grant.tier < Tier.T2:
+        raise _left(f"It needs T2 on {grant.path}, which is {grant.reason}.")
 
 
 def _left(why: str) -> RefusedError:

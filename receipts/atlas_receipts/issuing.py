@@ -34,6 +34,7 @@ CLAIMS = (
 _RESTING_ON_TESTS = {"tests_added", "lint_type_build", "callsite_behavior"}
 _COSTLY = {*_RESTING_ON_TESTS, "perf_smoke"}
 """Those that are reused. Polygraph has a cache of its own."""
+_PROVENANCE = "context_provenance"
 _ERROR = "error"
 
 
@@ -58,6 +59,25 @@ def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, versi
     )
     records.keep(inquiry.repo, record)
     return record
+
+
+def sign_with_provenance(inquiry: Inquiry, record: Record, signer: Signer) -> None:
+    """Sign and append a receipt again, for edits that were recorded only once they were proved.
+
+    Nothing is signed unless it is of this very change, and an agent is now recorded for that.
+    """
+    receipt, change = record.receipt, inquiry.change
+    if (receipt.base, receipt.tree) != (change.base, change.tree):
+        return
+    claim = _check(_PROVENANCE, inquiry, CLAIMS, Reuse(inquiry, receipt.atlas_version))
+    if claim.status is not Status.PASS:
+        return
+    claim = _without_secrets(claim, secrets_in(os.environ, inquiry.config["sandbox"]["variables"]))
+    claims = [claim if each.name == _PROVENANCE else each for each in receipt.claims]
+    renewed = sign_claims(
+        change, claims, signer, receipt.atlas_version, receipt.accepted, partial=receipt.partial
+    )
+    records.keep(inquiry.repo, renewed)
 
 
 def sign_claims(

@@ -1,6 +1,6 @@
 import pytest
 
-from atlas_receipts.attachment import attach_receipt
+from atlas_receipts.records import attached_to
 from atlasd.review_answers import addressed_threads
 from tests.review.pull_request import CART, FIXED, INJECTED, PATH, QUESTION, eight_threads, script
 from tests.review.server import TOKEN, Fault
@@ -69,7 +69,12 @@ def test_autonomous_mode_proves_each_fix_with_the_real_tests(
     models = FakeModels(*script())
     review("7", "--auto", "--yes", models=models, code=1)
     assert_addressed(hub, repository, models, FIXED)
-    assert attach_receipt(repository.repo, hub.head())
+    commits = repository.git("rev-list", "--reverse", "HEAD~5..").split()
+    receipts = [attached_to(repository.repo, commit)[0].receipt for commit in commits]
+    assert all(receipt.verdict == "passed" for receipt in receipts)
+    writers = [receipt.claims[-1].facts.get("authors", []) for receipt in receipts]
+    named = [each["model"] for authors in writers for each in authors]
+    assert named and all(named) and [] in writers  # A suggestion is no model's.
 
 
 def test_a_dry_run_shows_it_all_and_changes_nothing(hub, repository, review):
