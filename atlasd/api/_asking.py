@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-from atlasd.api._errors import require
+from atlasd.api._errors import require, require_choice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,3 +69,18 @@ Autonomy = Literal["full", "gates", "steps"]
 Approve = Callable[[Approval], bool | Rejection]
 Answer = Callable[[Question], str]
 Keep = Callable[[Gate], bool | Rejection]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What every kind of run takes from its caller."""
+
+    mode: Mode | None
+    limits: Limits
+    approve: Approve | None
+    answer: Answer | None
+    python: str | None
+    gate: Keep | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("mode", self.mode, (None, *get_args(Mode)))

@@ -1,12 +1,9 @@
 """`Atlas`. Each method imports what it needs, so that importing the package costs little."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from atlas_store.repo import Repo
 from atlasd.api._answers import (
@@ -21,12 +18,9 @@ from atlasd.api._answers import (
     Reversal,
     Trust,
 )
-from atlasd.api._asking import Answer, Approve, Autonomy, Keep, Kind, Limits, Mode
-from atlasd.api._errors import require, translated
+from atlasd.api._asking import Answer, Approve, Autonomy, Keep, Kind, Limits, Mode, Terms
+from atlasd.api._errors import require, require_choice, translated
 from atlasd.api._run import Run
-
-if TYPE_CHECKING:
-    from atlasd.api._running import Work
 
 _MAX_LIMIT = 1000
 _MAX_SECONDS = 604_800
@@ -132,15 +126,10 @@ class Atlas:
         answer: Answer | None = None,
     ) -> Run:
         """Let the agent do a task, in a new session or an earlier one, and verify its change."""
-        from atlasd.agent.sessions.store import find_session
-        from atlasd.agent.task import Task
-        from atlasd.orchestrate.team.turn import run_turn
+        from atlasd.api import _running
 
-        with translated():
-            session = None if session is None else find_session(self._repo, session).id
-        task, repo = Task(prompt, session=session, commit=commit, python=self._python), self._repo
-        callbacks = (approve, answer, None)
-        return self._stream(lambda given, _: run_turn(repo, task, given), mode, limits, callbacks)
+        terms = Terms(mode, limits or Limits(), approve, answer, self._python)
+        return _running.run(self._repo, prompt, session, commit, terms)
 
     def flow(
         self,
@@ -155,25 +144,12 @@ class Atlas:
         answer: Answer | None = None,
     ) -> Run:
         """Take a request through the workflow of its kind, which is inferred if none is given."""
-        from atlasd.orchestrate.flows import flow
-        from atlasd.orchestrate.flows.run import start_flow
+        from atlasd.api import _running
 
-        _check_choice("autonomy", autonomy, get_args(Autonomy))
-        chosen = flow.Autonomy(autonomy)
-        return self._stream(
-            lambda given, keep: start_flow(
-                self._repo,
-                request,
-                given,
-                kind=kind,
-                autonomy=chosen,
-                gate=keep,
-                python=self._python,
-            ),
-            mode,
-            limits,
-            (approve, answer, gate),
-        )
+        require_choice("kind", kind, (None, *get_args(Kind)))
+        require_choice("autonomy", autonomy, get_args(Autonomy))
+        terms = Terms(mode, limits or Limits(), approve, answer, self._python, gate)
+        return _running.flow(self._repo, request, kind, autonomy, terms)
 
     def resume_flow(
         self,
@@ -187,36 +163,10 @@ class Atlas:
         answer: Answer | None = None,
     ) -> Run:
         """Go on with a flow. One that waits at a gate is approved, unless there is `feedback`."""
-        from atlasd.orchestrate.flows.run import resume_flow
-        from atlasd.orchestrate.flows.store import find_flow
+        from atlasd.api import _running
 
-        with translated():
-            found = find_flow(self._repo, flow)
-        limits = limits or Limits()
-        unset = (name for name, cap in vars(limits).items() if cap is None)
-        return self._stream(
-            lambda given, keep: resume_flow(
-                self._repo, found.id, given, gate=keep, feedback=feedback, python=self._python
-            ),
-            mode,
-            replace(limits, **{name: found.options[f"max_{name}"] for name in unset}),
-            (approve, answer, gate),
-        )
-
-    def _stream(
-        self,
-        work: Work,
-        mode: Mode | None,
-        limits: Limits | None,
-        callbacks: tuple[Approve | None, Answer | None, Keep | None],
-    ) -> Run:
-        from atlasd.agent.task import SECTIONS
-        from atlasd.api._queries import configured
-        from atlasd.api._running import stream
-
-        _check_choice("mode", mode, (None, *get_args(Mode)))
-        config, caveats = configured(self._repo, *SECTIONS)
-        return stream(self._repo, config, work, caveats, mode, limits or Limits(), callbacks)
+        terms = Terms(mode, limits or Limits(), approve, answer, self._python, gate)
+        return _running.resumed_flow(self._repo, flow, feedback, terms)
 
     def _relative(self, path: StrPath) -> str:
         with translated():
@@ -229,7 +179,3 @@ class Atlas:
 
 def _check_limit(limit: int) -> None:
     require(1 <= limit <= _MAX_LIMIT, "limit", limit, f"1 to {_MAX_LIMIT:,}")
-
-
-def _check_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    require(value in choices, name, value, f"one of {', '.join(map(repr, choices))}")

@@ -1,6 +1,6 @@
 """The public errors, and the boundary at which Atlas's own become them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from atlas_store import errors
@@ -8,6 +8,9 @@ from atlas_store import errors
 
 class AtlasError(Exception):
     """Something that Atlas could not do or check."""
+
+    cause: str
+    fix: str
 
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(cause, fix)
@@ -37,3 +40,8 @@ def require(is_right: bool, name: str, value: object, wanted: str) -> None:
     """Refuse an argument, as click would refuse an option."""
     if not is_right:
         raise UsageError(f"`{name}` cannot be {value!r}.", f"Give {wanted}.")
+
+
+def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    """Refuse an argument that is none of these."""
+    require(value in choices, name, value, f"one of {', '.join(map(repr, choices))}")

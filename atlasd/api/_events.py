@@ -111,8 +111,13 @@ class Result(Event):
     """The model's own claim. `verification` is what was checked."""
     changed: tuple[str, ...]
     verification: Verified | None
+    refused: tuple[str, ...]
+    """The calls that lacked permission."""
     proposals: tuple[str, ...]
     commit: str | None
+    branch: str | None
+    uncovered: tuple[str, ...]
+    """Of a flow, the requirements that no feature of its plan covers."""
     tokens: int
     usd: float | None
     """In US dollars, or None if a price is unknown."""

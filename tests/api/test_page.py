@@ -21,7 +21,7 @@ PLAYS = {
     "Queries": ([], r"calc.py add\n\('test_calc.py',\)\n"),
     "Proof": ([], r"trusted \[\]\npassed .atlas/receipts/\S+\n"),
     "Runs": ([call("bash", command="ls"), REPAIR], r"bash\nedit\ndone\n"),
-    "Flows": (FLOW, r"(discovery \w+\n){2}(\w+ \w+\n)+review \w+\ndone\n"),
+    "Flows": (FLOW, r"(discovery \w+\n){2}(\w+ done\n)+done\n"),
     CI_JOB: ([REPAIR], r"Repaired calc.py, with receipt \w+\n"),
 }
 

@@ -1,50 +1,61 @@
-"""`promise.txt` is what programs may rely on. It may be added to, and never changed."""
+"""Nothing of the code beneath shows through. `tests/released` pins the names themselves."""
 
 import dataclasses
-import inspect
 import re
 import sys
 from pathlib import Path
+from typing import get_args, get_type_hints
 
+import pytest
+
+from atlas_receipts.claim import Status as ClaimStatus
 from atlasd import api
+from atlasd.agent import events
+from atlasd.api import _asking
+from atlasd.api._running import _KINDS
+from atlasd.edits import Mode
+from atlasd.orchestrate.flows.flow import KINDS, Autonomy
 from tests.builder import run
+from tools.promises import python_names
 
 
-def described(kind):
-    bases = ", ".join(base.__name__ for base in kind.__bases__)
-    yield f"class {kind.__name__}({bases})"
-    if dataclasses.is_dataclass(kind):
-        assert kind.__dataclass_params__.frozen
-        for each in dataclasses.fields(kind):
-            default = "" if each.default is dataclasses.MISSING else f" = {each.default!r}"
-            yield f"    {each.name}: {inspect.formatannotation(each.type)}{default}"
-        return
-    for name, member in vars(kind).items():
-        is_public = not name.startswith("_") or (name.endswith("__") and kind is not api.Run)
-        function = getattr(member, "fget", member)
-        if inspect.isfunction(function) and (is_public or name in ("__next__", "__enter__")):
-            yield f"    {name}{inspect.signature(function, eval_str=True)}"
-
-
-def promise():
-    text = "".join(f"{line}\n" for name in api.__all__ for line in described(getattr(api, name)))
-    text = re.sub(
-        r"atlasd\.api\._\w+\.|typing\.|collections\.abc\.|(?<=pathlib\.)_local\.", "", text
-    )
-    # Versions of Python differ in how they print a union.
-    return re.sub(r"Optional\[(Literal\[[^]]*\])\]", r"\1 | None", text)
-
-
-def test_the_public_names_signatures_and_fields_are_as_promised():
-    assert promise() == Path(__file__).with_name("promise.txt").read_text()
+def names_of(kind):
+    return {each.name for each in dataclasses.fields(kind)}
 
 
 def test_no_internal_type_is_part_of_the_promise_and_the_page_names_every_public_one():
     page = (Path(__file__).parents[2] / "docs/api.md").read_text()
 
-    assert not re.findall(r"atlas(?:d|_\w+)\.", promise())
+    assert not [line for line in python_names() if re.search(r"atlas(?:d|_\w+)\.", line)]
     assert not [name for name in api.__all__ if not re.search(rf"\b{name}\b", page)]
     assert sorted(name for name in vars(api) if name[0] != "_") == api.__all__
+
+
+def test_every_record_is_frozen():
+    records = filter(dataclasses.is_dataclass, (getattr(api, name) for name in api.__all__))
+
+    assert all(each.__dataclass_params__.frozen for each in records)
+
+
+def test_every_field_of_a_public_event_has_its_namesake_beneath():
+    """They are copied by name, which mypy cannot check."""
+    for own, public in _KINDS.items():
+        assert names_of(public) <= names_of(own)
+
+
+@pytest.mark.parametrize(
+    ("literal", "own"),
+    [
+        (_asking.Mode, Mode),
+        (_asking.Kind, KINDS),
+        (_asking.Autonomy, Autonomy),
+        (get_type_hints(api.Result)["status"], events.Status),
+        (get_type_hints(api.Verified)["verdict"], events.Verdict),
+        (get_type_hints(api.Claim)["status"], ClaimStatus),
+    ],
+)
+def test_a_literal_type_has_the_values_that_there_are(literal, own):
+    assert set(get_args(literal)) == set(own)
 
 
 def test_importing_it_loads_no_library(tmp_path):
