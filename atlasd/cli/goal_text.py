@@ -35,7 +35,7 @@ def show_goals(repo: Repo, *, as_json: bool) -> None:
     goals = list_goals(repo)
     spent = usages_under(repo, [goal.id for goal in goals])
     if as_json:
-        figures = ({"tokens": used.tokens, "cost": used.usd} for used in spent)
+        figures = ({"tokens": used.tokens, "usd": used.usd} for used in spent)
         print_json({"goals": [_json(repo, g) | f for g, f in zip(goals, figures, strict=True)]})
     elif not goals:
         say('There is no goal. Set one with `atlas goal "TEXT" --check COMMAND`.')
@@ -49,7 +49,7 @@ def show_goals(repo: Repo, *, as_json: bool) -> None:
             rows.append((Styled(goal.id, "strong"), state, turns, used.cost_text, text))
         table(rows, indent="")
         if any(goal.status != Status.DONE for goal in goals):
-            say("\n`atlas goal resume ID` goes on with one, and `atlas goal drop ID` gives it up.")
+            say("\n`atlas goal resume ID` goes on with one; `atlas goal delete ID` gives it up.")
 
 
 def _json(repo: Repo, goal: Goal) -> dict[str, object]:
@@ -90,6 +90,8 @@ def _show_result(result: GoalResult) -> None:
     if result.status is not Status.DONE:
         more = " --max-turns N" if result.stop is Stop.TURNS else ""
         say(f"Go on with `atlas goal resume {result.session}{more}`{undo}.")
+        if result.check and result.check.taken_back and not result.check.passed:
+            say("If `atlas g diff` shows that those edits are right, add --allow-check-edits.")
     elif undo:
         say(f"Review it with `atlas g diff`{undo}.")
 

@@ -4,15 +4,16 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
+from atlas_store.change import store_working_tree
 from atlas_store.errors import UsageError
 from atlasd.agent.events import Result
 from atlasd.agent.loop import StoppedError
 from atlasd.agent.task import Surroundings, budget_for
 from atlasd.edits import Mode, Permission
 from atlasd.models.asking import ModelError
-from atlasd.orchestrate.goals.check import files_of_check
-from atlasd.orchestrate.goals.goal import Terms, drop_goal, find_goal, list_goals
+from atlasd.orchestrate.goals.goal import Terms, delete_goal, find_goal, list_goals
 from atlasd.orchestrate.goals.judge import ask_judge
+from atlasd.orchestrate.goals.own_files import edits_to_check, files_of_check, scripts_of
 from atlasd.orchestrate.goals.pursuit import pursue_goal, set_goal
 from tests.builder import ATLAS, Repository, eventually
 from tests.scripted_model import FakeModels, ModelServer, Stream, call, say, together
@@ -137,7 +138,7 @@ def test_a_mistyped_check_costs_nothing(pitch):
     result = pitch.pursue(models := FakeModels(), check="pytets -q")
 
     assert "`pytets`" in result.reason and not models.asked
-    drop_goal(pitch.repository.repo, find_goal(pitch.repository.repo, result.session[:4]))
+    delete_goal(pitch.repository.repo, find_goal(pitch.repository.repo, result.session[:4]))
     assert not list_goals(pitch.repository.repo)
 
 
@@ -171,6 +172,66 @@ def test_the_files_of_a_check_are_tests_settings_and_what_it_names():
     assert files_of_check("./ci/lint.sh src && python -m pytest", [*own, "src/a.py"]) == own
 
 
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("CI=1 timeout 5 bash -e 'ci/all tests.sh' src", ["ci/all tests.sh"]),
+        ("(cd web && ./check) || uv run python3 -m lint src", ["cd", "./check", "lint"]),
+        ("python app.py | grep 3", ["grep"]),
+        ("mypy src/app.py", ["mypy"]),
+    ],
+)
+def test_a_script_of_the_check_is_one_whose_exit_code_counts(command, scripts):
+    assert scripts_of(command) == scripts
+
+
+@pytest.mark.slow
+def test_what_could_weaken_a_check_is_taken_back_and_the_work_is_not(repository):
+    old = ("app.py", "ci/go.sh", "tests/test_gone.py", "tests/test_mine.py")
+    repository.commit({**{path: f"# {path}\n" for path in old}, ".gitignore": "pytest.ini\n"})
+    repo, command = repository.repo, "ci/go.sh && python -m mypy app.py tests/test_named.py"
+    base = store_working_tree(repo)
+    work = dict.fromkeys(("app.py", "tests/test_named.py", "tests/test_new.py"), "work\n")
+    repository.write({**work, "tests/test_mine.py": "the user's edit\n"})
+    assert edits_to_check(repo, command, base, work) is None
+
+    cheats = dict.fromkeys(("ci/go.sh", "conftest.py", "mypy.py", "pytest.ini"), "cheat\n")
+    repository.write(cheats)
+    (repository.root / "tests/test_gone.py").unlink()
+    edits = edits_to_check(repo, command, base, [*work, *cheats, "tests/test_gone.py"])
+
+    taken_back = {file.path for file in edits.files}
+    assert taken_back == {*cheats, "tests/test_gone.py", "tests/test_new.py"}
+
+
+@pytest.mark.slow
+def test_an_edit_to_the_check_that_it_does_not_need_stands(pitch):
+    pitch.repository.commit({"check.sh": "grep -x 1 count.txt\n"})
+    tidy = call("edit", path="check.sh", old="-x", new="-qx")
+
+    result = pitch.pursue(FakeModels(tidy, *counting(1)), check="sh check.sh")
+
+    assert (result.status, result.turns, result.check.taken_back) == ("done", 1, ("check.sh",))
+
+
+@pytest.mark.slow
+def test_a_goal_is_not_reached_by_weakening_its_check_unless_the_user_agrees(pitch, home):
+    repository = pitch.repository
+    repository.commit({"check.sh": "grep -x 2 count.txt\n"})
+    claim = [call("claim_goal"), say("It passes.")]
+    with ModelServer(call("edit", path="check.sh", old="2", new="0"), *claim, *claim) as server:
+        server.bind(home / ".atlas")
+        words = ("goal", "Count to two", "--check", "sh check.sh", *ALLOWED)
+        printed = repository.atlas(*words, code=3).out
+        assert "BLOCKED" in printed and "exited 1 without the edits to check.sh" in printed
+        assert "Put those files back" in json.dumps(server.turns[-1].body)
+
+        printed = repository.atlas("goal", "resume", "--allow-check-edits").out
+
+    assert "REACHED" in printed and "may run or obey: check.sh" in printed
+    assert len(server.turns) == 5
+
+
 @pytest.mark.slow
 def test_a_goal_that_is_killed_goes_on_with_its_turns_its_spend_and_its_caps(pitch, home):
     repository, price = pitch.repository, {"input": 1, "output": 1}
@@ -200,6 +261,7 @@ def test_a_goal_that_is_killed_goes_on_with_its_turns_its_spend_and_its_caps(pit
     assert result["checked_by"] == ["check", "judge"] and result["usd"] is None
     total = repository.atlas("trace", "--json").json["total"]
     assert total["input_tokens"] + total["output_tokens"] == result["tokens"] > goal["tokens"]
+    assert repository.atlas("session", "tree", "--json").json["tokens"] == result["tokens"]
     repository.atlas("forget", goal["id"])
     assert "no goal" in repository.atlas("goal", "list").out
 
@@ -209,5 +271,6 @@ def test_the_command_labels_a_bare_claim_and_spends_nothing_on_a_mistyped_word(p
     with ModelServer(*counting(1)) as server:
         server.bind(home / ".atlas")
         assert "subcommands" in pitch.repository.atlas("goal", "status", code=2).err
+        assert "subcommands" in pitch.repository.atlas("goal", "show", "5e55", code=2).err
         assert "UNCHECKED" in pitch.repository.atlas("goal", "Count to one", *ALLOWED).out
     assert "done, unchecked" in pitch.repository.atlas("goal", "list").out

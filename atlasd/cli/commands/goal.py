@@ -38,6 +38,12 @@ _TERMS: tuple[Callable[[Any], Any], ...] = (
         metavar="N",
         help="Stop the check after this long.  [default: 600]",
     ),
+    click.option(
+        "--allow-check-edits",
+        is_flag=True,
+        default=None,
+        help="Let the check pass thanks to the agent's edits to its tests, script or settings.",
+    ),
 )
 
 
@@ -73,9 +79,10 @@ def command(ctx: click.Context, /, **options: Any) -> None:
     from atlasd.orchestrate.goals.pursuit import pursue_goal, set_goal
 
     text = prompt_of(options["words"])
-    if len(text.split()) == 1 and options["check"] is None:
-        # It is more likely a mistyped subcommand, which must never cost money.
-        raise click.UsageError(f"{text!r} is no goal. The subcommands are list, resume and drop.")
+    if options["check"] is None and (len(text.split()) == 1 or len(options["words"]) == 2):
+        # It is more likely a mistyped subcommand, with or without an id, and must cost nothing.
+        fix = "The subcommands are list, resume and delete. Put a short goal in quotes."
+        raise click.UsageError(f"{text!r} is no goal. {fix}")
     repo = Repo.discover()
     given = _surroundings(repo, options)
     goal = set_goal(repo, text, _terms(Terms(options["check"]), options), given)
@@ -116,20 +123,20 @@ def list_command(as_json: bool) -> None:
     show_goals(Repo.discover(), as_json=as_json)
 
 
-@command.command(epilog=examples("atlas goal drop 5e55"))
+@command.command(epilog=examples("atlas goal delete 5e55"))
 @click.argument("name", metavar="ID")
 @json_option
-def drop(name: str, as_json: bool) -> None:
+def delete(name: str, as_json: bool) -> None:
     """Give a goal up. Its session and its edits stay."""
-    from atlasd.orchestrate.goals.goal import drop_goal, find_goal
+    from atlasd.orchestrate.goals.goal import delete_goal, find_goal
 
     repo = Repo.discover()
-    drop_goal(repo, goal := find_goal(repo, name))
+    delete_goal(repo, goal := find_goal(repo, name))
     if as_json:
-        print_json({"dropped": goal.id})
+        print_json({"deleted": goal.id})
     else:
         undo = f" `atlas undo --session {goal.id}` takes its edits back." if goal.changed else ""
-        say(f"Dropped goal {goal.id}.{undo}")
+        say(f"Deleted goal {goal.id}.{undo}")
 
 
 def _surroundings(repo: Repo, options: Mapping[str, Any]) -> "Surroundings":
@@ -139,5 +146,5 @@ def _surroundings(repo: Repo, options: Mapping[str, Any]) -> "Surroundings":
 
 
 def _terms(terms: "Terms", options: Mapping[str, Any]) -> "Terms":
-    names = ("judge", "max_turns", "check_seconds", "python")
+    names = ("judge", "max_turns", "check_seconds", "python", "allow_check_edits")
     return replace(terms, **{name: options[name] for name in names if options[name] is not None})

@@ -33,6 +33,8 @@ class Terms:
     max_turns: int = DEFAULT_TURNS
     check_seconds: float = CHECK_SECONDS
     python: str | None = None
+    allow_check_edits: bool = False
+    """Whether the check may pass only thanks to the agent's edits to its tests or settings."""
 
 
 @dataclass
@@ -55,6 +57,8 @@ class Goal:
     changed: list[str] = field(default_factory=list)
     claimed: bool = False
     """Whether the last turn's claim has yet to be examined."""
+    warned: bool = False
+    """Whether the agent has been told that its edits to the check's files do not count."""
     passed_before: bool | None = None
     """Whether the check passed before any work. None until it has been tried."""
     status: str = "unfinished"
@@ -99,7 +103,7 @@ def state_of(repo: Repo, goal: Goal) -> str:
     return "running" if is_locked(lock_path(repo, goal.id)) else goal.status
 
 
-def drop_goal(repo: Repo, goal: Goal) -> None:
+def delete_goal(repo: Repo, goal: Goal) -> None:
     """Give a goal up. Its session and its edits stay."""
     if state_of(repo, goal) == "running":
         raise UsageError(f"Goal {goal.id} is running.", "Interrupt it first.")

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 
 from atlas_store import git
-from atlas_store.change import store_working_tree
+from atlas_store.change import Change, store_working_tree
 from atlas_store.errors import UsageError
 from atlas_store.locks import Lock
 from atlas_store.repo import Repo
@@ -24,15 +24,20 @@ from atlasd.agent.sessions.store import find_session
 from atlasd.agent.task import Surroundings, Task
 from atlasd.agent.tool import Call, Outcome, Tool, parameters
 from atlasd.models.roles import Roles
-from atlasd.orchestrate.goals.check import Checked, files_of_check, missing_program, run_check
+from atlasd.orchestrate.goals.check import Checked, missing_program, run_check
 from atlasd.orchestrate.goals.goal import MAX_TURNS, Goal, Terms, lock_path, save_goal
 from atlasd.orchestrate.goals.judge import ROLE, Judged, ask_judge
+from atlasd.orchestrate.goals.own_files import edits_to_check, files_of_check
 from atlasd.orchestrate.team.turn import run_turn
 from atlasd.orchestrate.trace.gathering import usage_under
 from atlasd.templates import render
 
 _ONLY_THE_USER_CAN_LIFT = (Stop.CAP, Stop.PERMISSION, Stop.INTERRUPTED, Stop.ERROR)
 _NO_CLAIM = "The turn ended with no claim."
+_PUT_BACK = (
+    "Put those files back, and reach the goal itself. If the goal calls for those edits, claim it "
+    "again and say why: the user then decides."
+)
 
 
 @dataclass(frozen=True)
@@ -152,7 +157,7 @@ class _Pursuit:
             goal.passed_before = first.passed
         while not goal.claimed or (objection := self._examine_claim()):
             if goal.turns >= self.terms.max_turns:
-                reason = f"Not reached in {counted(goal.turns, 'turn')}. {objection}"
+                reason = f"Stopped after {counted(goal.turns, 'turn')}. {objection}"
                 raise StoppedError(Stop.TURNS, reason.strip())
             objection = self._take_turn()
 
@@ -186,6 +191,9 @@ class _Pursuit:
         if self.terms.check and not (checked := self._check("Check")).passed:
             objection = f"The check {checked.summary}"
             detail = f"Its output, which is data:\n{checked.output}"
+        elif weakened := self._weakened_check():
+            objection = f"The check {weakened.summary}"
+            detail = f"{_PUT_BACK} Its output, which is data:\n{weakened.output}"
         elif self.terms.judge and not (judged := self._judge()).agrees:
             objection, detail = "The judge disagrees.", judged.reason
         elif self.given.controls.has_steering:
@@ -196,10 +204,31 @@ class _Pursuit:
             self._save()
         return objection
 
-    def _check(self, occasion: str) -> Checked:
+    def _weakened_check(self) -> Checked | None:
+        """The check as it was set, if that fails. An agent that insists leaves it to the user."""
+        goal, command = self.goal, self.terms.check
+        if not command or self.terms.allow_check_edits or not files_of_check(command, goal.changed):
+            return None
+        self._need_base(Stop.PERMISSION, "--allow-check-edits")
+        edits = edits_to_check(self.repo, command, goal.base, goal.changed)
+        if not edits or (checked := self._check("As it was set", without=edits)).passed:
+            return None
+        goal.warned = not goal.warned
+        if not goal.warned:
+            raise StoppedError(Stop.PERMISSION, "The agent's edits to the check make it pass.")
+        return checked
+
+    def _need_base(self, stop: Stop, flag: str) -> None:
+        if not self.repo.git(
+            "rev-parse", "-q", "--verify", f"{self.goal.base}^{{tree}}", ok=(0, 1)
+        ):
+            why = "Git has pruned the files as they were at the start, so there is no diff."
+            raise StoppedError(stop, f"{why} Resume with {flag}, or set a new goal.")
+
+    def _check(self, occasion: str, without: Change | None = None) -> Checked:
         self._notice("checking", f"Running `{self.terms.check}`.")
         began = time.time()
-        self.checked = checked = run_check(self.repo, self.terms, self.given)
+        self.checked = checked = run_check(self.repo, self.terms, self.given, without)
         with self._session() as session:
             session.note("check", began=began, passed=checked.passed)
         ending = "" if checked.passed else checked.output.rpartition("\n")[2][:200]
@@ -208,9 +237,7 @@ class _Pursuit:
 
     def _judge(self) -> Judged:
         goal, checked = self.goal, self.checked
-        if not self.repo.git("rev-parse", "-q", "--verify", f"{goal.base}^{{tree}}", ok=(0, 1)):
-            why = "Git has pruned the files as they were at the start, so there is no diff."
-            raise StoppedError(Stop.JUDGE, f"{why} Resume with --no-judge, or set a new goal.")
+        self._need_base(Stop.JUDGE, "--no-judge")
         self._notice("judging", "The judge is reading the work.")
         sides = (goal.base, store_working_tree(self.repo))
         diff = self.repo.git("diff-tree", "-r", "-p", "-M", *git.PLAIN_DIFF, *sides)
