@@ -1,9 +1,11 @@
 """A session with its children, as JSON and as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
+from atlas_store.repo import Repo
 from atlas_store.words import counted
+from atlasd.agent.sessions import store
 from atlasd.agent.sessions.export import summary
 from atlasd.agent.sessions.transcript import Transcript
 from atlasd.cli.output import Styled, Text, say, table
@@ -14,18 +16,25 @@ _TITLE_CHARACTERS = 40
 _STYLES = {"done": "good", "failed": "bad"}
 
 
-def as_tree(session: Transcript, family: Sequence[Transcript]) -> dict[str, Any]:
-    """`tokens` and `usd` are those of the runs that ended, and include the children's."""
-    results = session.of("result")
-    costs = [each["usd"] for each in results]
-    return {
-        **summary(session),
-        "reason": results[-1]["reason"] if results else "",
-        "changed": sorted({path for each in session.records for path in each.get("changed", ())}),
-        "tokens": sum(each["tokens"] for each in results),
-        "usd": None if None in costs or not costs else sum(costs),
-        "children": [as_tree(each, family) for each in family if each.parent == session.id],
-    }
+def tree_of(repo: Repo, root: Transcript) -> dict[str, Any]:
+    """`tokens` and `usd` are the spend ledger's, and include the children's."""
+    from atlasd.orchestrate.trace.gathering import usages_under
+
+    sessions = {each.id: each for each in (root, *store.family(repo, root.id))}
+    spent = dict(zip(sessions, usages_under(repo, [*sessions]), strict=True))
+
+    def node(session: Transcript) -> dict[str, Any]:
+        results = session.of("result")
+        return {
+            **summary(session),
+            "reason": results[-1]["reason"] if results else "",
+            "changed": sorted({p for each in session.records for p in each.get("changed", ())}),
+            "tokens": spent[session.id].tokens,
+            "usd": spent[session.id].usd,
+            "children": [node(each) for each in sessions.values() if each.parent == session.id],
+        }
+
+    return node(root)
 
 
 def show_tree(tree: dict[str, Any]) -> None:
@@ -50,7 +59,7 @@ def _row(node: dict[str, Any], depth: int) -> list[Text]:
         f"{'  ' * depth}{node['id']}",
         node["label"] or "",
         Styled(node["state"], _STYLES.get(node["state"], "warn")),
-        counted(node["steps"], "step"),
+        counted(node["tokens"], "token"),
         "" if node["usd"] is None else dollars(node["usd"]),
         counted(len(node["changed"]), "file") if node["changed"] else "",
         shortened(node["title"], _TITLE_CHARACTERS),

@@ -69,10 +69,10 @@ def test_a_tree_counts_each_call_and_each_moment_once(tree):
     total = trace["total"]
     assert [each["parent"] for each in trace["sessions"]] == [None, root, child]
     assert (total["seconds"], total["model_seconds"], total["model_calls"]) == (13, 6, 6)
-    assert (total["cost"], total["known_cost"], total["tool_calls"]) == (None, 1.5, 3)
+    assert (total["usd"], total["known_usd"], total["tool_calls"]) == (None, 1.5, 3)
     for group in ("sessions", "roles", "agents"):
         assert sum(each["input_tokens"] for each in trace[group]) == total["input_tokens"] == 600
-    assert {each["role"]: each["cost"] for each in trace["roles"]} == {"editor": 0.5, "judge": None}
+    assert {each["role"]: each["usd"] for each in trace["roles"]} == {"editor": 0.5, "judge": None}
     broken, reply = trace["sessions"][0]["steps"]
     assert (broken["step"], reply["step"]) == (None, 1)
     assert reply["tools"] == [{"tool": "bash", "seconds": 5, "failed": True}]
@@ -138,5 +138,5 @@ def test_the_trace_of_a_delegation_agrees_with_the_result_of_the_run(repository,
         ("main", 1),
         ("research", 1),
     ]
-    assert trace["total"]["cost"] == pytest.approx(result["usd"]) != 0
+    assert trace["total"]["usd"] == pytest.approx(result["usd"]) != 0
     assert "(1 failed) 1" in repository.atlas("trace").out

@@ -26,7 +26,7 @@ from atlasd.cli.options import (
     yes_option,
 )
 from atlasd.cli.output import Styled, print_json, say, table
-from atlasd.cli.session_tree import as_tree, show_tree
+from atlasd.cli.session_tree import show_tree, tree_of
 from atlasd.daemon.runs import discard_session_output
 from atlasd.models.messages import AssistantMessage, from_json
 from atlasd.text import duration, shortened
@@ -67,12 +67,11 @@ def list_sessions(limit: int, every: bool, as_json: bool) -> None:
 def tree(name: str | None, as_json: bool) -> None:
     """Show a session with its children: who did what, how it ended and what it cost."""
     repo = Repo.discover()
-    root = _chosen(repo, name)
-    below = store.family(repo, root.id)
+    found = tree_of(repo, _chosen(repo, name))
     if as_json:
-        print_json(as_tree(root, below))
+        print_json(found)
     else:
-        show_tree(as_tree(root, below))
+        show_tree(found)
 
 
 @command.command(epilog=examples("atlas session show 3fa9"))

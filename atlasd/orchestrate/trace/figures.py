@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from atlas_store.words import iso
 from atlasd.models.usage import Usage
 
 FORMAT = 1
@@ -60,8 +61,8 @@ class Figures:
             "input_tokens": usage.input_tokens,
             "output_tokens": usage.output_tokens,
             "cached_tokens": usage.cache_read_tokens,
-            "cost": usage.usd,
-            "known_cost": usage.priced_usd,
+            "usd": usage.usd,
+            "known_usd": usage.priced_usd,
         }
 
 
@@ -193,7 +194,7 @@ def _step_json(step: Step) -> dict[str, Any]:
     return {
         "step": step.number,
         **{name: getattr(step, name) for name in ("purpose", "role", "model")},
-        "started_at": step.span[0],
+        "started_at": iso(step.span[0]),
         **of_steps([step]).to_json(),
         "tools": tools,
     }

@@ -57,8 +57,7 @@ def trace_page(trace: Trace) -> str:
     axis = _Axis([span for _, spans in drawn for _, span, _ in spans])
     pauses = [*axis.pauses()]
     lanes = [
-        ("  " * each.depth + tables.name_of(each), [*(axis.bar(*s) for s in spans), *pauses])
-        for each, spans in drawn
+        (_lane_name(each), [*(axis.bar(*span) for span in spans), *pauses]) for each, spans in drawn
     ]
     tops = [each for each in trace.sessions if not each.depth]
     began = datetime.fromtimestamp(axis.stretches[0][0], UTC) if axis.stretches else None
@@ -73,6 +72,11 @@ def trace_page(trace: Trace) -> str:
         ticks=[tables.seconds_text(axis.seconds * at / (_TICKS - 1)) for at in range(_TICKS)],
         tables=tables.tables_of(trace),
     )
+
+
+def _lane_name(session: Traced) -> str:
+    state = "" if session.state in ("done", "") else f" ({session.state})"
+    return "  " * session.depth + tables.name_of(session) + state
 
 
 def _spans(session: Traced) -> Iterator[tuple[str, Span, str]]:
