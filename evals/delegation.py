@@ -5,6 +5,9 @@
 Each task is three replies of a model on loopback that waits before each: it reads a file, writes
 one and answers. The time is that of the whole `atlas agents delegate`, without verification. It
 works in a clone of REPOSITORY, or in a repository of one file.
+
+Start-up is paid once, and so flatters the ratio. The run is void unless the model is so slow that
+the tasks, taken one after another, would miss the bar.
 """
 
 import argparse
@@ -21,6 +24,7 @@ from tests.scripted_model import ModelServer, call, say
 
 BAR = 1.5
 TASKS = 4
+REPLIES = 3
 ROUNDS = 3
 
 
@@ -56,7 +60,7 @@ def prepare(source: Path | None, root: Path) -> None:
 
 
 def main() -> None:
-    """Print the medians, and exit 1 if the bar is missed."""
+    """Print the medians, and exit 1 if the bar is missed, or could not have been."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", nargs="?", type=Path)
     parser.add_argument("--delay", type=float, default=2.0, help="seconds before each reply")
@@ -69,6 +73,10 @@ def main() -> None:
         rounds = [(seconds_for(1, root), seconds_for(TASKS, root)) for _ in range(ROUNDS)]
     one, many = map(median, zip(*rounds, strict=True))
     print(f"1 task: {one:.1f} s; {TASKS} tasks: {many:.1f} s; {many / one:.2f}x (bar: {BAR}x)")
+    in_turn = 1 + (TASKS - 1) * REPLIES * args.delay / one
+    print(f"One after another, the waits for the model alone would make it {in_turn:.2f}x.")
+    if in_turn <= BAR:
+        sys.exit("So this run shows nothing. Raise --delay.")
     sys.exit(many / one > BAR)
 
 

@@ -83,9 +83,11 @@ def offered(
 
     tools = [*tools, *team]
     off = [*given.config["agent"]["disabled_tools"], *task.disabled_tools]
-    for pattern in () if task.parent else off:
-        if "*" not in pattern and not any(matching(tool.name, [pattern]) for tool in tools):
-            warn(f"There is no tool {pattern!r} to switch off.")
+    named = {"switch off": () if task.parent else off, "give this agent": task.expected_tools}
+    for purpose, patterns in named.items():
+        for pattern in patterns:
+            if "*" not in pattern and not any(matching(tool.name, [pattern]) for tool in tools):
+                warn(f"There is no tool {pattern!r} to {purpose}.")
     chosen = [
         tool
         for tool in tools

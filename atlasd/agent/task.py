@@ -51,8 +51,10 @@ class Task:
     """Work that takes the place of the model's first answer, and is verified as that would be."""
     only_tools: Sequence[Collection[str]] = ()
     """Lists of names: a tool is offered only if each list has it."""
+    expected_tools: Collection[str] = ()
+    """Names from a user's file. One that is no tool's gets a warning."""
     disabled_tools: Collection[str] = ()
-    """In both, a name may hold `*`."""
+    """In all three, a name may hold `*`."""
     verify: bool = True
     careful: bool = False
     """Whether careful mode applies to every file, landmine or not."""

@@ -9,7 +9,7 @@ from atlas_store.errors import AtlasError, Exit
 
 
 class Mode(StrEnum):
-    """How much may happen unasked. The tier of each path has a say too."""
+    """How much may happen unasked, the strictest first. The tier of each path has a say too."""
 
     PLAN = "plan"
     MANUAL = "manual"
@@ -137,6 +137,15 @@ class LentPermission(Permission):
         super().__init__(Mode.PLAN if read_only else lender.mode, lender.approver)
         self._lender, self._asker, self._ended = lender, asker, ended
         self._asking = lender._asking
+
+    @property
+    def mode(self) -> Mode:
+        """If the user makes the lender's stricter meanwhile, this one follows."""
+        return min(self._mode, self._lender.mode, key=[*Mode].index)
+
+    @mode.setter
+    def mode(self, mode: Mode) -> None:
+        self._mode = mode
 
     @property
     def granted_mode(self) -> Mode:

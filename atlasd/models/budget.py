@@ -39,9 +39,10 @@ class Caps:
 class OverBudgetError(AtlasError):
     """A cap was reached."""
 
-    def __init__(self, cap: str, limit: str) -> None:
-        super().__init__(f"Stopped at the cap of {limit}.", "Raise that cap to go on.")
-        self.args = (cap, limit)
+    def __init__(self, cap: str, limit: str, is_share: bool = False) -> None:
+        what = "its share of the cap," if is_share else "the cap of"
+        super().__init__(f"Stopped at {what} {limit}.", "Raise that cap to go on.")
+        self.args = (cap, limit, is_share)
         self.cap = cap
         """The name of a field of `Caps`."""
 
@@ -71,6 +72,7 @@ class Budget:
         self._clock = clock
         self._started = clock()
         self._held: list[Reservation] = []
+        self._is_share = False
         self._line: tuple[Budget, ...] = (self, *parent._line) if parent else (self,)
         self._changed: threading.Condition = parent._changed if parent else threading.Condition()
 
@@ -92,7 +94,9 @@ class Budget:
             "unpriced_tokens": part("unpriced_tokens", lambda each: each.used.unpriced_tokens),
         }
         caps = {cap: None if n == math.inf else max(int(n), 1) for cap, n in counts.items()}
-        return self.child(Caps(usd=None if usd == math.inf else usd, **caps))
+        share = self.child(Caps(usd=None if usd == math.inf else usd, **caps))
+        share._is_share = True
+        return share
 
     def resumed(self, used: Usage, steps: int, seconds: float) -> "Budget":
         """A child with the same caps, against which the work of an earlier process counts too."""
@@ -122,7 +126,7 @@ class Budget:
             self.check_time()
             for each in self._line:
                 if each.steps >= _or_endless(each.caps.steps):
-                    raise OverBudgetError("steps", counted(each.steps, "step"))
+                    raise OverBudgetError("steps", counted(each.steps, "step"), each._is_share)
             for each in self._line:
                 each.steps += 1
 
@@ -160,7 +164,7 @@ class Budget:
     def _refusal(self, wanted: Usage) -> "_Refusal | None":
         for each in self._line:
             promised = sum((held.worst for held in each._held), each.used + wanted)
-            if error := _passed(each.caps, promised):
+            if error := _passed(each.caps, promised, each._is_share):
                 return _Refusal(error, held=bool(each._held))
         return None
 
@@ -172,15 +176,17 @@ class _Refusal:
     """Whether calls in flight may yet give some back."""
 
 
-def _passed(caps: Caps, usage: Usage) -> OverBudgetError | None:
+def _passed(caps: Caps, usage: Usage, is_share: bool) -> OverBudgetError | None:
     if caps.usd is not None and usage.priced_usd > caps.usd:
-        return OverBudgetError("usd", f"{dollars(caps.usd)}: the next call could pass it")
-    if usage.tokens > _or_endless(caps.tokens):
-        return OverBudgetError("tokens", f"{caps.tokens:,} tokens: the next call could pass it")
-    if usage.unpriced_tokens > _or_endless(caps.unpriced_tokens):
+        cap, limit = "usd", f"{dollars(caps.usd)}: the next call could pass it"
+    elif usage.tokens > _or_endless(caps.tokens):
+        cap, limit = "tokens", f"{caps.tokens:,} tokens: the next call could pass it"
+    elif usage.unpriced_tokens > _or_endless(caps.unpriced_tokens):
+        cap = "unpriced_tokens"
         limit = f"{caps.unpriced_tokens:,} tokens for a model of unknown price"
-        return OverBudgetError("unpriced_tokens", limit)
-    return None
+    else:
+        return None
+    return OverBudgetError(cap, limit, is_share)
 
 
 def _or_endless(cap: float | None) -> float:

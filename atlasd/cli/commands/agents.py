@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from atlas_store.config import load_config
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
 from atlasd.cli.agent_options import (
@@ -22,6 +23,7 @@ from atlasd.orchestrate.agents import Agent, find_agents, new_agent
 
 if TYPE_CHECKING:
     from atlasd.agent.task import Parent, Report
+    from atlasd.cli.agent_text import Display
 
 _DESCRIPTION_CHARACTERS = 70
 
@@ -63,13 +65,17 @@ def list_agents(as_json: bool) -> None:
 @json_option
 def show(name: str, as_json: bool) -> None:
     """Print an agent's instructions, and the tools and role that are in force."""
-    agent = find_agents(repo_if_any()).named(name)
+    from atlasd.models.roles import EDITOR, Roles
+
+    agent = find_agents(repo := repo_if_any()).named(name)
     if as_json:
         print_json(agent)
         return
     say(Styled(agent.name, "strong"), f"  {agent.description}")
     tools = f"{', '.join(agent.tools) or 'none'}{' (read-only)' * agent.read_only}"
-    table([("role", agent.role), ("tools", tools), ("file", str(agent.path))])
+    is_bound = agent.role in (EDITOR, *Roles.of(load_config(repo)).settings)
+    role = agent.role if is_bound else f"{agent.role} (not bound, so the {EDITOR}'s model works)"
+    table([("role", role), ("tools", tools), ("file", str(agent.path))])
     say(f"\n{agent.instructions}")
 
 
@@ -130,12 +136,13 @@ def debate(words: tuple[str, ...], rounds: int, judge: bool, **options: Any) -> 
 
     It ends when all back one answer, or else reports that they do not. That is no failure.
     """
+    from atlasd.cli.debate_text import DebateDisplay
     from atlasd.orchestrate.team import debate as debating
 
     question, agents = prompt_of(words), _named(options["agents"])
     debating.check_debate(question, agents, rounds)
     work = partial(debating.debate, question=question, agents=agents, rounds=rounds, judged=judge)
-    _perform("debate", question, work, options)
+    _perform("debate", question, work, options, display=DebateDisplay(as_json=options["as_json"]))
 
 
 def _named(lists: Sequence[str]) -> list[Agent]:
@@ -164,12 +171,13 @@ def _perform(
     options: Mapping[str, Any],
     *,
     writes: bool = False,
+    display: "Display | None" = None,
 ) -> NoReturn:
     from atlasd.agent.task import Task
     from atlasd.orchestrate.team.turn import run_turn
 
     repo = Repo.discover()
-    given = surroundings(repo, options)
+    given = surroundings(repo, options, display)
     if writes:
         warn_if_alone(given)
     elif given.permission.mode == "manual" and not given.permission.approver:

@@ -42,11 +42,12 @@ def at_once(
     parent with no model may use all of the budget, and hears what the user says.
     """
     minutes, speaking = minutes or given.config["agent"]["max_child_minutes"], threading.Lock()
-    share = (1 if stands_in else _SHARED_OUT) / max(len(works), 1)
+    share = _SHARED_OUT / max(len(works), 1)
     workers = []
     for work in works:
         controls = Controls(steered_by=given.controls if stands_in else None)
-        own = replace(given, budget=given.budget.share(share), controls=controls)
+        budget = given.budget.child() if stands_in else given.budget.share(share)
+        own = replace(given, budget=budget, controls=controls)
         workers.append(_Worker(work, own, speaking))
     overdue = ""
     try:

@@ -8,6 +8,7 @@ from functools import partial
 
 from atlas_store.repo import Repo
 from atlasd.agent.events import Result, child_name
+from atlasd.agent.extensions.skills import Origin
 from atlasd.agent.run import run_agent
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import Session, held, new_session
@@ -41,6 +42,8 @@ class Assignment:
     """Whether the child's change is verified, and repaired, before it answers."""
     repo: Repo | None = None
     """A worktree other than the parent's. What changes there is no part of the parent's turn."""
+    attached: str = ""
+    """Given after the prompt, and no part of the request that provenance keeps."""
 
 
 def run_child(parent: Parent, assignment: Assignment, *, minutes: float | None = None) -> Result:
@@ -87,10 +90,12 @@ def _run(parent: Parent, assignment: Assignment, given: Surroundings) -> Result:
         tools=own,
         mail=assignment.mail,
         only_tools=[[*names, *(tool.name for tool in own)] for names in bounds],
+        expected_tools=() if agent.origin is Origin.SHIPPED else agent.tools,
         disabled_tools=parent.task.disabled_tools,
         verify=assignment.verify,
         careful=parent.task.careful,
         python=parent.task.python,
+        attached=assignment.attached,
     )
     return run_agent(assignment.repo or parent.repo, task, replace(given, permission=lent))
 

@@ -38,6 +38,13 @@ class Agreement(StrEnum):
     """An agent dropped out or did not say what it backs, or there was only the blind round."""
 
 
+_VERDICTS = {
+    Agreement.AGREED: "All back one answer",
+    Agreement.DISAGREED: "Disagreement remains",
+    Agreement.UNKNOWN: "It is not known whether they agree",
+}
+
+
 @dataclass(frozen=True)
 class Debated(Event):
     """A debate is over. A judge's ruling does not change its `agreement`."""
@@ -49,6 +56,10 @@ class Debated(Event):
     """For each debater's session, those whose answer of the round before it backs, if it said."""
     judge: str | None = None
     """The session of the judge."""
+
+    @property
+    def verdict(self) -> str:
+        return f"{_VERDICTS[self.agreement]} after {counted(self.rounds, 'round')}."
 
 
 def check_debate(question: str, agents: Sequence[Agent], rounds: int) -> None:
@@ -136,13 +147,7 @@ def _closed(
     backs: Mapping[str, frozenset[str] | None],
     ruling: Sequence[Result],
 ) -> Report:
-    agreement = agreement_of([*backs.values()])
-    verdict = {
-        Agreement.AGREED: "All back one answer",
-        Agreement.DISAGREED: "Disagreement remains",
-        Agreement.UNKNOWN: "It is not known whether they agree",
-    }[agreement]
-    lines = [f"{verdict} after {counted(rounds, 'round')}."]
+    lines = []
     by_session: dict[str, tuple[str, ...] | None] = {}
     for letter, result in latest.items():
         if (letters := backs[letter]) is None:
@@ -154,5 +159,6 @@ def _closed(
         stance = stance if result.status is Status.DONE else "dropped out"
         lines.append(f"{letter} is {name_of(result)}, and {stance}.")
     judge = ruling[0].session if ruling else None
-    parent.given.sink(Debated(parent.session, agreement, rounds, by_session, judge))
-    return report_on([*latest.values(), *ruling], lead="\n".join(lines))
+    ended = Debated(parent.session, agreement_of([*backs.values()]), rounds, by_session, judge)
+    parent.given.sink(ended)
+    return report_on([*latest.values(), *ruling], lead="\n".join([ended.verdict, *lines]))

@@ -64,6 +64,7 @@ def test_a_new_agent_is_listed_and_shown_and_never_overwritten(atlas):
     listed = json.loads(atlas("agents", "list", "--json")[1].out)["agents"]
     assert [each["origin"] for each in listed if each["name"] == "sql"] == ["repo"]
     assert "Say who this agent is" in atlas("agents", "show", "SQL")[1].out
+    assert "judge (not bound" in atlas("agents", "show", "review")[1].out
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ def test_one_that_raises_or_overspends_leaves_the_others_their_share(given):
     capped, crashed, usd = at_once(given, [greedy, lambda _: 1 / 0, late])
     assert (capped.stop, crashed.stop, usd) == (Stop.CAP, Stop.ERROR, pytest.approx(0.3))
     assert given.budget.steps == 7
+    assert capped.reason.startswith("Stopped at its share of the cap, 6 steps.")
 
 
 def test_one_that_ignores_its_time_limit_is_left_behind_and_not_heard(given, events, monkeypatch):

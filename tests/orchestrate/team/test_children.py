@@ -6,7 +6,8 @@ import pytest
 
 from atlasd.agent.sessions import store
 from atlasd.agent.sessions.stats import runs_since
-from atlasd.edits import Answer, Decision, Mode
+from atlasd.edits import Answer, Decision, Mode, Permission
+from atlasd.edits.permission import LentPermission
 from atlasd.models.asking import ModelError, Request
 from atlasd.orchestrate.team import tools
 from tests.builder import eventually
@@ -61,6 +62,22 @@ def test_a_child_has_no_tool_that_its_parent_lacks_and_starts_no_child(crew):
     crew.run(call("agent", agent="all", task="ant"), task={"disabled_tools": ["bash"]})
     assert crew.tools_of("ant") == crew.tools_of("lead") - TEAM
     assert "bash" not in crew.tools_of("ant")
+
+
+def test_a_tool_that_an_agents_file_misspells_is_warned_of(crew):
+    text = "---\ndescription: Reads.\ntools: raed, grep\n---\nRead.\n"
+    crew.repository.write({".atlas/agents/reader.md": text})
+    crew.run(call("agent", agent="reader", task="ant"))
+    warnings = [each.text for each in crew.events if getattr(each, "kind", "") == "warning"]
+    assert warnings == ["There is no tool 'raed' to give this agent."]
+
+
+@pytest.mark.parametrize("later", Mode)
+def test_a_child_follows_its_parent_into_a_stricter_mode_only(later):
+    parent = Permission(Mode.ACCEPT_EDITS)
+    child = LentPermission(parent, "child", threading.Event())
+    parent.mode = later
+    assert child.mode is (Mode.ACCEPT_EDITS if later is Mode.BYPASS else later)
 
 
 def test_a_small_window_loses_the_tools_of_the_team_first(crew):

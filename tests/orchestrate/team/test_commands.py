@@ -1,18 +1,20 @@
 """Each arrangement through the installed command, against a model on loopback."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
 from tests.agent.stage import CALC
 from tests.builder import ATLAS, eventually
 from tests.edits.desk import needs_bubblewrap
-from tests.orchestrate.team.crew import PATIENCE, Scripts, delegating, setting
+from tests.orchestrate.team.crew import PATIENCE, Scripts, after, delegating, setting
 from tests.scripted_model import ModelServer, Status, Stream, call, say
 
 pytestmark = pytest.mark.slow
@@ -27,10 +29,10 @@ def serving(home, repository):
     repository.commit(CALC)
 
     @contextmanager
-    def serve(**steps):
+    def serve(price=None, **steps):
         scripts = Scripts(**steps)
         with ModelServer(*[scripts.over_the_wire] * 100) as server:
-            server.bind(home / ".atlas")
+            server.bind(home / ".atlas", **({"price": price} if price else {}))
             yield scripts
 
     return serve
@@ -38,6 +40,15 @@ def serving(home, repository):
 
 def events_of(output):
     return [json.loads(line) for line in output.splitlines()]
+
+
+def processes():
+    """The command lines of all that run."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            found.append(path.read_bytes().replace(b"\0", b" ").decode(errors="replace"))
+    return "\n".join(found)
 
 
 def states(repository):
@@ -74,6 +85,27 @@ def test_a_failing_and_a_hanging_child_are_reported_and_the_third_is_kept(
     assert states(repository) == ["failed", "done", "failed", "blocked"]
 
 
+def test_two_children_edit_one_file_and_talk_while_a_third_runs_out_of_money(repository, serving):
+    both, sent = threading.Barrier(2), threading.Event()
+    ant = [after(both, call("edit", path="list.txt", old="one", new="the ant's line"))]
+    bee = [after(both, call("edit", path="list.txt", old="two", new="the bee's line"))]
+    ant += [call("message", text="Mine is in."), setting(sent)]
+    bee += [after(sent, call("read", path="list.txt"))]
+    cat = [Stream(call("read", path="calc.py"), tokens=(400_000, 10, 0))]
+    repository.commit({"list.txt": "one\ntwo\n"})
+    with serving({"input": 1, "output": 1}, ant=ant, bee=bee, cat=cat) as scripts:
+        pairs = ("docs", "ant", "docs", "bee", "test", "cat")
+        options = (*EDITS, "--max-cost", "1", "--no-verify")
+        printed = repository.atlas("agents", "delegate", *pairs, *options, code=3).out
+    assert "Stopped at its share of the cap, $0.30" in printed
+    assert states(repository) == ["blocked", "done", "done", "blocked"]
+    assert repository.read("list.txt") == "the ant's line\nthe bee's line\n"
+    assert "Mine is in." in json.dumps(scripts.heard["bee"][-1])
+    children = repository.atlas("session", "tree", "--json").json["children"]
+    lines = repository.atlas("why", "list.txt", "--json").json["lines"]
+    assert [each["session"] for each in lines] == [each["id"] for each in children[:2]]
+
+
 def test_answers_to_one_question_are_independent_and_can_be_followed_up(repository, serving):
     with serving(heron=[say("Grey."), say("Blue.")]) as scripts:
         repository.atlas("agents", "orchestrate", "heron", "--agents", "backend,research")
@@ -94,6 +126,12 @@ def test_a_debate_reports_what_is_left_in_dispute(repository, serving):
     assert states(repository) == ["done"] * 4
 
 
+def test_the_last_line_of_a_debate_says_whether_they_agree(repository, serving):
+    with serving(heron=[say("Grey."), say("Blue."), say("BACKS: A"), say("BACKS: B")]):
+        printed = repository.atlas("agents", "debate", "heron").out
+    assert printed.endswith("Disagreement remains after 2 rounds.\n")
+
+
 def test_after_a_kill_the_parent_goes_on_with_what_its_children_wrote(repository, serving):
     wrote = threading.Event()
     with serving(lead=[delegating("ant", "bee")], ant=[WRITE, setting(wrote, STALL)], bee=[STALL]):
@@ -110,14 +148,17 @@ def test_after_a_kill_the_parent_goes_on_with_what_its_children_wrote(repository
 @needs_bubblewrap
 def test_ctrl_c_ends_every_child_and_its_command(repository, serving):
     stalled = threading.Event()
-    sleep = call("bash", command="touch begun; sleep 600")
+    nap = f"sleep 600.{os.getpid()}"
+    sleep = call("bash", command=f"setsid {nap} & touch begun; {nap}")
     with serving(ant=[sleep], bee=[setting(stalled, STALL)]):
         argv = [ATLAS, "agents", "delegate", "test", "ant", "docs", "bee", "--json"]
         argv += ["--permission-mode", "bypass"]
         with subprocess.Popen(argv, cwd=repository.root, stdout=subprocess.PIPE) as process:
             eventually(lambda: stalled.is_set() and (repository.root / "begun").exists(), 120)
+            assert nap in processes()
             process.send_signal(signal.SIGINT)
             events = events_of(process.communicate(timeout=PATIENCE)[0])
     assert process.returncode == 130
     assert [each["stop"] for each in events if each["type"] == "result"] == ["interrupted"] * 3
     assert events[-1]["changed"] == ["begun"]
+    eventually(lambda: nap not in processes())
