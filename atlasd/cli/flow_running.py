@@ -78,8 +78,8 @@ def _show_start(flow: Flow) -> None:
     source = f", inferred from the {flow.inferred}" if flow.inferred else ""
     say(Styled(f"Flow {flow.id}: {flow.kind}{source}", "strong"))
     say(Styled(f"Steps: {', '.join(step.name for step in flow.steps if step.is_open)}", "faint"))
-    limits = [dollars(caps["max_cost"]), f"{caps['max_steps']:,} replies"]
-    limits += [f"{caps['max_minutes']:g} minutes"]
-    limits += [f"{caps['max_tokens']:,} tokens"] if caps["max_tokens"] else []
-    terms = f"Autonomy {flow.autonomy}, {caps['permission_mode']} mode"
-    say(Styled(f"{terms}; at most {', '.join(limits)} in all", "faint"))
+    limits = f"{dollars(caps['max_cost'])}, {caps['max_steps']:,} replies"
+    tokens = f"{caps['max_tokens'] or caps['max_unpriced_tokens']:,} tokens"
+    tokens += "" if caps["max_tokens"] else " of unknown price"
+    say(Styled(f"Autonomy: {flow.autonomy}. Mode: {caps['permission_mode']}.", "faint"))
+    say(Styled(f"Caps in all: {limits}, {caps['max_minutes']:g} minutes, {tokens}", "faint"))

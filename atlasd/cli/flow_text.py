@@ -124,9 +124,13 @@ def show_change(repo: Repo, flow: Flow, *, as_json: bool) -> None:
 
 def _next_step(flow: Flow) -> str:
     mode = flow.options["permission_mode"]
+    if flow.stop == "permission" and mode in ("manual", "plan"):
+        mode = "accept-edits"
     flag = f" --permission-mode {mode}" if mode in ("accept-edits", "bypass") else ""
     resume, undo = f"`atlas flow resume {flow.id}{flag}`", f"`atlas undo {flow.turn}`"
     match flow.state:
+        case State.RUNNING if flow.awaits_approval:
+            return "It is asking for approval where it was started. `atlas flow pause` frees it."
         case State.RUNNING:
             return 'Guide it with `atlas flow steer "TEXT"`, or stop it with `atlas flow pause`.'
         case State.DONE:
@@ -139,14 +143,17 @@ def _next_step(flow: Flow) -> str:
     if flow.state is State.FAILED and flow.ended and flow.ended[-1].status is Progress.FAILED:
         again = 'With --feedback "TEXT", the developer tries once more.'
         return f"Mend it yourself, then {resume} judges it again. {again}{back}"
-    return f"Go on with {resume}.{back}"
+    cap = " and a higher cap" if flow.stop == "cap" else ""
+    return f"Go on with {resume}{cap}.{back}"
 
 
 def _flow_row(flow: Flow) -> list[Text]:
+    is_unproved = flow.state is State.DONE and flow.verdict != "passed"
+    state = f"done, {flow.verdict}" if is_unproved else flow.state
     return [
         Styled(flow.id, "strong"),
         flow.kind,
-        Styled(flow.state, STYLES.get(flow.state, "warn")),
+        Styled(state, STYLES.get(state, "warn")),
         f"{len(flow.ended)} of {counted(len(flow.steps), 'step')}",
         flow.used.cost_text,
         shortened(flow.request, _TEXT_CHARACTERS // 2),
@@ -162,7 +169,7 @@ def _step_row(flow: Flow, number: int, step: Step) -> list[Text]:
 
 
 def _summary(flow: Flow) -> dict[str, Any]:
-    names = ("id", "kind", "inferred", "request", "state", "reason", "autonomy", "verdict")
+    names = ("id", "kind", "inferred", "request", "state", "stop", "reason", "autonomy", "verdict")
     return {
         **{name: getattr(flow, name) for name in names},
         "created_at": iso(flow.created_at),

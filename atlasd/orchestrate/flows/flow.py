@@ -130,7 +130,9 @@ class Flow:
     options: dict[str, Any] = field(default_factory=dict)
     """The mode, caps and interpreter of its last run, by the names of the command's options."""
     state: State = State.RUNNING
+    stop: str | None = None
     reason: str = ""
+    """Why its last run ended: as that run's result names it, and in words."""
     awaits_approval: bool = False
     """Whether a person has yet to approve the step that ended last."""
     answers: list[list[str]] = field(default_factory=list)

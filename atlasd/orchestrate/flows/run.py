@@ -142,5 +142,6 @@ def _options(given: Surroundings, python: str | None) -> dict[str, Any]:
         "max_minutes": caps.seconds and caps.seconds / 60,
         "max_cost": caps.usd,
         "max_tokens": caps.tokens,
+        "max_unpriced_tokens": caps.unpriced_tokens,
         "python": python,
     }

@@ -28,7 +28,6 @@ from atlasd.orchestrate.flows.steps import Work
 from atlasd.orchestrate.flows.watch import Watch
 from atlasd.orchestrate.team.children import Lead
 
-_TO_EDIT = "Resume it with --permission-mode accept-edits."
 _ENDINGS = {Status.DONE: State.DONE, Status.FAILED: State.FAILED, Status.BLOCKED: State.PAUSED}
 
 
@@ -54,7 +53,7 @@ class Runner:
         """`feedback` is the user's word on the step that waits, or else it is steering."""
         flow, stop, reason = self.flow, Stop.ANSWERED, ""
         was_waiting = flow.state is State.WAITING
-        flow.state, flow.reason = State.RUNNING, ""
+        flow.state, flow.stop, flow.reason = State.RUNNING, None, ""
         try:
             self._save()
             self.given.sink(FlowStarted(flow.id, flow.kind, flow.inferred, flow.autonomy, resumed))
@@ -102,9 +101,9 @@ class Runner:
         if self.given.controls.cancel.is_set():
             raise CancelledError
         if step.does.edits and permission.mode is Mode.PLAN:
-            raise StoppedError(Stop.PERMISSION, f"Plan mode changes nothing. {_TO_EDIT}")
+            raise StoppedError(Stop.PERMISSION, "The next step edits, and plan mode does not.")
         if step.does.edits and permission.mode is Mode.MANUAL and not permission.approver:
-            raise StoppedError(Stop.PERMISSION, f"There is nobody to approve edits. {_TO_EDIT}")
+            raise StoppedError(Stop.PERMISSION, "There is nobody to approve edits.")
 
     def _take(self, step: Step) -> None:
         flow, number = self.flow, len(self.flow.ended) + 1
@@ -152,7 +151,7 @@ class Runner:
 
     def _end(self, stop: Stop, reason: str) -> FlowResult:
         flow, proof = self.flow, self._work.proof
-        flow.reason = self._secrecy.hidden(reason)
+        flow.stop, flow.reason = stop, self._secrecy.hidden(reason)
         flow.state = State.WAITING if flow.state is State.WAITING else _ENDINGS[stop.status]
         self._save()
         result = FlowResult(

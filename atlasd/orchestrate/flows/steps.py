@@ -37,6 +37,7 @@ _INTERRUPTED = "[Atlas] You were interrupted. Go on from where you stopped. Your
 _NOTHING_CHANGED = (
     "No file has changed, so the request is not met. Make the change with your tools."
 )
+_SUMMARIES = {Verdict.PASSED: "verified", Verdict.DOUBTFUL: "in doubt: {}"}
 _FILES_NAMED = 100
 
 
@@ -180,8 +181,8 @@ class Work:
             status = Progress.FAILED
         elif doubts and flow.has_round(step) and not flow.was_doubted:
             status, flow.was_doubted = Progress.FAILED, True
-        why = () if event.verdict is Verdict.PASSED else (*event.failed, *event.unproved)
-        summary = ": ".join([event.verdict, *why[:1]])
+        why = next(iter((*event.failed, *event.unproved)), "")
+        summary = _SUMMARIES.get(event.verdict, "{}").format(why)
         text = texts.check_text(event, (doubt.for_model() for doubt in doubts))
         return Outcome(self._secrecy.hidden(summary), self._secrecy.hidden(text), status)
 
@@ -211,18 +212,22 @@ class Work:
         role = find_agents(self.repo).named(str(step.agent)).role
         changed = ("Files changed so far", a_few(self.workspace.changed, _FILES_NAMED))
         room = room_in(self.given.models.info(role))
-        brief = texts.brief(self.flow, step, self.request, [changed, *told], room)
+        brief = texts.brief(self.flow, step, [changed, *told], room)
         guidance = texts.listed(self.watch.guidance(), "The user has since said")
         again = _INTERRUPTED if step.status is Progress.STARTED else ""
-        return self._ask(step, texts.joined(again, brief, guidance, form))
+        attached = self._secrecy.without_keys(texts.joined(again, brief, guidance, form))
+        return self._ask(step, f"{step.name}: {self.request}", attached)
 
-    def _ask(self, step: Step, prompt: str) -> str:
+    def _ask(self, step: Step, prompt: str, attached: str = "") -> str:
         """The answer of the step's agent. The session is saved first, for a crash to go on with."""
         agent = find_agents(self.repo).named(str(step.agent))
         agent = replace(agent, read_only=agent.read_only or not step.does.edits)
         session = step.sessions[-1] if step.status is Progress.STARTED else None
         label = f"{step.name}:{agent.name}"
-        seated = with_session(self.parent, Assignment(agent, prompt, label, session, _FORM_FIRST))
+        # The task is among the instructions too, where no compaction can lose it.
+        told = texts.joined(f"Your step is `{step.name}`. {step.task}", _FORM_FIRST)
+        assignment = Assignment(agent, prompt, label, session, told, attached=attached)
+        seated = with_session(self.parent, assignment)
         step.sessions += [] if session else [str(seated.session)]
         step.status = Progress.STARTED
         self._save()

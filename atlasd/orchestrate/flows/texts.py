@@ -12,18 +12,16 @@ from atlasd.orchestrate.flows.flow import REPAIR, Does, Feature, Flow, Step
 from atlasd.templates import render
 
 _EARLIER_SHARE = 1 / 3
-_EARLIER_TOKENS = 50_000
-"""However large the window: a prompt has a limit of its own."""
 _UNCOVERED, _IGNORED = "Requirements that no feature covers", "Ignored in the plan"
 _NO_QUESTIONS = "No question can be asked now: decide, and list that among your assumptions."
 
 
-def brief(flow: Flow, step: Step, request: str, told: Sequence[tuple[str, str]], room: int) -> str:
-    """The prompt of a step. What is `told`, by heading, is cut to a share of `room` tokens."""
+def brief(flow: Flow, step: Step, told: Sequence[tuple[str, str]], room: int) -> str:
+    """What follows the request. The artifacts and what is `told` share a part of `room` tokens."""
     parts = [*_artifacts(flow), *((title, text) for title, text in told if text)]
-    share = min(room * _EARLIER_SHARE, _EARLIER_TOKENS) / max(len(parts), 1)
-    earlier = "\n\n".join(f"# {title}\n{clipped(text, share)}" for title, text in parts)
-    values = {"step": step.name, "kind": flow.kind, "request": request, "task": step.task}
+    share = room * _EARLIER_SHARE / max(len(parts), 1)
+    earlier = "\n\n".join(f"# {title}\n{clipped(text.strip(), share)}" for title, text in parts)
+    values = {"step": step.name, "kind": flow.kind, "task": step.task}
     return render("prompts/flow-step.v1.txt", earlier=earlier, **values)
 
 
