@@ -1,13 +1,16 @@
 """Tasks as a terminal shows them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from atlas_receipts.trust.rules import Tier
 from atlas_store.words import counted
 from atlasd.cli.agent_text import show_diff
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.receipt_text import show_receipt
+from atlasd.models.budget import Caps
+from atlasd.models.usage import Usage, dollars
 from atlasd.orchestrate.tasks import Merge, Pending, State, TaskInfo
 from atlasd.orchestrate.tasks.mailbox import QUESTION
 from atlasd.text import duration, shortened
@@ -20,18 +23,27 @@ _STYLES = {
 }
 
 
-def show_tasks(tasks: Sequence[TaskInfo]) -> None:
+def caps_text(caps: Caps) -> str:
+    """Where a run stops, as nobody watches it spend."""
+    minutes = f"{(caps.seconds or 0) / 60:g} min"
+    limits = f"{counted(caps.steps or 0, 'step')}, {minutes} or {dollars(caps.usd or 0)}"
+    unpriced = f"{caps.unpriced_tokens:,} tokens{'' if caps.tokens else ' of unknown price'}"
+    return f"It stops at {limits}, or at {unpriced}."
+
+
+def show_tasks(tasks: Sequence[TaskInfo], spent: Mapping[str, Usage | None]) -> None:
     """One row each, and then what those that wait are asking."""
     if not tasks:
         say('No task is open. Start one with `atlas task start "PROMPT"`.')
         return
-    head = [Styled(name, "faint") for name in ("ID", "STATE", "AGE", "STEPS", "TASK")]
+    head = [Styled(name, "faint") for name in ("ID", "STATE", "AGE", "STEPS", "SPENT", "TASK")]
     rows: list[list[Text]] = [
         [
             task.id,
             Styled(task.state, _STYLES.get(task.state, "warn")),
             duration(time.time() - task.created_at),
-            str(task.steps),
+            str(task.steps) if task.session else "",
+            used.cost_text if (used := spent[task.id]) else "",
             shortened(task.title, _TITLE_CHARACTERS),
         ]
         for task in tasks
@@ -46,13 +58,13 @@ def show_tasks(tasks: Sequence[TaskInfo]) -> None:
     say("`atlas task show ID` gives a task's diff, its receipt and the next step.")
 
 
-def show_headline(task: TaskInfo) -> None:
+def show_headline(task: TaskInfo, used: Usage | None) -> None:
     """The state, the request that began it, and where its files and its session are."""
     say(Styled(task.state.upper(), _STYLES.get(task.state, "warn")), f"  task {task.id}")
     rows = [["asked" if task.session else "made for", shortened(task.title, 200)]]
     rows += [["copy", str(task.path)]]
-    if task.session:
-        rows += [["session", f"{task.session}, {counted(task.steps, 'step')}"]]
+    if used:
+        rows += [["session", f"{task.session}, {counted(task.steps, 'step')}, {used.cost_text}"]]
     table(rows)
     if task.reason:
         say(f"\n{task.reason}")
@@ -119,9 +131,7 @@ def next_step(task: TaskInfo, merge: Merge | None = None) -> str:
     if task.state in (State.PAUSED, State.INTERRUPTED, State.BLOCKED):
         return f"Go on with `atlas task resume {name}`."
     if merge and merge.landing.conflicts:
-        return (
-            f"Bring your side into the copy with `atlas task update {name}`, and resolve it there."
-        )
+        return merge.landing.way_out
     drop = f"drop it with `atlas task discard {name}`"
     if task.state is State.FAILED:
         return (
@@ -129,4 +139,5 @@ def next_step(task: TaskInfo, merge: Merge | None = None) -> str:
         )
     if merge and not merge.landing.work.paths:
         return f"There is nothing to merge: {drop}."
-    return f"Take it with `atlas task merge {name}`, or {drop}."
+    does = "Save it as a patch" if merge and merge.tier is Tier.T0 else "Take it"
+    return f"{does} with `atlas task merge {name}`, or {drop}."

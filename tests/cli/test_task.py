@@ -9,7 +9,7 @@ import pytest
 from atlas_verify.sandbox import probe
 from atlasd.orchestrate.tasks import discard_task, list_tasks
 from tests.builder import ATLAS, Repository, eventually
-from tests.scripted_model import MODEL, ModelServer, Status, Stream, call, say
+from tests.scripted_model import MODEL, ModelServer, Status, call, say
 
 pytestmark = pytest.mark.slow
 
@@ -114,18 +114,21 @@ def test_a_conflict_loses_nothing_and_a_failed_task_harms_no_other(repository, s
     assert not there.root.exists()
 
 
-def test_a_worker_that_was_killed_is_listed_and_resumes(repository, server):
+def test_a_worker_that_was_killed_leaves_no_command_is_listed_and_resumes(repository, server):
     repository.commit(UNVERIFIED)
-    server.steps += [call("write", path="b.txt", content="b\n"), Stream(say("Hm"), "stall")]
-    name = task(repository, "start", "Write.", *UNASKED)["id"]
-    eventually(lambda: len(server.turns) == 2)
+    hang = f"sleep 600.{os.getpid()}"
+    server.steps += [call("write", path="b.txt", content="b\n"), call("bash", command=hang)]
+    name = task(repository, "start", "Write.", "--permission-mode", "bypass")["id"]
+    eventually(lambda: processes_with(hang))
     [worker] = processes_with(f"task perform {name}")
     os.kill(worker, signal.SIGKILL)
     eventually(lambda: states(repository) == {name: "interrupted"})
+    eventually(lambda: not processes_with(hang))
     server.steps += [call("write", path="c.txt", content="c\n"), say("Done.")]
     task(repository, "resume", name)
     task(repository, "wait", name)
-    assert task(repository, "show", name)["changed"] == ["b.txt", "c.txt"]
+    shown = task(repository, "show", name)
+    assert (shown["changed"], shown["tokens"]) == (["b.txt", "c.txt"], 4 * 110)
 
 
 def test_the_daemon_serves_tasks_at_once_and_its_death_only_interrupts_them(repository, server):

@@ -111,7 +111,10 @@ def test_a_file_that_git_does_not_see_is_not_overwritten(repository):
     with isolated_copy(repository.repo, "test") as copy:
         Repository(copy.root).write({"local.txt": "theirs\n"})
         repository.write({".gitignore": "local.txt\n", "local.txt": "mine\n"})
-        assert plan_landing(copy, repository.repo).conflicts == ("local.txt",)
+        with pytest.raises(ConflictError, match=r"local\.txt") as raised:
+            landed(copy, repository)
+    assert "Move yours away" in raised.value.fix
+    assert repository.read("local.txt") == "mine\n"
 
 
 def test_a_path_that_only_a_person_may_change_does_not_land(repository):
@@ -120,6 +123,7 @@ def test_a_path_that_only_a_person_may_change_does_not_land(repository):
         Repository(copy.root).write({"a.txt": "b\n", "ci.yml": "on: push\n"})
         with pytest.raises(RefusedError, match="the diff is saved as"):
             landed(copy, repository)
+        assert copy.is_taken
     assert repository.read("a.txt") == "a\n"
 
 

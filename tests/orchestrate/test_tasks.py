@@ -3,16 +3,21 @@
 import json
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
+from atlas_miners.provenance.edits import edits_of
 from atlas_miners.provenance.forgetting import forget, sessions_in
+from atlas_receipts.trust.rules import Tier
 from atlas_store.errors import UsageError
+from atlas_store.formats import NewerFormatError
+from atlas_store.ledger import open_ledger
 from atlasd.edits import Answer, Decision, RefusedError
 from atlasd.orchestrate import tasks
 from atlasd.orchestrate.copies import make_copy
 from atlasd.orchestrate.tasks import Settings, State, worker
-from tests.builder import eventually
+from tests.builder import Repository, eventually
 from tests.scripted_model import FakeModels, call, say
 
 
@@ -95,13 +100,36 @@ def test_a_forgotten_task_keeps_its_work_and_none_of_its_text(desk, repository):
     repository.commit({".gitignore": "local\n"})
     name = desk.start(write("b"), write("local"), say("Done."), mode="accept-edits")
     desk.settled(name)
-    assert any("local, which git ignores" in n for n in tasks.plan_merge(desk.repo, name).notes)
+    assert any("local, which no diff holds" in n for n in tasks.plan_merge(desk.repo, name).notes)
     forget(desk.repo, sessions_in(desk.repo))
     files = (path for path in desk.repo.state_dir.rglob("*") if path.is_file())
     assert not any(b"Do it." in path.read_bytes() for path in files)
     desk.models = FakeModels(write("c"), say("More."))
     tasks.steer_task(desk.repo, name, "Go on.", desk.launch)
     assert desk.settled(name).copy.work().paths == ("b", "c")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_discarded_work_is_disowned_unless_it_was_committed(desk, is_committed):
+    task = desk.settled(desk.start(write("b"), say("Done."), mode="accept-edits"))
+    if is_committed:
+        Repository(task.path).commit()
+    tasks.discard_task(desk.repo, task.id)
+    with open_ledger(desk.repo) as ledger:
+        assert len(edits_of(ledger, "b")) == is_committed
+
+
+@pytest.mark.slow
+def test_a_repository_made_in_the_copy_is_not_lost_unasked(repository):
+    repository.commit({"a.txt": "a\n"})
+    with make_copy(repository.repo, "a candidate") as copy:
+        Repository.create(copy.root / "inner").commit({"b.txt": "b\n"})
+    merge = tasks.plan_merge(repository.repo, copy.id)
+    assert "inner/" in tasks.loss_of(merge.task)
+    assert any("inner/, which no diff holds" in note for note in merge.notes)
+    assert replace(merge, tier=Tier.T2).must_confirm
+    assert not replace(merge, tier=Tier.T2, notes=()).must_confirm
 
 
 def test_a_copy_that_was_left_is_listed_and_merges_only_as_it_was_shown(repository):
@@ -127,5 +155,5 @@ def test_an_agents_shell_cannot_answer_for_itself(repository, monkeypatch):
 def test_a_task_of_a_newer_atlas_is_refused(repository):
     record = repository.repo.state_dir / "copies/0a1b2c3d/copy.json"
     repository.write({record: json.dumps({"format": 2})})
-    with pytest.raises(Exception, match="newer Atlas"):
+    with pytest.raises(NewerFormatError, match="newer Atlas"):
         tasks.list_tasks(repository.repo)

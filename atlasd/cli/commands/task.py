@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
@@ -10,17 +10,20 @@ import click
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
-from atlasd.agent.task import SECTIONS
+from atlasd.agent.task import SECTIONS, budget_for
 from atlasd.cli import task_text
 from atlasd.cli.agent_options import prompt_of, run_options
 from atlasd.cli.options import config_for, confirm, examples, json_option, yes_option
 from atlasd.cli.output import Styled, print_json, say
+from atlasd.cli.progress import showing_progress
 from atlasd.cli.task_answers import ANSWERING, id_argument, report
 from atlasd.daemon.task_workers import launch
+from atlasd.models.usage import Usage
 from atlasd.orchestrate import tasks
 from atlasd.orchestrate.copies import ConflictError
 from atlasd.orchestrate.tasks import State
 from atlasd.orchestrate.tasks.control import check_at_rest
+from atlasd.orchestrate.trace.gathering import usages_under
 
 _LOOK_AGAIN_SECONDS = 0.3
 
@@ -52,8 +55,9 @@ def start(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     repo = Repo.discover()
     config = config_for(repo, *SECTIONS, "tasks")
     mode = options["permission_mode"] or config["agent"]["mode"]
-    task = tasks.start_task(repo, prompt_of(words), _settings(options), launch)
-    said = f"Started task {task.id} in {task.path}."
+    task = tasks.start_task(repo, prompt_of(words), given := _settings(options), launch)
+    caps = budget_for(config, **given.caps).caps
+    said = f"Started task {task.id} in {task.path}.\n{task_text.caps_text(caps)}"
     if mode == "manual" and not options["yes"]:
         said += "\nIn manual mode it waits for you to approve its edits and commands."
     report(task, said, as_json)
@@ -63,11 +67,12 @@ def start(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """List the open tasks, and any copy that another command has made or left."""
-    found = tasks.list_tasks(Repo.discover())
+    found = tasks.list_tasks(repo := Repo.discover())
+    spent = _spent(repo, found)
     if as_json:
-        print_json({"tasks": [task.to_json() for task in found]})
+        print_json({"tasks": [task.to_json() | _figures(spent[task.id]) for task in found]})
     else:
-        task_text.show_tasks(found)
+        task_text.show_tasks(found, spent)
 
 
 @command.command(epilog=examples("atlas task show 3fa9"))
@@ -78,10 +83,11 @@ def show(name: str, as_json: bool) -> None:
     task = tasks.find_task(repo := Repo.discover(), name)
     merge = tasks.plan_merge(repo, task.id) if task.copy.is_whole else None
     task = merge.task if merge else task
+    used = _spent(repo, [task])[task.id]
     if as_json:
-        print_json({**task.to_json(), **task_text.merge_json(merge)})
+        print_json(task.to_json() | _figures(used) | task_text.merge_json(merge))
         return
-    task_text.show_headline(task)
+    task_text.show_headline(task, used)
     say()
     if merge is None:
         say(f"Its copy is not there. `atlas task discard {task.id}` removes what is left.")
@@ -103,8 +109,10 @@ def wait(ctx: click.Context, name: str, as_json: bool) -> None:
     Exits 0 when it is done, 1 when it failed, and otherwise 3.
     """
     repo = Repo.discover()
-    while (task := tasks.find_task(repo, name)).state in (State.QUEUED, State.RUNNING):
-        time.sleep(_LOOK_AGAIN_SECONDS)
+    with showing_progress() as progress:
+        while (task := tasks.find_task(repo, name)).state in (State.QUEUED, State.RUNNING):
+            progress(f"Task {task.id} is {task.state}, after {counted(task.steps, 'step')}", 0, 0)
+            time.sleep(_LOOK_AGAIN_SECONDS)
     if task.request and not as_json:
         task_text.show_request(task.request)
     report(task, f"Task {task.id} is {task.state}. {task.reason}".strip(), as_json)
@@ -162,7 +170,7 @@ def merge(ctx: click.Context, name: str, yes: bool, as_json: bool) -> None:
         task_text.show_merge(plan)
     try:
         if plan.landing.conflicts:
-            raise ConflictError(task.copy, plan.landing.conflicts)
+            raise ConflictError(plan.landing)
         question = f"Merge {counted(len(plan.landing.swaps), 'file')}, and remove the task?"
         if plan.must_confirm and not confirm(question, yes=yes):
             say("Nothing was merged.", err=True)
@@ -228,6 +236,17 @@ def perform(name: str) -> None:
     from atlasd.orchestrate.tasks.worker import perform_task
 
     say(f"Task {name} is {perform_task(Repo.discover(), name)}.")
+
+
+def _spent(repo: Repo, found: Sequence[tasks.TaskInfo]) -> dict[str, Usage | None]:
+    """What each task has used, with its children. None for a copy that is no task's."""
+    sessions = [task.session for task in found if task.session]
+    usages = dict(zip(sessions, usages_under(repo, sessions), strict=True)) if sessions else {}
+    return {task.id: usages.get(task.session or "") for task in found}
+
+
+def _figures(used: Usage | None) -> dict[str, Any]:
+    return {"tokens": used and used.tokens, "usd": used and used.usd}
 
 
 def _settings(options: Mapping[str, Any]) -> tasks.Settings:

@@ -27,11 +27,9 @@ class ConflictError(AtlasError):
 
     exit_code = Exit.FAILED
 
-    def __init__(self, copy: Copy, paths: Sequence[str]) -> None:
-        super().__init__(
-            f"The work conflicts with yours in {a_few(paths)}. Nothing was changed.",
-            f"`atlas task update {copy.id}` brings your side into {copy.root} to be resolved.",
-        )
+    def __init__(self, landing: "Landing") -> None:
+        cause = f"The work conflicts with yours in {a_few(landing.conflicts)}. Nothing was changed."
+        super().__init__(cause, landing.way_out)
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,18 @@ class Landing:
     swaps: tuple[Swap, ...] = ()
     diff: str = ""
     conflicts: tuple[str, ...] = ()
+    is_obstructed: bool = False
+    """Whether the conflicts are with what git does not merge, so that `update` cannot help."""
+
+    @property
+    def way_out(self) -> str:
+        """What the user can do about the conflicts."""
+        if self.is_obstructed:
+            return (
+                "A file that git ignores is in the way, or it is a submodule. "
+                f"Move yours away, or take the change back in {self.copy.root}."
+            )
+        return f"`atlas task update {self.copy.id}` brings your side into the copy, to be resolved."
 
     @property
     def has_moved(self) -> bool:
@@ -66,7 +76,7 @@ def plan_landing(copy: Copy, repo: Repo) -> Landing:
         else:
             conflicts.append(path)
     if conflicts:
-        return Landing(copy, work, diff=work.diff, conflicts=tuple(conflicts))
+        return Landing(copy, work, diff=work.diff, conflicts=tuple(conflicts), is_obstructed=True)
     return Landing(copy, work, tree, tuple(swaps), diff_between(repo, present, tree))
 
 
@@ -78,12 +88,17 @@ def land(
     The lines stay with the calls that wrote them in the copy.
     """
     if landing.conflicts:
-        raise ConflictError(landing.copy, landing.conflicts)
+        raise ConflictError(landing)
     # Careful mode had its plan when the edits were made.
     planned = replace(cause, plan=cause.plan or "bring over what was done in an isolated copy")
-    written = workspace.bring(landing.swaps, planned, consent)
-    landing.copy.lock_path.with_name("landed").touch()
-    return written
+    # Beforehand, so that no kill leaves landed lines with a copy that would disown them.
+    (flag := landing.copy.taken_flag).touch()
+    try:
+        return workspace.bring(landing.swaps, planned, consent)
+    except AtlasError:
+        if not workspace.proposals:
+            flag.unlink()
+        raise
 
 
 def update(copy: Copy, repo: Repo) -> list[str]:

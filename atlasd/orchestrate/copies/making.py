@@ -29,7 +29,7 @@ def isolated_copy(repo: Repo, purpose: str) -> Iterator[Copy]:
         try:
             yield copy
         finally:
-            remove_copy(copy, disown=not copy.lock_path.with_name("landed").exists())
+            remove_copy(copy, disown=not copy.is_taken)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from atlas_store import git
 from atlas_store.change import store_working_tree
 from atlas_store.errors import AtlasError
 from atlas_store.files import write_atomically
+from atlas_store.formats import refuse_newer
 from atlas_store.ledger import open_ledger
 from atlas_store.locks import is_locked
 from atlas_store.repo import Repo
@@ -89,6 +90,20 @@ class Copy:
         """Whether some process holds it."""
         return is_locked(self.lock_path)
 
+    @property
+    def taken_flag(self) -> Path:
+        """Exists once its work has been landed, or saved as a patch for a person to apply."""
+        return self.lock_path.with_name("taken")
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether its work may live on without it: that way, or in a commit made there."""
+        head = self.origin.find_commit(f"worktrees/{self.root.name}/HEAD")
+        if not head or not self.origin.find_commit(self.reference):
+            return self.taken_flag.exists()
+        commits = self.origin.git("rev-list", "-1", head, f"^{self.reference}")
+        return bool(commits) or self.taken_flag.exists()
+
     def work(self) -> Work:
         """What differs from the beginning, committed or not. What git ignores is no part of it."""
         repo = self.repo
@@ -146,10 +161,9 @@ def write_record(path: Path, facts: dict[str, Any]) -> None:
 
 def read_record(path: Path) -> dict[str, Any] | None:
     """What `write_record` kept, or None if it is gone or damaged. A newer format is refused."""
-    with suppress(FileNotFoundError, ValueError):
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         facts = dict(json.loads(path.read_bytes()))
-        if facts.pop("format") > FORMAT:
-            raise AtlasError(f"{path} was written by a newer Atlas.", "Upgrade Atlas.")
+        refuse_newer(path, facts.pop("format"), FORMAT)
         return facts
     return None
 

@@ -119,12 +119,15 @@ def update_task(repo: Repo, name: str) -> list[str]:
 
 
 def discard_task(repo: Repo, name: str) -> None:
-    """Stop a task and remove its copy, with whatever was done there. Its session stays."""
+    """Stop a task and remove its copy, with whatever was done there. Its session stays.
+
+    Work that went nowhere is disowned, or `atlas why` would credit it with another's equal lines.
+    """
     task = find_task(repo := users_worktree(repo), name)
     if task.state.is_active:
         pause_task(repo, task.id)
     with holding_copy(task.copy):
-        remove_copy(task.copy)
+        remove_copy(task.copy, disown=not task.copy.is_taken)
 
 
 def users_worktree(repo: Repo) -> Repo:

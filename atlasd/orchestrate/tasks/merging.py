@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from atlas_miners.provenance.recording import recordable
 from atlas_receipts import records
 from atlas_receipts.careful.proof import State as Proved
 from atlas_receipts.careful.proof import proof_by
 from atlas_receipts.records import Record
 from atlas_receipts.trust.rules import Tier
+from atlas_store import git
 from atlas_store.change import working_change
 from atlas_store.config import load_config
 from atlas_store.errors import AtlasError, UsageError
@@ -18,7 +18,7 @@ from atlas_store.words import a_few
 from atlasd.edits import Cause, Consent, Mode, Permission, Workspace, Written
 from atlasd.edits.places import is_memory
 from atlasd.models.reroutes import is_doubted
-from atlasd.orchestrate.copies import Landing, land, plan_landing, remove_copy
+from atlasd.orchestrate.copies import Landing, Work, land, plan_landing, remove_copy
 from atlasd.orchestrate.tasks.control import check_at_rest, holding_copy, users_worktree
 from atlasd.orchestrate.tasks.records import State, TaskInfo, find_task, transcript_of
 
@@ -81,20 +81,25 @@ def loss_of(task: TaskInfo) -> str:
     """What discarding a task would lose, in words that follow its name. Empty if nothing."""
     if task.state.is_active:
         return f"is {task.state}"
+    if not task.copy.is_whole:
+        return ""
     try:
-        paths = (*task.copy.work().paths, *_ignored_work(task)) if task.copy.is_whole else ()
+        work = task.copy.work()
+        paths = (*work.paths, *_outside_the_diff(task, work))
     except AtlasError:
         return f"may have work in {task.path}"
     return f"has changed {a_few(paths)}" if paths else ""
 
 
-def _ignored_work(task: TaskInfo) -> list[str]:
-    """The files that the agent has written, and that no diff holds."""
+def _outside_the_diff(task: TaskInfo, work: Work) -> list[str]:
+    """What the agent wrote that the copy's tree lacks, and repositories that were made there."""
     transcript = transcript_of(task.copy.origin, task.session) if task.session else None
-    steps = transcript.records if transcript else ()
+    steps, own = transcript.records if transcript else (), task.copy.repo
     written = {path for step in steps for path in step.get("changed", ())}
-    there = {path for path in written if (task.path / path).is_file()}
-    return sorted(there - recordable(task.copy.repo, there))
+    held = git.fields(own.git("ls-tree", "-r", "-z", "--name-only", work.after))
+    files = [path for path in written.difference(held) if (task.path / path).is_file()]
+    others = git.fields(own.git("ls-files", "-z", "--others", "--exclude-standard"))
+    return sorted([*files, *(path for path in others if path.endswith("/"))])
 
 
 def _workspace(repo: Repo, task: TaskInfo) -> Workspace:
@@ -123,8 +128,8 @@ def _reservations(
     for claim in record.receipt.claims if record else ():
         if weakened := claim.findings[: claim.facts.get("weakened", 0)]:
             yield f"Tests were weakened: {a_few([each.message for each in weakened])}."
-    if ignored := _ignored_work(task):
-        yield f"It wrote {a_few(ignored)}, which git ignores. That is lost with the copy."
+    if outside := _outside_the_diff(task, landing.work):
+        yield f"It made {a_few(outside)}, which no diff holds. That is lost with the copy."
     if landing.conflicts:
         yield f"It conflicts with your worktree in {a_few(landing.conflicts)}."
     elif record and landing.has_moved:

@@ -1,16 +1,16 @@
 """What is known of each task. Whether its worker lives is told by the copy's lock."""
 
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from atlas_miners.provenance.sessions import session_folder
-from atlas_store.errors import AtlasError, UsageError
+from atlas_store.errors import UsageError
+from atlas_store.formats import readable
 from atlas_store.locks import is_locked
 from atlas_store.repo import Repo
-from atlas_store.words import a_few
+from atlas_store.words import a_few, iso
 from atlasd.agent.sessions.transcript import FILE_NAME, Transcript
 from atlasd.orchestrate.copies.registry import Copy, all_copies, read_record, write_record
 from atlasd.orchestrate.tasks.mailbox import Mailbox, Pending
@@ -54,6 +54,11 @@ class Settings:
     python: str | None = None
     yes: bool | None = None
     """Whether what carries no warning is approved unasked."""
+
+    @property
+    def caps(self) -> dict[str, Any]:
+        """As `budget_for` takes them."""
+        return {name: getattr(self, name) for name in ("steps", "minutes", "cost", "tokens")}
 
     def over(self, earlier: "Settings") -> "Settings":
         """These, with the earlier ones where these say nothing."""
@@ -105,7 +110,12 @@ class TaskInfo:
     def to_json(self) -> dict[str, Any]:
         """As `--json` prints it."""
         facts = {name: value for name, value in vars(self).items() if name != "copy"}
-        return {**facts, "path": str(self.path), "request": self.request and asdict(self.request)}
+        request = self.request and asdict(self.request)
+        return facts | {
+            "path": str(self.path),
+            "created_at": iso(self.created_at),
+            "request": request,
+        }
 
 
 def list_tasks(repo: Repo) -> list[TaskInfo]:
@@ -159,9 +169,8 @@ def state_of(copy: Copy) -> tuple[State, Stored | None]:
 
 def transcript_of(repo: Repo, session: str) -> Transcript | None:
     """None once the session has been forgotten or deleted."""
-    with suppress(FileNotFoundError, AtlasError):
-        return Transcript.read(session_folder(repo, "atlas", session) / FILE_NAME)
-    return None
+    path = session_folder(repo, "atlas", session) / FILE_NAME
+    return next(readable([path], Transcript.read), None)
 
 
 def control_lock(repo: Repo) -> Path:

@@ -109,8 +109,7 @@ class _Worker:
         from atlasd.orchestrate.team.turn import run_turn  # A queued worker stays small.
 
         settings, session = self.stored.settings, self.stored.session
-        caps = {name: asdict(settings)[name] for name in ("steps", "minutes", "cost", "tokens")}
-        budget = Budget(budget_for(self.config, **caps).caps, clock=self._clock)
+        budget = Budget(budget_for(self.config, **settings.caps).caps, clock=self._clock)
         given = surroundings_for(
             self.copy.repo,
             self.config,
