@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from atlas_store.database import Row, Values
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.database import Values
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
+from atlasd.models.spend import spending
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def attempts(repo: Repo, binding: str | None = None) -> list[Attempt]:
     sql = "SELECT * FROM canary_attempts WHERE binding = coalesce(?, binding) ORDER BY night, task"
     return [
         Attempt(of, night, task, fingerprint, setup, usd, json.loads(measures), problem)
-        for of, night, task, fingerprint, setup, usd, measures, problem in _read(
+        for of, night, task, fingerprint, setup, usd, measures, problem in ledger_rows(
             repo, sql, [binding]
         )
     ]
@@ -91,7 +92,9 @@ def record_attempts(repo: Repo, made: Sequence[Attempt]) -> None:
 
 def last_slice(repo: Repo) -> Slice | None:
     """The slice that was chosen last."""
-    rows = _read(repo, "SELECT night, tasks FROM canary_slices ORDER BY chosen_at DESC LIMIT 1")
+    rows = ledger_rows(
+        repo, "SELECT night, tasks FROM canary_slices ORDER BY chosen_at DESC LIMIT 1"
+    )
     return next((Slice(night, tuple(json.loads(tasks))) for night, tasks in rows), None)
 
 
@@ -101,22 +104,21 @@ def record_slice(repo: Repo, chosen: Slice) -> None:
     _write(repo, "INSERT INTO canary_slices VALUES (?, ?, ?)", row)
 
 
+def session_of(night: str) -> str:
+    """The session under which a night's calls stand in the `spend` table."""
+    return f"canary-{night}"
+
+
 def spent_on(repo: Repo, night: str) -> float:
     """In US dollars. A call that a kill cut short counts as the most that it could have cost."""
-    rows = _read(repo, "SELECT total(usd) FROM canary_charges WHERE night = ?", [night])
-    return float(rows[0][0]) if rows else 0.0
-
-
-def record_charge(repo: Repo, call: str, night: str, usd: float) -> None:
-    """Note what a call may cost, or correct that to what it did."""
-    _write(repo, "INSERT OR REPLACE INTO canary_charges VALUES (?, ?, ?)", (call, night, usd))
+    return sum((each.usage.priced_usd for each in spending(repo, session=session_of(night))), 0.0)
 
 
 def events(repo: Repo) -> list[Event]:
     """Oldest first."""
     return [
         Event(alert, Kind(kind), at, binding, json.loads(detail))
-        for alert, kind, at, binding, detail in _read(
+        for alert, kind, at, binding, detail in ledger_rows(
             repo, "SELECT * FROM canary_events ORDER BY at"
         )
     ]
@@ -127,13 +129,6 @@ def record_event(repo: Repo, alert: str, kind: Kind, binding: str, **detail: obj
     at = "max(?, (SELECT coalesce(max(at), 0) + 0.001 FROM canary_events))"
     row = (alert, kind.value, time.time(), binding, json.dumps(detail))
     _write(repo, f"INSERT INTO canary_events VALUES (?, ?, {at}, ?, ?)", row)
-
-
-def _read(repo: Repo, sql: str, values: Values = ()) -> list[Row]:
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        return ledger.rows(sql, values)
 
 
 def _write(repo: Repo, sql: str, values: Values) -> None:

@@ -14,10 +14,11 @@ from atlasd.canary import card, night, response
 from atlasd.canary.status import all_alerts
 from atlasd.daemon.jobs import find_job
 from atlasd.health.canary import check_canary
-from atlasd.models.asking import Reply
+from atlasd.models.asking import Reply, Request
 from atlasd.models.budget import OverBudgetError
 from atlasd.models.client import open_models
 from atlasd.models.reroutes import is_doubted
+from atlasd.models.spend import Charge, record_spend
 from atlasd.models.usage import Usage
 from atlasd.recall.records import recalls
 from tests.canary.scenes import variants
@@ -55,10 +56,13 @@ class World:
     def attempt(self, repo, config, task, entrant, budget, models):
         model, cost = entrant.binding.model, Usage(priced_usd=self.usd)
         try:
-            with models.charging(budget).reserve(lambda _: cost, 1) as held:
+            with budget.reserve(lambda _: cost, 1) as held:
                 held.used = cost
         except OverBudgetError:
             return Attempt(Verdict.UNRESOLVED, is_out_of_money=True)
+        request = Request([], purpose="canary", session=models.session)
+        charge = Charge("editor", entrant.binding, request, cost, 0, True, False)
+        record_spend(repo, str(len(self.tried)) + models.session, charge)
         self.tried.append((model, task.id))
         reply = Reply(say("Done."), cost, "ollama", model, self.fingerprint)
         verdict = self.verdict if model == "main" else Verdict.RESOLVED

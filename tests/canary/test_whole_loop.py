@@ -102,11 +102,12 @@ def last_judged(repo):
 def pass_nights(repo, provider, *seeded):
     """Tonight passes, and then a night with each of these lists of attempts."""
     provider.billed = 0.0
-    dated = {"canary_attempts": "night", "canary_charges": "night", "canary_events": "detail"}
+    dated = {"canary_attempts": "night", "spend": "session", "canary_events": "detail"}
     for attempts in (*seeded, []):
         with open_ledger(repo) as ledger, ledger.transaction():
             for table, column in dated.items():
-                for (text,) in ledger.rows(f"SELECT DISTINCT {column} FROM {table} ORDER BY 1"):
+                query = f"SELECT DISTINCT {column} FROM {table} WHERE {column} NOTNULL ORDER BY 1"
+                for (text,) in ledger.rows(query):
                     change = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
                     ledger.execute(change, (a_day_earlier(text), text))
         records.record_attempts(repo, attempts)

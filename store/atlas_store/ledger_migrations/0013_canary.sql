@@ -21,16 +21,6 @@ CREATE TABLE canary_attempts (
     PRIMARY KEY (binding, night, task)
 ) STRICT, WITHOUT ROWID;
 
--- A call that counts against a night's cap. It is written before the call, with the most that the
--- call could use, and corrected after it. So a killed run cannot leave spending uncounted.
-CREATE TABLE canary_charges (
-    id    TEXT PRIMARY KEY,  -- random
-    night TEXT NOT NULL,
-    usd   REAL NOT NULL
-) STRICT, WITHOUT ROWID;
-
-CREATE INDEX canary_charges_by_night ON canary_charges (night);
-
 -- What became of an alert. A binding is rerouted while its last `reroute` has no `restore` after it.
 CREATE TABLE canary_events (
     alert   TEXT NOT NULL,  -- such as DA-1a2b3c
