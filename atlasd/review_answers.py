@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 
@@ -48,10 +48,7 @@ def drop_answer(repo: Repo, url: str) -> None:
 
 def answers(repo: Repo) -> dict[str, Answer]:
     """Every answer by its comment's address, oldest first."""
-    if not has_ledger(repo):
-        return {}
-    with open_ledger(repo) as ledger:
-        rows = ledger.rows("SELECT * FROM review_answers ORDER BY decided_at")
+    rows = ledger_rows(repo, "SELECT * FROM review_answers ORDER BY decided_at")
     return {row[0]: Answer(*row) for row in rows}
 
 

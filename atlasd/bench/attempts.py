@@ -62,7 +62,6 @@ def attempt_task(
     entrant: Entrant,
     budget: Budget,
     *,
-    controls: agent.Controls | None = None,
     models: Models | None = None,
 ) -> Attempt:
     """Let an entrant try, and judge it. Only spending is recorded. Any thread may call this.
@@ -72,7 +71,7 @@ def attempt_task(
     if not is_approved(repo, config, task.setup):
         cause = f"The set-up command of task {task.id} is not approved: {task.setup}"
         raise UsageError(cause, "Review it with `atlas bench run`.")
-    return attempt_approved(repo, config, task, entrant, budget, controls, models)
+    return attempt_approved(repo, config, task, entrant, budget, models=models)
 
 
 def attempt_approved(

@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from statistics import NormalDist, fmean
 
+from atlas_store.words import utc_day
 from atlasd.bench.tasks import Result, Task, Verdict
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -84,7 +84,7 @@ def cutoff_of(entrant: str, cutoffs: Mapping[str, str]) -> str | None:
 
 def is_after(task: Task, cutoff: str | None) -> bool:
     """Whether a task was written after the whole of a month or day. Unknown is not after."""
-    written = datetime.fromtimestamp(task.written_at, UTC).date().isoformat()
+    written = utc_day(task.written_at)
     return cutoff is not None and written[: len(cutoff)] > cutoff
 
 

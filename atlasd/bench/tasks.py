@@ -4,9 +4,8 @@ import json
 from dataclasses import asdict, astuple, dataclass, replace
 from enum import StrEnum
 
-from atlas_store.database import Row
 from atlas_store.formats import refuse_newer
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 FORMAT = 1
@@ -78,7 +77,7 @@ class Result:
 
 def stored_tasks(repo: Repo) -> list[Task]:
     """Every task, newest first."""
-    rows = _rows(repo, "SELECT format, document FROM bench_tasks")
+    rows = ledger_rows(repo, "SELECT format, document FROM bench_tasks")
     refuse_newer("A task of the benchmark", max((row[0] for row in rows), default=0), FORMAT)
     tasks = (json.loads(document, object_hook=_task) for _, document in rows)
     return sorted(tasks, key=lambda task: (-task.written_at, task.id))
@@ -99,7 +98,7 @@ def drop_task(repo: Repo, task: Task) -> None:
 
 def past_results(repo: Repo) -> list[Result]:
     """Every attempt of `atlas bench run`, oldest first."""
-    rows = _rows(repo, "SELECT * FROM bench_attempts ORDER BY started_at, id")
+    rows = ledger_rows(repo, "SELECT * FROM bench_attempts ORDER BY started_at, id")
     return [replace(Result(*row), verdict=Verdict(row[5])) for row in rows]
 
 
@@ -114,10 +113,3 @@ def store_result(repo: Repo, result: Result) -> None:
 def _task(fields: dict[str, object]) -> Task:
     frozen = {name: tuple(each) for name, each in fields.items() if isinstance(each, list)}
     return Task(**{**fields, **frozen})  # type: ignore[arg-type]
-
-
-def _rows(repo: Repo, query: str) -> list[Row]:
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        return ledger.rows(query)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from atlas_store.words import counted, iso
+from atlas_store.words import counted, utc_day
 from atlasd.canary.alerts import Alert, State
 from atlasd.canary.card import FACTS, INFERENCES, facts, inferences
 from atlasd.canary.measures import BASELINE_NIGHTS, BY_KEY
@@ -59,7 +59,7 @@ def show_alert(alert: Alert) -> None:
     """Facts, inferences, what was done, and what the user can do."""
     evidence, is_open = alert.evidence, alert.state is State.OPEN
     say(Styled(alert.id, "bad" if is_open else "strong"), f"  {evidence.model}: {_standing(alert)}")
-    deeds = [f"{iso(e.at)[:10]}  {_DEEDS[e.kind].format_map(e.detail)}" for e in alert.events]
+    deeds = [f"{utc_day(e.at)}  {_DEEDS[e.kind].format_map(e.detail)}" for e in alert.events]
     parts = {FACTS: facts(alert), INFERENCES: inferences(evidence), "What was done": deeds}
     for heading, lines in parts.items():
         say("\n", Styled(heading, "strong"))

@@ -7,7 +7,7 @@ from atlas_receipts.trust.explanation import Explanation, ShownChange
 from atlas_receipts.trust.judging import Scope
 from atlas_receipts.trust.replay import Event, Kind
 from atlas_receipts.trust.rules import Policy, Tier
-from atlas_store.words import a_few, counted, iso
+from atlas_store.words import a_few, counted, utc_day
 from atlasd.cli.output import Styled, Text, say, table
 from atlasd.cli.tier_text import tier_cell
 
@@ -80,7 +80,7 @@ def _event_row(event: Event) -> list[Text]:
     cause = f" ({event.commit[:10]})" if event.commit else ""
     kind = Styled(event.kind, _STYLES.get(event.kind, "warn"))
     return [
-        iso(event.at)[:10],
+        utc_day(event.at),
         event.scope,
         kind,
         tier_cell(event.tier),

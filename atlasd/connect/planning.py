@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
 def places(repo: Repo, agent: Agent) -> tuple[Place, Place]:
     """The project's and the user's."""
-    main = _main_root(repo)
+    main = repo.main_root
     hooks = (main if agent.shares_hooks else repo.root) / agent.folder / agent.hooks_file
     own_hooks = agent.home / (agent.user_hooks_file or agent.hooks_file)
     keys: tuple[str, ...] = (agent.servers_key,)
@@ -53,7 +53,7 @@ def is_private(repo: Repo, agent: Agent) -> bool:
     names = _project_files(agent)
     return not any(
         any(_is_linked(root / name) for name in names) or git.run(root, "ls-files", "--", *names)
-        for root in {repo.root, _main_root(repo) if agent.shares_hooks else repo.root}
+        for root in {repo.root, repo.main_root if agent.shares_hooks else repo.root}
     )
 
 
@@ -100,10 +100,6 @@ def _has_server(path: Path) -> bool:
 
 def _is_linked(path: Path) -> bool:
     return os.path.realpath(path) != str(path)
-
-
-def _main_root(repo: Repo) -> Path:
-    return repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
 
 
 def _changes(agent: Agent, wanted: Mapping[Place, Mapping[str, Entry]]) -> list[FileChange]:

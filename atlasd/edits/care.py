@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from atlas_miners.scars.at_hand import landmines_edited
 from atlas_miners.scars.landmine import Landmine
-from atlas_miners.scars.story import day_of
 from atlas_receipts.trust.tiers import Tiers
 from atlas_store.config import Config
 from atlas_store.errors import AtlasError
+from atlas_store.words import utc_day
 from atlasd.edits.disk import Swap
 from atlasd.scars_text import headline, story
 
@@ -52,6 +52,6 @@ def care_for(tiers: Tiers, config: Config, swaps: Sequence[Swap]) -> Care:
     for grant in (tiers.at(swap.path) for swap in swaps):
         if grant.careful_until:
             paths.add(grant.path)
-            until = day_of(grant.careful_until)
+            until = utc_day(grant.careful_until)
             notes.append(f"After a revert, {grant.scope} is in careful mode until {until}.")
     return Care(frozenset(paths), tuple(touched), tuple(dict.fromkeys(notes)))

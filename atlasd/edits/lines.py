@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from atlas_miners.patches import first_index, parse_patch
+from atlas_miners.sequences import shared_ends
 from atlas_store import git
 from atlasd.edits.disk import Swap, Version
 
@@ -32,8 +33,7 @@ def lines_of(content: bytes) -> list[bytes]:
 
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Difference]:
     """Where two texts differ, in order. The ends are trimmed first, as most edits are small."""
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head, tail = shared_ends(old, new)
     runs = _runs(old[head : len(old) - tail], new[head : len(new) - tail])
     return [
         Difference(slice(head + i, head + i_end), slice(head + j, head + j_end))
@@ -67,11 +67,6 @@ def merged(base: bytes, first: bytes, second: bytes) -> bytes | None:
 def patch_of(swaps: Iterable[Swap]) -> bytes:
     """The swaps as a patch that `git apply` takes. A binary file is only named."""
     return b"".join(row for swap in swaps for row in _patch_rows(swap))
-
-
-def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((at for at, (one, other) in pairs if one != other), min(len(old), len(new)))
 
 
 def _runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, int, int]]:

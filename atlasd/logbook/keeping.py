@@ -62,14 +62,13 @@ def own_models() -> Models:
     return open_models(None, load_config(None))
 
 
-def main_root(repo: Repo) -> str:
-    """One name for all worktrees of a clone."""
-    return str(repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root)
-
-
 def roots(settings: Settings, index: Index, here: Repo | None = None) -> list[str]:
     """The repositories that the settings name, and those in which the logbook has run."""
-    known = {*folders(settings.repositories), *index.found, *([main_root(here)] if here else [])}
+    known = {
+        *folders(settings.repositories),
+        *index.found,
+        *([str(here.main_root)] if here else []),
+    }
     return sorted(root for root in known if not settings.excludes(root))
 
 

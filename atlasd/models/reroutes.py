@@ -1,21 +1,21 @@
 """The models that the canary has found to drift. It writes the ledger rows that are read here."""
 
 from atlas_store.config import Config
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows
 from atlas_store.repo import Repo
 from atlasd.models.roles import Roles
 
 
 def drifted(repo: Repo | None) -> dict[str, str]:
     """The id of the alert against each, by the identity of its binding."""
-    if repo is None or not has_ledger(repo):
+    if repo is None:
         return {}
-    with open_ledger(repo) as ledger:
-        # SQLite takes the other columns from the row that has the maximum.
-        last = ledger.rows(
-            "SELECT binding, alert, kind, max(at) FROM canary_events"
-            " WHERE kind IN ('reroute', 'restore') GROUP BY binding"
-        )
+    # SQLite takes the other columns from the row that has the maximum.
+    last = ledger_rows(
+        repo,
+        "SELECT binding, alert, kind, max(at) FROM canary_events"
+        " WHERE kind IN ('reroute', 'restore') GROUP BY binding",
+    )
     return {binding: alert for binding, alert, kind, _ in last if kind == "reroute"}
 
 

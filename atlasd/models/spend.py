@@ -7,7 +7,7 @@ worked out from this table holds across `kill -9`.
 import time
 from dataclasses import dataclass
 
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 from atlasd.models.asking import Request
 from atlasd.models.binding import Binding
@@ -63,15 +63,13 @@ def _row(call: str, charge: Charge) -> tuple[str | float | None, ...]:
 
 def spending(repo: Repo, since: float = 0, session: str | None = None) -> list[Spending]:
     """What was spent from a time on, or by one session, the dearest first."""
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        rows = ledger.rows(
-            "SELECT provider, model, role, count(*), sum(input_tokens), sum(output_tokens),"
-            " sum(cache_read_tokens), sum(cache_write_tokens), total(usd),"
-            " sum(iif(usd IS NULL, input_tokens + output_tokens, 0))"
-            " FROM spend WHERE spent_at >= :since AND (:session IS NULL OR session = :session)"
-            " GROUP BY 1, 2, 3 ORDER BY total(usd) DESC, 1, 2, 3",
-            {"since": since, "session": session},
-        )
+    rows = ledger_rows(
+        repo,
+        "SELECT provider, model, role, count(*), sum(input_tokens), sum(output_tokens),"
+        " sum(cache_read_tokens), sum(cache_write_tokens), total(usd),"
+        " sum(iif(usd IS NULL, input_tokens + output_tokens, 0))"
+        " FROM spend WHERE spent_at >= :since AND (:session IS NULL OR session = :session)"
+        " GROUP BY 1, 2, 3 ORDER BY total(usd) DESC, 1, 2, 3",
+        {"since": since, "session": session},
+    )
     return [Spending(row[0], row[1], row[2], row[3], Usage(*row[4:])) for row in rows]

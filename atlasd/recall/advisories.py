@@ -13,7 +13,7 @@ from atlas_receipts.keys import SigningKey
 from atlas_receipts.statements import Kind
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
-from atlas_store.words import iso
+from atlas_store.words import iso, utc_day
 from atlasd.recall.campaign import Campaign, Selection
 from atlasd.recall.proposals import propose
 
@@ -83,6 +83,6 @@ def import_advisory(repo: Repo, path: Path, trusted: Sequence[KnownKey]) -> Camp
     """The proposal of an advisory. To import it again makes no second one."""
     signer, advisory = ADVISORY.opened(path, trusted)
     by = f"{signer.name} ({signer.key.short_id})"
-    reason = f"Advisory of {iso(advisory.issued_at)[:10]} by {by}: {advisory.summary}"
+    reason = f"Advisory of {utc_day(advisory.issued_at)} by {by}: {advisory.summary}"
     occasion = f"{signer.key.id} {advisory.issued_at} {advisory.summary}"
     return propose(repo, advisory.selection, "advisory", occasion, reason)

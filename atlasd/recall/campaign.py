@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from atlas_miners.roles import is_test
-from atlas_store.words import iso
+from atlas_store.words import utc_day
 
 BATCH_HUNKS = 40
 """Each batch runs the whole test suite, so a smaller one would cost more than it saves."""
@@ -58,7 +58,7 @@ class Selection:
     skill: str | None = None
 
     def __str__(self) -> str:
-        since = f" since {iso(self.since)[:10]}" if self.since else ""
+        since = f" since {utc_day(self.since)}" if self.since else ""
         paths = f" in {', '.join(self.paths)}" if self.paths else ""
         return f"{self.model}{since}{paths}" + (f" with skill {self.skill}" if self.skill else "")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from atlas_receipts.markdown import as_text, fenced
 from atlas_store.files import write_atomically
 from atlas_store.repo import Repo
-from atlas_store.words import counted, iso
+from atlas_store.words import counted, utc_day
 from atlasd.models.usage import Usage, dollars
 from atlasd.recall import records
 from atlasd.recall.campaign import Campaign, Recalled, Standing
@@ -91,7 +91,7 @@ def notice(repo: Repo, campaign: Campaign) -> str:
         "Recalled": as_text(str(campaign.selection)),
         "Why": as_text(campaign.reason),
         "State": as_text(f"{campaign.state}. {campaign.note}"),
-        "Date": iso(campaign.created_at)[:10],
+        "Date": utc_day(campaign.created_at),
         "Code": code + ("" if campaign.snapshot == campaign.head else " with uncommitted work"),
         "Found": extent(campaign),
         "Result": tally(campaign),

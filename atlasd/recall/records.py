@@ -8,7 +8,7 @@ from pathlib import Path
 
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.formats import refuse_newer
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
 from atlasd.models.spend import spending
@@ -30,14 +30,12 @@ def save(repo: Repo, campaign: Campaign) -> Campaign:
 
 def recalls(repo: Repo, only: str | None = None) -> list[Campaign]:
     """Every recall, or the one with an id, newest first. One whose process died is stopped."""
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        rows = ledger.rows(
-            "SELECT format, campaign FROM recalls "
-            "WHERE :id IS NULL OR id = :id COLLATE NOCASE ORDER BY created_at DESC",
-            {"id": only and only.encode(errors="replace").decode()},
-        )
+    rows = ledger_rows(
+        repo,
+        "SELECT format, campaign FROM recalls "
+        "WHERE :id IS NULL OR id = :id COLLATE NOCASE ORDER BY created_at DESC",
+        {"id": only and only.encode(errors="replace").decode()},
+    )
     refuse_newer("A recall", max((row[0] for row in rows), default=0), FORMAT)
     return [_as_it_is(repo, Campaign.from_json(json.loads(text))) for _, text in rows]
 

@@ -8,11 +8,11 @@ from enum import StrEnum
 from atlas_miners.provenance import survey as provenance
 from atlas_miners.provenance.evidence import Explained
 from atlas_miners.scars.landmine import Kind, Landmine, Scar
-from atlas_miners.scars.story import day_of
 from atlas_receipts.sharing.signers import trusted_signers
 from atlas_receipts.trust.tiers import Tiers
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
+from atlas_store.words import utc_day
 from atlas_verify.polygraph.measurements import Measurement, measurements
 from atlasd.report.privacy import public
 from atlasd.text import printable
@@ -63,6 +63,8 @@ class Function:
     agent_lines: Mapping[str, int]
     """By the grade of the evidence. The writer of any other line is unknown."""
     level: int
+    score: float | None
+    """Only of a landmine: what `atlas scars` ranks it by."""
     scars: int
     latest_scars: Sequence[Incident]
     """Only of a landmine."""
@@ -135,6 +137,7 @@ def _functions(
                 len(own),
                 Counter(filter(None, map(lines.get, own))),
                 each.level,
+                each.score if each.level else None,
                 len(scars),
                 [_incident(scar) for scar in scars[:_SCARS_TOLD] if each.level],
                 _strength(measurement, own),
@@ -154,4 +157,4 @@ def _strength(found: Measurement | None, lines: Container[int] | None = None) ->
     caught = [is_caught for line, is_caught in mutants if lines is None or line in lines]
     if not (found and caught):
         return None
-    return Strength(sum(caught), len(caught), day_of(found.at), found.is_whole, found.changed)
+    return Strength(sum(caught), len(caught), utc_day(found.at), found.is_whole, found.changed)

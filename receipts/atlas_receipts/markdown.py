@@ -46,10 +46,10 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield from (fenced(detail), "")
 
 
-def fenced(detail: str) -> str:
+def fenced(detail: str, language: str = "diff") -> str:
     """A block that nothing in `detail` can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", detail))])
-    return f"{fence}diff\n{detail}\n{fence}"
+    return f"{fence}{language}\n{detail}\n{fence}"
 
 
 def as_text(text: str) -> str:

@@ -12,7 +12,7 @@ from atlas_receipts.receipt import Receipt
 from atlas_store.database import Database
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 _SHORT_ID = 12
@@ -130,7 +130,4 @@ def _select(repo: Repo, condition: str, *values: object, limit: int = -1) -> lis
 
 
 def _column(repo: Repo, query: str, *values: object) -> list[Any]:
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        return [value for (value,) in ledger.rows(query, values)]
+    return [value for (value,) in ledger_rows(repo, query, values)]

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from atlas_store.database import Database
+from atlas_store.database import Database, Row, Values
 from atlas_store.errors import AtlasError
 from atlas_store.locks import holding
 from atlas_store.repo import Repo
@@ -35,6 +35,14 @@ def migrations() -> list[Path]:
 def has_ledger(repo: Repo) -> bool:
     """Whether anything was ever recorded. A reader asks first, so as not to create a ledger."""
     return ledger_path(repo).exists() or bool(backups(repo))
+
+
+def ledger_rows(repo: Repo, sql: str, values: Values = ()) -> list[Row]:
+    """The answer to one query. Where nothing was ever recorded it is empty, and makes no ledger."""
+    if not has_ledger(repo):
+        return []
+    with open_ledger(repo) as ledger:
+        return ledger.rows(sql, values)
 
 
 def open_ledger(

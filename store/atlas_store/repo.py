@@ -145,6 +145,11 @@ class Repo:
         roots = [Path(row.removeprefix("worktree ")) for row in own]
         return sorted({self.root, *(root for root in roots if (root / ".git").exists())})
 
+    @property
+    def main_root(self) -> Path:
+        """The root of the clone's first worktree, or this one's if git's folder lies elsewhere."""
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.root
+
     def relative(self, path: str | Path) -> str:
         """A path as the user typed it, from the current folder, made relative to the root.
 

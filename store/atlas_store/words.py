@@ -16,5 +16,10 @@ def a_few(names: Sequence[str], shown: int = 3) -> str:
 
 
 def iso(moment: float) -> str:
-    """A time as JSON gives it. Its first ten characters are the date in UTC."""
+    """A time as JSON gives it."""
     return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(moment))
+
+
+def utc_day(moment: float) -> str:
+    """The date in UTC, as `2026-03-31`."""
+    return time.strftime("%Y-%m-%d", time.gmtime(moment))

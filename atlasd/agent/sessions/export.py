@@ -1,9 +1,9 @@
 """A session for others to read: as JSON, or as Markdown."""
 
-import re
-from datetime import UTC, datetime
 from typing import Any
 
+from atlas_receipts.markdown import fenced
+from atlas_store.words import iso
 from atlasd.agent.sessions.transcript import FORMAT, Record, Transcript
 
 
@@ -16,8 +16,8 @@ def summary(transcript: Transcript) -> dict[str, Any]:
         "steps": transcript.steps,
         "parent": transcript.parent,
         "label": transcript.label,
-        "started_at": _moment(transcript.started_at),
-        "updated_at": _moment(transcript.updated_at),
+        "started_at": iso(transcript.started_at),
+        "updated_at": iso(transcript.updated_at),
     }
 
 
@@ -28,7 +28,7 @@ def as_document(transcript: Transcript) -> dict[str, Any]:
 
 def as_markdown(transcript: Transcript) -> str:
     """Every message and result. Each text stands in a fence, where no viewer obeys it."""
-    began = _moment(transcript.started_at)
+    began = iso(transcript.started_at)
     parts = [f"# Atlas session {transcript.id}", f"Started {began}."]
     for record in transcript.records:
         if record["type"] == "message":
@@ -59,9 +59,4 @@ def _result(record: Record) -> list[str]:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text.rstrip()}\n{fence}"
-
-
-def _moment(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+    return fenced(text.rstrip(), language="")

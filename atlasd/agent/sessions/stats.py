@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from atlas_miners.provenance.sessions import Turn, note_turns
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 from atlasd.agent.events import Result
 from atlasd.agent.sessions.session import AGENT
@@ -61,14 +61,12 @@ def note_run(repo: Repo, result: Result, started_at: float, failed: Sequence[boo
 
 def runs_since(repo: Repo, since: float) -> Runs:
     """The sum of the runs that began at that time or later."""
-    rows = []
-    if has_ledger(repo):
-        with open_ledger(repo) as ledger:
-            rows = ledger.rows(
-                "SELECT session, status, files, verdict, steps, tool_calls, failed_calls, seconds, "
-                "parent FROM agent_runs WHERE started_at >= ?",
-                (since,),
-            )
+    rows = ledger_rows(
+        repo,
+        "SELECT session, status, files, verdict, steps, tool_calls, failed_calls, seconds, "
+        "parent FROM agent_runs WHERE started_at >= ?",
+        (since,),
+    )
     calls, failed = (sum(row[column] for row in rows) for column in (5, 6))
     rows = [row for row in rows if row[8] is None]
     return Runs(

@@ -11,7 +11,7 @@ from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.formats import readable
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted
 from atlasd.agent.sessions.session import AGENT, held
@@ -55,10 +55,8 @@ def family(repo: Repo, session: str) -> list[Transcript]:
 def descendants(repo: Repo, sessions: Collection[str]) -> list[str]:
     """The ids of the sessions below these, also of those whose transcript is deleted."""
     parents = {each.id: each.parent for each in transcripts(repo)}
-    if has_ledger(repo):
-        with open_ledger(repo) as ledger:
-            rows = ledger.rows("SELECT session, parent FROM agent_runs WHERE parent IS NOT NULL")
-        parents |= {row[0]: row[1] for row in rows}
+    rows = ledger_rows(repo, "SELECT session, parent FROM agent_runs WHERE parent IS NOT NULL")
+    parents |= {row[0]: row[1] for row in rows}
     found = set(sessions)
     while more := {child for child, parent in parents.items() if parent in found} - found:
         found |= more

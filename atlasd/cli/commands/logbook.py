@@ -161,7 +161,7 @@ def _switched_on() -> Settings:
 def _with(settings: Settings, repos: list[Repo], given: dict[str, Any]) -> Settings:
     added = {
         "authors": [*given["author"], *map(configured_address, repos)],
-        "repositories": [*map(keeping.main_root, repos)],
+        "repositories": [str(each.main_root) for each in repos],
         "excluded": given["exclude"],
         "redact": given["redact"],
     }

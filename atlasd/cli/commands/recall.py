@@ -9,7 +9,7 @@ import click
 
 from atlas_store.errors import Exit, UsageError
 from atlas_store.repo import Repo
-from atlas_store.words import iso
+from atlas_store.words import utc_day
 from atlasd.cli import recall_text
 from atlasd.cli.options import (
     FILE,
@@ -127,7 +127,7 @@ def list_(as_json: bool) -> None:
         return
     table(
         [
-            [c.id, iso(c.created_at)[:10], c.state, str(c.selection), notice.tally(c) or c.origin]
+            [c.id, utc_day(c.created_at), c.state, str(c.selection), notice.tally(c) or c.origin]
             for c in found
         ],
         indent="",

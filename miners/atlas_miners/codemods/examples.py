@@ -16,9 +16,9 @@ from atlas_miners.codemods.trees import (
     line_end,
     line_start,
     parse,
-    shared_length,
     span,
 )
+from atlas_miners.sequences import shared_ends, shared_start
 
 _MAX_LINES = 12
 
@@ -42,8 +42,7 @@ def _shortened(example: Example, rules: Sequence[Rule]) -> Example:
     before, after = example.before, example.after or ""
     if before.count("\n") <= _MAX_LINES:
         return example
-    head = shared_length(before, after)
-    tail = shared_length(before[head:][::-1], after[head:][::-1])
+    head, tail = shared_ends(before, after)
     root = parse(before, example.language)
     spare = _spare_lines(before, root, head, len(before) - tail + 1, False)
     old, new, done = "", "", 0
@@ -108,8 +107,8 @@ def replay(rules: Sequence[Rule], example: Example) -> str:
 def edited_matches(rules: Sequence[Rule], example: Example, root: SgNode) -> list[Splice]:
     """The matches in an example that touch what it changes."""
     before, after = example.before, example.after or ""
-    head = shared_length(before, after)
-    tail = len(before) - shared_length(before[::-1], after[::-1])
+    head = shared_start(before, after)
+    tail = len(before) - shared_start(before[::-1], after[::-1])
     splices = (splice(rule, node, before) for rule in rules for node in rule.find(root))
     return [s for s in splices if s.start <= max(head, tail) and min(head, tail) <= s.end]
 

@@ -31,7 +31,6 @@ class Learned:
     respaced: tuple[Edit, ...] = ()
     unrelated: tuple[str, ...] = ()
     """The `PATH:LINE` of each edit that is no part of the pattern."""
-    is_proposed: bool = False
 
 
 def edits_among(revisions: Sequence[Revision], progress: Progress = silent) -> list[Edit]:
@@ -63,7 +62,7 @@ def learn(
             raise
         proposed = replace(proposed, name=name, examples=examples)
         passed = pass_gate(proposed, sources, reviewer, checker)
-        return Learned(passed, tuple(exemplars), is_proposed=True)
+        return Learned(passed, tuple(exemplars))
     codemod = replace(synthesis.codemod, examples=_varied(synthesis.codemod.examples))
     passed = pass_gate(codemod, sources, reviewer, checker)
     # A review may have narrowed the rule, and not every exemplar is kept as an example.

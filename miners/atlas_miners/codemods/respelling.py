@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from atlas_miners.codemods.trees import shared_length
+from atlas_miners.sequences import shared_ends, shared_start
 
 _PIECES = re.compile(r"\w+|\W")
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
@@ -45,8 +45,7 @@ def respelling_of(olds: Sequence[str], news: Sequence[str]) -> Respelling | None
 
 def _word_swaps(old: str, new: str) -> Iterator[Respelling]:
     before, after = _PIECES.findall(old), _PIECES.findall(new)
-    head = shared_length(before, after)
-    tail = shared_length(before[head:][::-1], after[head:][::-1])
+    head, tail = shared_ends(before, after)
     gone, come = ("".join(side[head : len(side) - tail]) for side in (before, after))
     if gone and (head or tail):
         left = "^" if not head else r"\b" if gone[0].isalnum() else ""
@@ -56,8 +55,8 @@ def _word_swaps(old: str, new: str) -> Iterator[Respelling]:
 
 def _affix_swaps(olds: Sequence[str], news: Sequence[str]) -> Iterator[Respelling]:
     old, new = max(zip(olds, news, strict=True), key=lambda pair: len(pair[0]))
-    heads = min(shared_length(*olds), _MAX_AFFIX)
-    tails = min(shared_length(*(each[::-1] for each in olds)), _MAX_AFFIX)
+    heads = min(*(shared_start(old, each) for each in olds), _MAX_AFFIX)
+    tails = min(*(shared_start(old[::-1], each[::-1]) for each in olds), _MAX_AFFIX)
     for head, tail in sorted(((h, t) for h in range(heads + 1) for t in range(tails + 1)), key=sum):
         stem = old[head : len(old) - tail]
         if stem and stem in new:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from atlas_miners.codemods.rule_file import MAX_FILE_BYTES, digest_of, names_in, path_of
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 NO_FILE = ""
@@ -76,12 +76,10 @@ def content_of(repo: Repo, name: str) -> bytes:
 
 def _history(repo: Repo, name: str | None) -> list[tuple[str, State]]:
     """Digests and decisions, the latest first."""
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        rows = ledger.rows(
-            "SELECT digest, name, status, reason, decided_at FROM codemod_states "
-            "WHERE name = coalesce(?, name) ORDER BY decided_at DESC",
-            [name],
-        )
+    rows = ledger_rows(
+        repo,
+        "SELECT digest, name, status, reason, decided_at FROM codemod_states "
+        "WHERE name = coalesce(?, name) ORDER BY decided_at DESC",
+        [name],
+    )
     return [(row[0], State(row[1], Status(row[2]), row[3], row[4])) for row in rows]

@@ -65,12 +65,6 @@ def node_at(root: SgNode, start: int, end: int) -> SgNode | None:
             return found
 
 
-def shared_length(*rows: Sequence[str]) -> int:
-    """How many items, or characters, some rows start with in common."""
-    columns = enumerate(zip(*rows, strict=False))
-    return next((at for at, column in columns if len(set(column)) > 1), min(map(len, rows)))
-
-
 def line_start(text: str, position: int) -> int:
     """Where the line that holds a position starts."""
     return text.rfind("\n", 0, position) + 1

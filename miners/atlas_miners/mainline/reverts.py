@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from atlas_miners.mainline.effects import Effect, effects_of
-from atlas_miners.mainline.landings import Landing, Part, landings
+from atlas_miners.mainline.landings import Landing, Part
 from atlas_miners.scars.messages import is_chore
-from atlas_store.branches import current_branch, default_branch
-from atlas_store.progress import Progress, silent
+from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 
 SILENT_DAYS = 14
@@ -50,12 +49,6 @@ class Revert:
     evidence: Evidence
     parts: tuple[str, ...]
     """What was undone: `reverted` itself, or commits of the branch that it merged."""
-
-
-def reverts_on_default_branch(repo: Repo, progress: Progress = silent) -> list[Revert]:
-    """Oldest first. With no default branch, those of the one that is checked out."""
-    branch = default_branch(repo) or current_branch(repo)
-    return find_reverts(repo, landings(repo, branch.tip), progress) if branch else []
 
 
 def find_reverts(

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from atlas_miners.provenance.marks import Mark, length, sole_places
+from atlas_miners.sequences import shared_start
 
 
 def added_lines(before: Sequence[Mark], after: Sequence[Mark]) -> set[int]:
@@ -30,12 +31,6 @@ def added_lines(before: Sequence[Mark], after: Sequence[Mark]) -> set[int]:
 def lost_marks(before: Sequence[Mark], after: Sequence[Mark]) -> set[Mark]:
     """The lines, blank ones aside, of which there are fewer than before."""
     return {line for line in Counter(before) - Counter(after) if length(line)}
-
-
-def shared_start(first: Sequence[Mark], second: Sequence[Mark]) -> int:
-    """How many lines two sequences begin with in common."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def _gaps(before: Sequence[Mark], after: Sequence[Mark]) -> Iterator[tuple[range, range]]:

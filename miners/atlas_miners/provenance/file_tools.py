@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from atlas_miners.provenance.contents import read_blobs, read_committed, read_file
-from atlas_miners.provenance.diff import added_lines, lost_marks, shared_start
+from atlas_miners.provenance.diff import added_lines, lost_marks
 from atlas_miners.provenance.edits import Call, Rewrite
 from atlas_miners.provenance.exemplars import keep_text
 from atlas_miners.provenance.marks import Mark, marks_of, sole_places, split_lines
 from atlas_miners.provenance.pending import keep_note, take_note
 from atlas_miners.provenance.recording import recordable, write_down
+from atlas_miners.sequences import shared_start
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
 

@@ -11,7 +11,7 @@ from atlas_miners.provenance.sessions import proposals_kind, session_folder
 from atlas_store import objects
 from atlas_store.database import Database
 from atlas_store.errors import AtlasError, UsageError
-from atlas_store.ledger import backups_folder, has_ledger, open_ledger
+from atlas_store.ledger import backups_folder, ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 _SHORTEST_PREFIX = 4
@@ -47,10 +47,7 @@ class Forgotten:
 
 def sessions_in(repo: Repo) -> list[Session]:
     """Every session, oldest first."""
-    if not has_ledger(repo):
-        return []
-    with open_ledger(repo) as ledger:
-        return [Session(*row) for row in ledger.rows(_SESSIONS)]
+    return [Session(*row) for row in ledger_rows(repo, _SESSIONS)]
 
 
 def named(sessions: Sequence[Session], typed: str) -> list[Session]:

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from atlas_miners.provenance.diff import shared_start
 from atlas_miners.provenance.marks import Mark, length, mark, pack, sole_places, unpack
+from atlas_miners.sequences import shared_start
 
 # No line holds a line break, so no line has either mark.
 _START, _END = mark(b"\nstart"), mark(b"\nend")

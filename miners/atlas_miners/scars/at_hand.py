@@ -2,14 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
-from itertools import takewhile
-from operator import eq
 from typing import Any
 
 from atlas_miners.patches import FilePatch, Hunk
 from atlas_miners.scars.known import followed, landmine_from, touched_by
 from atlas_miners.scars.landmine import Landmine
 from atlas_miners.scars.stored import last_mined
+from atlas_miners.sequences import shared_ends
 from atlas_store import git
 from atlas_store.repo import Repo
 
@@ -43,8 +42,7 @@ def _drift(repo: Repo, blob: str, content: bytes) -> list[Hunk] | None:
 def _hunks(before: bytes, after: bytes) -> list[Hunk]:
     old, new = (text.replace(b"\r\n", b"\n").split(b"\n") for text in (before, after))
     # Most edits are at one place, and difflib is slow on a whole file.
-    top = _shared_start(old, new)
-    bottom = _shared_start(old[top:][::-1], new[top:][::-1])
+    top, bottom = shared_ends(old, new)
     old, new = old[top : len(old) - bottom], new[top : len(new) - bottom]
     spans = [(0, len(old), 0, len(new))] if old or new else []
     if not set(old).isdisjoint(new):
@@ -55,7 +53,3 @@ def _hunks(before: bytes, after: bytes) -> list[Hunk]:
         Hunk(top + at + (end > at), old[at:end], top + first + (last > first), new[first:last])
         for at, end, first, last in spans
     ]
-
-
-def _shared_start(old: list[bytes], new: list[bytes]) -> int:
-    return sum(takewhile(bool, map(eq, old, new)))

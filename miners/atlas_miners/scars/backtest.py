@@ -8,11 +8,11 @@ from statistics import fmean, quantiles
 from atlas_miners.scars.ranking import rank
 from atlas_miners.scars.replay import Cut, cuts
 from atlas_miners.scars.sources import Function
-from atlas_miners.scars.story import day_of
 from atlas_miners.scars.survey import Ground, on_ground
 from atlas_store.config import Config
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
+from atlas_store.words import utc_day
 
 BUDGET = 0.2
 """The share of the source lines that may be watched."""
@@ -65,7 +65,7 @@ def backtest(repo: Repo, config: Config, years: int, progress: Progress = silent
 
 def judge(replayed: Sequence[Cut], caveats: tuple[str, ...] = ()) -> Backtest:
     """The result over all the fixes of some cuts."""
-    days = tuple(day_of(cut.time) for cut in reversed(replayed))
+    days = tuple(utc_day(cut.time) for cut in reversed(replayed))
     ours = [hit for cut in replayed for hit in caught(cut, _by_map(cut))]
     if len(ours) < FEWEST_FIXES:
         return Backtest(days, len(ours), BUDGET, None, (), caveats)

@@ -8,7 +8,7 @@ from atlas_miners.scars.landmine import Kind, Landmine
 from atlas_miners.scars.past import Event
 from atlas_miners.scars.sources import Function
 from atlas_store.errors import UsageError
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 _ALL = "SELECT path, symbol, commits, reason FROM dismissals ORDER BY dismissed_at"
@@ -47,10 +47,7 @@ def reasons(repo: Repo, pasts: Mapping[Function, Sequence[Event]]) -> dict[Funct
 
     A dismissal ends with the next scar. It follows a renamed or moved function by its scars.
     """
-    if not has_ledger(repo):
-        return {}
-    with open_ledger(repo) as ledger:
-        rows = ledger.rows(_ALL)
+    rows = ledger_rows(repo, _ALL)
     scars = {each: {e.step.commit for e in past if e.is_scar} for each, past in pasts.items()}
     found: dict[Function, str | None] = {}
     for path, symbol, commits, reason in rows:

@@ -1,7 +1,6 @@
 """A function's past in the terms that people know: names, dates, pull requests."""
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,6 +11,7 @@ from atlas_miners.scars.features import YEAR, decay
 from atlas_miners.scars.landmine import Expert, Kind, Scar
 from atlas_miners.scars.messages import is_chore
 from atlas_miners.scars.past import MAX_FUNCTIONS, Chronicle, Event
+from atlas_store.words import utc_day
 
 EXPERTS = 3
 
@@ -40,23 +40,18 @@ class Storyteller:
                 by_name[name].append(event)
         best = sorted(by_name.values(), key=lambda own: -sum(decay(e, now, YEAR) for e in own))
         return tuple(
-            Expert(*self._people[own[0].step.author], len(own), day_of(own[0].step.time))
+            Expert(*self._people[own[0].step.author], len(own), utc_day(own[0].step.time))
             for own in best[:EXPERTS]
         )
 
     def _scar(self, event: Event) -> Scar:
         step = event.step
         if event.kind is Kind.REJECTED:
-            about = (day_of(step.time), step.author[0], step.message)
+            about = (utc_day(step.time), step.author[0], step.message)
             return Scar(step.commit, str(event.kind), *about, link=None)
         merge = self._merged_by.get(step.commit, step)
         number = pull_request_in(step.message) or pull_request_in(merge.message)
         link = self._forge.link(step.commit, number) if self._forge else None
         subject = step.message.partition("\n")[0] + (f" ({event.summary})" if event.summary else "")
         author, _ = self._people[step.author]
-        return Scar(step.commit, str(event.kind), day_of(step.time), author, subject, link)
-
-
-def day_of(moment: float) -> str:
-    """The date in UTC."""
-    return time.strftime("%Y-%m-%d", time.gmtime(moment))
+        return Scar(step.commit, str(event.kind), utc_day(step.time), author, subject, link)

@@ -11,7 +11,7 @@ from atlas_receipts.careful.proof import NO_RECEIPT, Proof, proof_of
 from atlas_receipts.trust.tiers import Tiers
 from atlas_store.change import Change, staged_change
 from atlas_store.config import Config
-from atlas_store.words import iso
+from atlas_store.words import utc_day
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def at_stake(subject: Subject, config: Config, touched: Iterable[Landmine]) -> l
 def open_windows(subject: Subject, tiers: Tiers, change: Change | None = None) -> list[Window]:
     """The careful windows that a change, by default the staged one, reaches into."""
     windows = {
-        scope: Window(scope, iso(end)[:10], each.reverted_by)
+        scope: Window(scope, utc_day(end), each.reverted_by)
         for scope, each in sorted(tiers.earned.items())
         if tiers.now < (end := each.careful_until)
     }

@@ -8,7 +8,7 @@ from atlas_receipts.careful.caution import Caution
 from atlas_receipts.careful.proof import proof_by
 from atlas_receipts.claim import Status
 from atlas_store.change import commit_change
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 RECENT_DAYS = 14
@@ -43,11 +43,8 @@ def carry_note(repo: Repo, amended: str, commit: str) -> None:
 
 def noted_commits(repo: Repo, since: float = 0) -> list[str]:
     """The commits that have a note, newest first."""
-    if not has_ledger(repo):
-        return []
     query = "SELECT commit_id FROM careful_notes WHERE created_at >= ? ORDER BY created_at DESC"
-    with open_ledger(repo) as ledger:
-        return [commit for (commit,) in ledger.rows(query, (since,))]
+    return [commit for (commit,) in ledger_rows(repo, query, (since,))]
 
 
 def still_unproved(repo: Repo) -> list[str]:

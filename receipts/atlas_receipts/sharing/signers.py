@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from atlas_store.branches import default_branch
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows
 from atlas_store.repo import Repo
 
 if TYPE_CHECKING:
@@ -23,9 +23,8 @@ def trusted_signers(repo: Repo) -> dict[str, str]:
 
     Where nothing was pulled it reads no key, and so spares its caller the import of cryptography.
     """
-    if not has_ledger(repo):
-        return {}
-    with open_ledger(repo) as ledger:
-        pulled = {key_id for (key_id,) in ledger.rows("SELECT DISTINCT key_id FROM shared_bundles")}
+    pulled = {
+        key_id for (key_id,) in ledger_rows(repo, "SELECT DISTINCT key_id FROM shared_bundles")
+    }
     keys = reversed(team_keys(repo)) if pulled else ()
     return {each.key.id: each.name for each in keys if each.key.id in pulled and not each.revoked}

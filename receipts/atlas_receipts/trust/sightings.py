@@ -5,18 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from atlas_receipts.trust.judging import Sighting
-from atlas_store.ledger import has_ledger, open_ledger
+from atlas_store.ledger import ledger_rows, open_ledger
 from atlas_store.repo import Repo
 
 
 def sightings_until(repo: Repo, moment: float) -> dict[str, list[Sighting]]:
     """By scope, oldest first."""
     found: dict[str, list[Sighting]] = defaultdict(list)
-    if has_ledger(repo):
-        query = "SELECT scope, seen_at, reason FROM trust_caps WHERE seen_at <= ? ORDER BY seen_at"
-        with open_ledger(repo) as ledger:
-            for scope, at, reason in ledger.rows(query, (moment,)):
-                found[os.fsdecode(scope)].append(Sighting(at, reason))
+    query = "SELECT scope, seen_at, reason FROM trust_caps WHERE seen_at <= ? ORDER BY seen_at"
+    for scope, at, reason in ledger_rows(repo, query, (moment,)):
+        found[os.fsdecode(scope)].append(Sighting(at, reason))
     return found
 
 

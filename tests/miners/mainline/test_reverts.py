@@ -1,10 +1,16 @@
 import pytest
 
-from atlas_miners.mainline.reverts import reverts_on_default_branch
+from atlas_miners.mainline.landings import landings
+from atlas_miners.mainline.reverts import find_reverts
+from atlas_store.progress import silent
+
+
+def reverts_in(repo):
+    return find_reverts(repo, landings(repo, repo.head()), silent) if repo.head() else []
 
 
 def found(repository):
-    return [(r.commit, r.reverted, r.evidence) for r in reverts_on_default_branch(repository.repo)]
+    return [(r.commit, r.reverted, r.evidence) for r in reverts_in(repository.repo)]
 
 
 @pytest.mark.parametrize(
@@ -49,5 +55,5 @@ def test_commits_of_branches_count_as_the_merges_that_brought_them(repository):
     repository.commit({"a": "1\n"})
     part, first = merged("work", work_and_second_thoughts)
     _, second = merged("undo", lambda: repository.git("revert", "--no-edit", part))
-    (revert,) = reverts_on_default_branch(repository.repo)
+    (revert,) = reverts_in(repository.repo)
     assert (revert.commit, revert.reverted, revert.parts) == (second, first, (part,))

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from atlas_store.locks import is_locked
-from atlas_verify.sandbox import Kind, Sandbox, has_overlays, probe
+from atlas_verify.sandbox import Kind, Sandbox, probe
 from atlas_verify.sandbox.processes import KEPT_BYTES
 from tests.builder import eventually
 
@@ -304,11 +304,3 @@ def test_an_environment_brings_what_it_points_to_but_nothing_private(repository,
     box = Sandbox.create(repository.repo, repository.config, programs=[interpreter])
     done = shell(box, repository, "python -c 'import dummy, iniconfig' && ls -A ~")
     assert (done.code, done.output) == (0, "")
-
-
-@pytest.mark.skipif(not has_overlays(), reason="needs overlays")
-def test_writes_to_the_worktree_can_be_discarded(repository):
-    repository.write({"a.txt": "mine"})
-    box = sandbox(repository, discard_writes=True)
-    assert shell(box, repository, "printf theirs > a.txt; cat a.txt").output == "theirs"
-    assert repository.read("a.txt") == "mine"

@@ -58,11 +58,9 @@ class Sandbox:
         writable: Sequence[Path] = (),
         frozen: Sequence[Path] = (),
         copy: "ScratchCopy | None" = None,
-        discard_writes: bool = False,
     ) -> "Sandbox":
         """A sandbox that shows the worktree, or `copy` in its place, and what `programs` need.
 
-        With `discard_writes`, the worktree takes writes and forgets them, if `has_overlays`.
         `frozen` paths are read-only, also inside a writable folder.
         """
         grants = Grants.of(config, repo.root)
@@ -77,14 +75,12 @@ class Sandbox:
         if support.kind is None:
             return cls(support, grants, environment)
 
-        layers = can_mount and (bool(copy) or discard_writes) and has_overlays()
+        layers = can_mount and bool(copy) and has_overlays()
         needed = [*programs, *([LAUNCHER_PYTHON] if grants.ports else [])]
         view = machine_view(repo, needed, environment, layers=layers)
         if copy:
             _show_copy(view, repo, copy, can_mount=can_mount)
             _give_go_a_cache(view, environment, copy, layers=layers)
-        elif layers:
-            view.add(Access.LAYER, [repo.root])
         grant(view, grants)
         view.add(Access.WRITE, writable)
         view.add(Access.READ, frozen)
