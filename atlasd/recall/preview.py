@@ -10,12 +10,13 @@ from atlas_miners.provenance.sessions import turn_of
 from atlas_miners.provenance.shares import surviving_hunks
 from atlas_miners.provenance.survey import SurveyedFile, survey
 from atlas_receipts.sharing.signers import trusted_signers
-from atlas_receipts.trust.rules import Policy, covers
+from atlas_receipts.trust.rules import Policy
 from atlas_store.change import working_tree_id
 from atlas_store.config import Config
 from atlas_store.database import Database
 from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
+from atlas_store.patterns import covers
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 from atlasd.recall.campaign import Boundary, Recalled, Selection

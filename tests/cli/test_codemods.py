@@ -122,6 +122,10 @@ def test_a_suspended_codemod_runs_again_only_after_a_review(repository, atlas, c
         ("language: python\nrule: {pattern: a}", "'fix' is a required"),
         ("language: go\nrule: {}\nfix: b\nmetadata: {version: 2, examples: []}", "Upgrade Atlas"),
         (
+            "language: go\nrule: {}\nfix: b\nmetadata: {version: '1', examples: []}",
+            "1 was expected",
+        ),
+        (
             "language: python\nrule: {}\nfix: b\n"
             "metadata: {version: 1, examples: [], imports: {b: 'import b; b.run()'}}",
             "not one import",

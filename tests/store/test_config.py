@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from atlas_store.config import Layer, config_path, keys
+from atlas_store.config import Layer, config_path, keys, load_config
 from atlas_store.config.approvals import approve
 from atlas_store.config.editing import set_setting
 from atlas_store.config.schema import DOCUMENTS, defaults, schema_of
@@ -82,6 +82,7 @@ def test_a_file_as_editors_save_it_reads_like_a_clean_one(repository, saved):
         ("daemon:\n\twatch: poll\n", "indent with spaces"),
         ("projects:\n  ../other: {}\n", 'must be written like "services/api"'),
         ("version: 2\n", "Upgrade Atlas"),
+        ('version: "1"\n', 'version is "1".\nWrite `version: 1`.'),
         ("- a\n", "must be a mapping"),
         (b"# caf\xe9\n", "UTF-8"),
         pytest.param("a: " + "[" * 5000, "nests deeper", id="deep"),
@@ -167,3 +168,9 @@ def test_a_link_in_the_atlas_folder_is_not_followed(repository, tmp_path):
     (repository.root / ".atlas").symlink_to(tmp_path)
     with pytest.raises(UsageError, match="symbolic link"):
         config_path(repository.repo, Layer.REPO, "config")
+
+
+def test_a_file_that_ends_in_yml_is_not_silently_passed_over(repository):
+    repository.write({".atlas/policies.yml": "trust: {caps: {pay/: T0}}\n"})
+    with pytest.raises(UsageError, match=r"policies\.yml"):
+        load_config(repository.repo)

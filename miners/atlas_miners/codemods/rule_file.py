@@ -105,7 +105,7 @@ def _checked(documents: Sequence[Any], source: str) -> list[Any]:
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
-    from atlas_store.config.validation import plain
+    from atlas_store.config.validation import is_later_version, plain
 
     fix = "Mend the file, or compile it anew with `atlas compile --from-worktree`."
     if not documents:
@@ -116,7 +116,7 @@ def _checked(documents: Sequence[Any], source: str) -> list[Any]:
         of_version = [each for each in errors if each.json_path == "$.metadata.version"]
         error = best_match(of_version or errors)
         key = ".".join(map(str, error.absolute_path))
-        if key == "metadata.version":
+        if key == "metadata.version" and is_later_version(error):
             cause = f"{source} has format {error.instance}, and this Atlas knows {VERSION}."
             raise UsageError(cause, "Upgrade Atlas.")
         raise UsageError(f"{source}: {key or 'the rule'} is wrong: {error.message[:200]}.", fix)

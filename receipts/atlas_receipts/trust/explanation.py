@@ -7,8 +7,9 @@ from atlas_receipts.trust.evidence import AgentChange, Outcome
 from atlas_receipts.trust.judging import Scope, judge
 from atlas_receipts.trust.ladder import Ladder
 from atlas_receipts.trust.replay import Event
-from atlas_receipts.trust.rules import ROOT, Tier
+from atlas_receipts.trust.rules import Tier
 from atlas_receipts.trust.tiers import Cap, Earned, policy_caps
+from atlas_store.patterns import ROOT
 from atlas_store.words import iso
 
 

@@ -1,13 +1,13 @@
 """The tiers, and the policy by which paths are grouped, capped and promoted. No I/O."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from atlas_store.patterns import any_covers, bare, covers
+
 DAY = 86400
-ROOT = "./"
-"""The scope of the files that are in no folder."""
 
 
 class Tier(StrEnum):
@@ -77,14 +77,14 @@ class Policy(NamedTuple):
         folders = path.split("/")[:-1]
         depths = [
             len(parts)
-            for parts in (_bare(pattern).split("/") for pattern in self.scopes)
+            for parts in (bare(pattern).split("/") for pattern in self.scopes)
             if len(parts) <= len(folders) and all(map(_fits, folders, parts))
         ]
         return "/".join(folders[: max(depths, default=self.scope_depth)] or ".") + "/"
 
     def cap_of(self, path: str) -> tuple[Tier, str] | None:
         """The lowest cap on a path, with its pattern."""
-        if _any_covers(self.uncapped, path):
+        if any_covers(self.uncapped, path):
             return None
         # On macOS, another case names the same file.
         found = [
@@ -96,7 +96,7 @@ class Policy(NamedTuple):
 
     def top_of(self, scope: str) -> Tier:
         """The highest tier that a scope can earn."""
-        return Tier.T3 if _any_covers(self.allow_t3, scope) else Tier.T2
+        return Tier.T3 if any_covers(self.allow_t3, scope) else Tier.T2
 
     def bar(self, tier: Tier) -> Bar:
         """What T2 or T3 takes. T3 never takes less than T2."""
@@ -105,25 +105,6 @@ class Policy(NamedTuple):
         return Bar(*map(max, lower, upper)) if tier is Tier.T3 else lower
 
 
-def covers(pattern: str, path: str) -> bool:
-    """Whether a pattern names a path or a folder above it. A `*` also matches `/`."""
-    if pattern == ROOT:
-        return path == ROOT or "/" not in path
-    bare = _bare(pattern)
-    forms = (bare, bare.removeprefix("**/"))
-    return f"{path}/".startswith(f"{bare}/") or any(
-        fnmatchcase(f"{path}/", f"{form}/*") for form in forms
-    )
-
-
-def _any_covers(patterns: Iterable[str], path: str) -> bool:
-    return any(covers(pattern, path) for pattern in patterns)
-
-
 def _fits(folder: str, pattern: str) -> bool:
     """Some frameworks put brackets in the names of folders."""
     return folder == pattern or fnmatchcase(folder, pattern)
-
-
-def _bare(pattern: str) -> str:
-    return pattern.removeprefix("./").strip("/")

@@ -120,11 +120,14 @@ def load_config(repo: Repo | None, base: Base | None = None) -> Config:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A config file's content. A missing file is an empty one."""
+    """A config file's content. A missing file is an empty one, unless it is there as `.yml`."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:
+        if (misnamed := path.with_suffix(".yml")).exists():
+            cause = f"Atlas does not read {misnamed}, so its settings would not hold."
+            raise UsageError(cause, f"Rename it to {path.name}.") from None
         return b""
     if len(content) > MAX_FILE_BYTES:
         raise UsageError(

@@ -115,6 +115,12 @@ def suggest(name: str, known: list[str]) -> str:
     return f"In place of `{name}`, use one of: {', '.join(known)}."
 
 
+def is_later_version(error: ValidationError) -> bool:
+    """Whether a refused `version` is that of a later format, and not a slip such as `"1"`."""
+    known: Any = error.validator_value
+    return error.validator == "const" and isinstance(error.instance, int) and error.instance > known
+
+
 def _explain(error: ValidationError) -> Iterator[tuple[Key, str, str]]:
     """The key, cause and fix of each mistake behind a validator's error."""
     key = tuple(str(part) for part in error.absolute_path)
@@ -126,6 +132,8 @@ def _explain(error: ValidationError) -> Iterator[tuple[Key, str, str]]:
             home = None if key else document_of(name)
             fix = f"Move `{name}` to {home}.yaml." if home else suggest(name, known)
             yield (*key, name), "is not a known key", fix
+    elif key == ("version",) and not is_later_version(error):
+        yield key, f"is {json.dumps(error.instance)}", f"Write `version: {error.validator_value}`."
     elif key == ("version",):
         yield key, f"is {error.instance}, a format that this Atlas does not know", "Upgrade Atlas."
     else:

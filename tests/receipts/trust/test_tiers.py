@@ -7,9 +7,10 @@ from atlas_miners.scars import known
 from atlas_miners.sentinel import Subject
 from atlas_receipts.careful.caution import caution_for, open_windows
 from atlas_receipts.trust.current import current_tiers
-from atlas_receipts.trust.rules import Policy, covers
+from atlas_receipts.trust.rules import Policy
 from atlas_receipts.trust.tiers import Earned, Mine, Tiers, known_tiers
 from atlas_store.config.schema import defaults, schema_of
+from atlas_store.patterns import covers
 from atlasd.hooks.commit_checks import check_commit
 from tests.team import SHOP, Team
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from atlas_miners.roles import is_test
+from atlas_store.patterns import any_covers
 
 _SIDELINES = re.compile(
     r"""(^|/)(\.[^/]+ | _*(examples?|samples?|demos?|docs?|scripts?|tools|fixtures|mocks)_*
@@ -28,19 +28,15 @@ class Audience:
 
     def hides(self, path: str) -> bool:
         """Whether the user calls a file private."""
-        return _matches(path, self.private)
+        return any_covers(self.private, path)
 
     def admits(self, path: str, *, by_convention: bool) -> bool:
         """Whether a file is public: by the settings where they speak, else by convention."""
         if self.hides(path):
             return False
-        return _matches(path, self.public) if self.public else by_convention
+        return any_covers(self.public, path) if self.public else by_convention
 
 
 def is_sideline(path: str) -> bool:
     """Whether a path leads to tests, examples, docs, scripts or other people's code."""
     return is_test(path) or _SIDELINES.search(path) is not None
-
-
-def _matches(path: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(path, pattern) for pattern in patterns)

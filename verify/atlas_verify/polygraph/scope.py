@@ -4,13 +4,13 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from atlas_miners.roles import is_test
 from atlas_miners.syntax.languages import language_of
 from atlas_store.change import working_change
 from atlas_store.config import Config
 from atlas_store.errors import UsageError
+from atlas_store.patterns import any_covers
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.mutants import Excused, Mutant, find_mutants
 from atlas_verify.polygraph.request import Request, Settings
@@ -64,9 +64,7 @@ def plan_mutants(repo: Repo, config: Config, request: Request) -> Plan:
     if request.callers:
         lines = _with_callers(repo, config, lines)
     excluded = [
-        path
-        for path in lines
-        if path not in request.paths and any(fnmatchcase(path, p) for p in settings.exclude)
+        path for path in lines if path not in request.paths and any_covers(settings.exclude, path)
     ]
     mutants: list[Mutant] = []
     excused: list[Excused] = []

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from atlas_store.change import Change
 from atlas_store.config import Config
+from atlas_store.patterns import any_covers
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,4 @@ class Benchmark:
     def concerns(self, change: Change) -> bool:
         """Whether the change touches what it is for."""
         touched = {path for file in change.files for path in (file.path, file.old_path) if path}
-        return not self.paths or any(
-            fnmatchcase(path, pattern) or path.startswith(f"{pattern.rstrip('/')}/")
-            for path in touched
-            for pattern in self.paths
-        )
+        return not self.paths or any(any_covers(self.paths, path) for path in touched)

@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -12,6 +11,7 @@ from atlas_miners.syntax.languages import language_of
 from atlas_store.change import working_change
 from atlas_store.config import Config
 from atlas_store.errors import UsageError
+from atlas_store.patterns import any_covers
 from atlas_store.repo import Repo
 from atlas_verify.polygraph.adapters.stryker_file import Entry, StrykerReport, read_report
 from atlas_verify.polygraph.exports.elements import STATUS_NAMES
@@ -41,9 +41,7 @@ def import_report(repo: Repo, config: Config, request: Request, file: Path) -> R
         request = replace(request, change=working_change(repo, request.base))
     asked = [path for path in found.files if _is_asked(request, path)]
     excluded = [
-        path
-        for path in asked
-        if path not in request.paths and any(fnmatchcase(path, p) for p in settings.exclude)
+        path for path in asked if path not in request.paths and any_covers(settings.exclude, path)
     ]
     judged = [
         pair
