@@ -23,6 +23,12 @@ def shortened(text: str, characters: int) -> str:
     return line if len(line) <= characters else f"{line[: characters - 3]}..."
 
 
+def age(seconds: float) -> str:
+    """A length of time in a few characters: `<1m`, `5m`, `3h`, `12d`."""
+    count, unit = duration(seconds).split()
+    return "<1m" if unit.startswith("second") else f"{count}{unit[0]}"
+
+
 def duration(seconds: float) -> str:
     """A length of time in its largest whole unit."""
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):

@@ -24,6 +24,8 @@ COMMANDS = {
         "agents": "List, write and run subagents: alone, at once or in a debate",
         "task": "Run tasks in the background, each in a copy, and merge them",
         "goal": "Take turns until a check passes and a judge agrees",
+        "flow": "Take a request from requirements to a reviewed change",
+        "standards": "Keep the conventions that agents are given",
         "trace": "Show where time, tokens and money went",
         "lens": "Learn from your verdicts to break ties in `--best-of`",
     },
@@ -143,9 +145,22 @@ class _Atlas(click.Group):
 @click.version_option(__version__, message="atlas %(version)s")
 @click.pass_context
 def atlas(ctx: click.Context) -> None:
-    """Memory and proof for a git repository."""
-    if ctx.invoked_subcommand is None:
+    """Memory and proof for a git repository.
+
+    With no command, in a terminal, it opens the app.
+    """
+    if ctx.invoked_subcommand is not None:
+        return
+    if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM") == "dumb":
         click.echo(ctx.get_help())
+        return
+    from atlas_store.repo import Repo
+
+    repo = Repo.discover()
+
+    from atlasd.tui.app import open_app
+
+    ctx.exit(open_app(repo))
 
 
 def run(args: list[str]) -> int:

@@ -1,0 +1,88 @@
+"""What the status line and the banners say of the repository."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from rich.text import Text
+
+from atlas_miners.index.freshness import last_synced
+from atlas_store.errors import AtlasError
+from atlas_store.repo import Repo
+from atlasd.agent.compaction import FULL
+from atlasd.edits import Mode
+from atlasd.health.canary import check_canary
+from atlasd.health.finding import Finding, Status, attempt, once_each
+from atlasd.health.recalls import check_recalls
+from atlasd.logbook.index import read_index
+from atlasd.logbook.keeping import waiting
+from atlasd.logbook.settings import read_settings
+from atlasd.orchestrate.tasks import list_tasks
+from atlasd.text import age
+from atlasd.tui import look
+from atlasd.tui.conversation import Conversation
+
+_SHORTEST_NAME = 8
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """They are read again now and then."""
+
+    index: str = ""
+    logbook: str = ""
+    alerts: Sequence[Finding] = ()
+    has_waiting_task: bool = False
+
+
+def read_vitals(repo: Repo) -> Vitals:
+    """It builds nothing, and calls no model."""
+    checks = {"canary": check_canary, "recall": check_recalls}
+    found = (each for name, check in checks.items() for each in attempt(name, partial(check, repo)))
+    alerts = [e for e in once_each(found) if e.status is not Status.OK or e.name == "recall"]
+    return Vitals(
+        _index_age(repo), _logbook(), alerts, any(each.request for each in list_tasks(repo))
+    )
+
+
+def _index_age(repo: Repo) -> str:
+    if (synced := last_synced(repo)) is None:
+        return "no index"
+    return f"index {age(time.time() - synced)}"
+
+
+def _logbook() -> str:
+    try:
+        if (settings := read_settings()) is None:
+            return "logbook off"
+        index = read_index()
+        if count := waiting(settings, index):
+            return f"logbook {count} due"
+    except AtlasError:
+        return "logbook broken"
+    return f"logbook {index.ran_on[5:]}" if index.ran_on else "logbook not run"
+
+
+def banner(alert: Finding) -> Text:
+    """What is amiss, and the command that tells more."""
+    name = "Drift" if alert.name == "canary" else "Recall"
+    return look.line((f"! {name:<8}", look.WARN), alert.detail, (f". {alert.fix}", look.FAINT))
+
+
+def status_line(conversation: Conversation, vitals: Vitals, width: int) -> Text:
+    """Where there is too little room, the model's name gives way."""
+    mode, used, dot = conversation.permission.mode, conversation.context_used, Text(" · ", "dim")
+    facts = [
+        (mode.value, look.BAD if mode is Mode.BYPASS else ""),
+        (f"ctx {used:.0%}", look.WARN if used >= FULL else look.FAINT),
+        (
+            conversation.spent.cost_text.replace("at least ", "≥").replace("unknown", "?"),
+            look.FAINT,
+        ),
+    ]
+    right = dot.join(Text(each, look.FAINT) for each in (vitals.index, vitals.logbook) if each)
+    rest = dot.join([Text(), *map(look.line, facts)])
+    model = look.line((conversation.model or "no model", look.ACCENT))
+    room = max(width - right.cell_len - rest.cell_len - 2, _SHORTEST_NAME)
+    return look.spread(look.fitted(model, min(model.cell_len, room)) + rest, right, width)

@@ -1,0 +1,98 @@
+"""What the user can do about a task or a flow. Each action runs in a thread, and may ask."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from atlas_store.errors import UsageError
+from atlas_store.words import a_few, counted
+from atlasd.daemon.task_workers import launch
+from atlasd.edits import Action, Answer, Decision, Mode, Request
+from atlasd.orchestrate import tasks
+from atlasd.orchestrate.copies import ConflictError
+from atlasd.orchestrate.flows import store as flows
+from atlasd.orchestrate.flows.flow import Flow
+from atlasd.orchestrate.tasks import State, TaskInfo
+from atlasd.orchestrate.tasks.control import check_at_rest
+from atlasd.orchestrate.tasks.mailbox import QUESTION
+from atlasd.tui import task_details
+from atlasd.tui.asking import Person
+from atlasd.tui.blocks import Block
+from atlasd.tui.work import Job
+
+Item = TaskInfo | Flow
+
+
+@dataclass(frozen=True)
+class Actions:
+    """Each returns what came of it. A question that the user leaves raises `CancelledError`."""
+
+    job: Job
+    person: Person
+    show: Callable[[Sequence[Block]], None]
+
+    def start(self, mode: Mode) -> str:
+        """Ask for a prompt, and start a task with it."""
+        prompt = self.person.words(f"A new task, in {mode} mode", "What is it to do?")
+        task = tasks.start_task(self.job.repo, prompt, tasks.Settings(mode=mode), launch)
+        return f"Started task {task.id}. It goes on if you quit."
+
+    def go_on(self, task: TaskInfo) -> str:
+        """Answer what a task asks, or resume one that has stopped."""
+        if (asked := task.request) is None:
+            if task.state.is_active or task.state is State.DONE:
+                return ""
+            return f"Resumed task {tasks.resume_task(self.job.repo, task.id, launch).id}."
+        if asked.kind == QUESTION:
+            answer = Answer(Decision.ONCE, self.person.ask(asked.title, asked.options))
+        else:
+            request = Request(
+                Action(asked.kind), asked.title, asked.detail, asked.notes, asked.scope
+            )
+            answer = self.person.approve(request)
+        tasks.answer_task(self.job.repo, task.id, asked.id, answer)
+        return ""
+
+    def merge(self, item: Item) -> str:
+        """What is merged is the very diff that is shown with the question."""
+        if isinstance(item, Flow):
+            return "A flow works in your worktree, so there is nothing to merge."
+        check_at_rest(item)
+        plan = tasks.plan_merge(self.job.repo, item.id)
+        if plan.landing.conflicts:
+            raise ConflictError(plan.landing)
+        self.show(task_details.of_merge(self.job, plan))
+        files = counted(len(plan.landing.swaps), "file")
+        self.person.confirm(f"Merge {files} into your worktree, and remove the task?", "Merge")
+        if paths := tasks.merge_task(self.job.repo, plan).paths:
+            return f"Merged {a_few(paths)}, not committed. /undo in the chat takes it back."
+        return f"Task {item.id} had nothing to merge, and has been removed."
+
+    def steer(self, item: Item) -> str:
+        """Ask for words, and pass them on."""
+        if isinstance(item, Flow):
+            flows.unfinished(item)
+        text = self.person.words(f"Steer {item.id[:8]}", "What is it to hear?")
+        if isinstance(item, Flow):
+            flows.steer_flow(self.job.repo, item.id, text)
+        else:
+            tasks.steer_task(self.job.repo, item.id, text, launch)
+        return "It will hear that before its next step."
+
+    def pause(self, item: Item) -> str:
+        """Its files and its session stay."""
+        (flows.pause_flow if isinstance(item, Flow) else tasks.pause_task)(self.job.repo, item.id)
+        return ""
+
+    def discard(self, item: Item) -> str:
+        """A task goes with its copy. Of a flow, the edits are taken back."""
+        if isinstance(item, Flow):
+            return self._undo(item)
+        self.person.confirm(f"Discard task {item.id} and all that it did, for good?", "Discard")
+        tasks.discard_task(self.job.repo, item.id)
+        return f"Discarded task {item.id}."
+
+    def _undo(self, flow: Flow) -> str:
+        if flow.state == State.RUNNING:
+            raise UsageError("The flow is running.", "Pause it first, with p.")
+        self.person.confirm("Take back all that this flow changed? Your own edits stay.", "Undo")
+        return "\n".join(row.plain for row in self.job.atlas("undo", "--", flow.turn))
