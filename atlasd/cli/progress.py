@@ -19,7 +19,7 @@ _ERASE_LINE = "\r\x1b[K"
 def showing_progress() -> Iterator[Progress]:
     """Progress as one line that is redrawn in a terminal, and as a line now and then in a log.
 
-    Quick work prints nothing.
+    Quick work leaves nothing behind.
     """
     meter = _Meter(redraws=sys.stderr.isatty() and os.environ.get("TERM") != "dumb")
     try:
@@ -33,14 +33,21 @@ class _Meter:
         self._redraws = redraws
         self._drawn = False
         self._label = ""
-        self._label_began = self._last_shown = time.monotonic()
+        self._began = self._label_began = self._last_shown = time.monotonic()
         self._done_at_start = 0
 
     def show(self, label: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if label != self._label:
+        is_new = label != self._label
+        if is_new:
             self._label, self._label_began, self._done_at_start = label, now, done
-        if now - self._last_shown < (_TERMINAL_SECONDS if self._redraws else _LOG_SECONDS):
+        if is_new and not (done or total):
+            # Such a step, a run of the tests say, may take minutes and never report again.
+            is_due = self._redraws or now - self._began >= _LOG_SECONDS
+        else:
+            pause = _TERMINAL_SECONDS if self._redraws else _LOG_SECONDS
+            is_due = now - self._last_shown >= pause
+        if not is_due:
             return
         self._last_shown = now
         line = printable(label) + self._count(done, total, now - self._label_began)
@@ -62,7 +69,8 @@ class _Meter:
         gained = done - self._done_at_start
         if gained <= 0 or elapsed < _SECONDS_BEFORE_ESTIMATE:
             return counted
-        return f"{counted}, about {duration(elapsed / gained * (total - done))} left"
+        left = elapsed / gained * (total - done)
+        return f"{counted}, about {duration(left)} left" if left >= 1 else counted
 
     @staticmethod
     def _write(text: str) -> None:
