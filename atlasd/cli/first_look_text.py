@@ -24,7 +24,7 @@ def show_first_look(look: FirstLook | None) -> None:
     say(Styled("A first look", "strong"))
     if look.hub:
         path, users = look.hub
-        say(f"  Most depended on: {path}, by {counted(users, 'file')} outside the tests.")
+        say(f"  Most depended on: {path}, by {counted(users, 'file')} outside tests and examples.")
     commits = counted(look.commits, "commit")
     if look.landmines is None:
         say(f"  The history is long, so its latest {commits} are left for `atlas scars` to read.")
@@ -48,6 +48,8 @@ def show_next_steps(
     steps = [*_queries(repo, look)] if look else [("status", "what needs attention")]
     if look and can_test:
         steps.append(("polygraph", "would the tests notice a bug in your latest change?"))
+    if look:
+        steps.append(("report", "a map of the repository, as one HTML page"))
     idle = [f"connect {each.agent}" for each in agents if each.in_use and not each.connected]
     if idle or not any(each.connected for each in agents):
         connect = idle[0] if len(idle) == 1 else "connect"

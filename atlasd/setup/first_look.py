@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from atlas_miners import graph
 from atlas_miners.index import query
 from atlas_miners.scars.landmine import Landmine
+from atlas_miners.scars.sources import is_source
 from atlas_miners.scars.survey import HORIZON, survey
 from atlas_store.config import Config
 from atlas_store.progress import Progress
@@ -20,7 +21,7 @@ class FirstLook:
     """The file that most others use, and the functions that history warns of."""
 
     hub: tuple[str, int] | None
-    """Its path, and how many files depend on it. Tests do not count."""
+    """Its path, and how many files depend on it. Tests and examples do not count."""
     landmines: tuple[Landmine, ...] | None
     """Riskiest first. None if the history is too long to read now."""
     commits: int
@@ -31,7 +32,8 @@ def first_look(repo: Repo, config: Config, progress: Progress) -> FirstLook:
     """Look at the index and, unless that would keep the user waiting, at the history."""
     scope = graph.Scope((), tests=False)
     modules = query(repo, config, lambda index: graph.module_graph(index, scope), progress)
-    hub = next(iter(Counter(edge.target for edge in modules.edges).most_common(1)), None)
+    used = Counter(e.target for e in modules.edges if is_source(e.source) and is_source(e.target))
+    hub = next(iter(used.most_common(1)), None)
     if not (commits := _commits_to_read(repo)):
         return FirstLook(hub, (), 0)
     if commits > QUICK_HISTORY:

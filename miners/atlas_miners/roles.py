@@ -6,7 +6,7 @@ _TEST = re.compile(
     r"""(^|/)(tests?|testing|spec|e2e|__(tests|fixtures|mocks)__|testdata|test_helpers)/
       | (^|/)(test_[^/]*|tests|conftest)\.py$
       | _(test|spec)\.(py|go|rb)$
-      | \.(test|spec)\.[cm]?[jt]sx?$
+      | \.(test|test-d|spec)\.[cm]?[jt]sx?$
       | Tests?\.java$
       | (^|/)tests\.rs$""",
     re.VERBOSE,

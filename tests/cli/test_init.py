@@ -200,17 +200,19 @@ def test_the_first_search_after_init_finds_a_misspelt_name(repository):
 
 def test_init_ends_with_what_stands_out_and_next_commands_that_work(repository):
     code = "import os\ndef total():\n    return {}\n"
-    repository.commit({"shop.py": code.format(1), "a b/cart.py": "import shop\n"})
+    users = dict.fromkeys(("a b/cart.py", "_examples/b.py"), "import shop\nshop.total()\n")
+    repository.commit({"shop.py": code.format(1), **users})
     repository.commit({"shop.py": code.format(2)}, message="Fix the total")
     repository.git("revert", "--no-edit", "HEAD")
     out = repository.atlas("init", "--no-hooks", cwd="a b").out
-    assert "Most depended on: shop.py, by 1 file" in out
+    assert "Most depended on: shop.py, by 1 file outside" in out
     assert re.search(r"shop.py:2 +total +.*1 revert", out)
     steps = re.findall(r"^  atlas (.+?)  ", out.partition("\nNext\n")[2], re.MULTILINE)
     assert steps[:2] == ["scars ../shop.py", "impact ../shop.py"]
     assert "total" in repository.atlas(*steps[0].split(), cwd="a b").out
     whole_file = repository.atlas(*steps[1].split(), cwd="a b").out
     assert whole_file.startswith("1 definition and the top level of shop.py")
+    assert whole_file.index("a b/cart.py") < whole_file.index("_examples/b.py")
 
 
 def test_a_long_or_missing_history_is_not_read_at_the_first_look(repository, monkeypatch):
@@ -227,6 +229,17 @@ def test_init_says_that_the_tests_cannot_run_and_does_not_offer_polygraph(reposi
     out = repository.atlas("init", "--no-hooks").out
     assert "has no pytest" in out
     assert "atlas polygraph" not in out
+
+
+def test_init_says_when_the_python_is_not_the_projects_own(repository, monkeypatch, tmp_path):
+    repository.commit(PROJECT)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python").write_text("#!/bin/sh\necho 3.11 True\n")
+    (tmp_path / "bin/python").chmod(0o755)
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path))
+    assert "in no virtual environment" in repository.atlas("init", "--no-hooks").out
+    (tmp_path / "pyvenv.cfg").touch()
+    assert "in no virtual environment" not in repository.atlas("init", "--no-hooks").out
 
 
 def test_a_test_runner_that_is_not_installed_is_named(repository):

@@ -37,6 +37,13 @@ def test_a_monorepo_has_a_project_for_each_manifest_with_its_own_commands(reposi
     assert found["broken"].commands == {}
 
 
+def test_scripts_named_check_are_found_and_yield_to_the_usual_names(repository):
+    scripts = '{"scripts": {"check:type": "tsc", "check:lint": "eslint .", "lint": "eslint ."}}'
+    repository.write({"package.json": scripts})
+    [project] = detect_projects(repository.repo)
+    assert project.commands == {"lint": "npm run lint", "type": "npm run check:type"}
+
+
 def test_python_files_with_no_manifest_make_the_root_a_project(repository):
     repository.write({"tool.py": ""})
     assert [(p.path, p.language) for p in detect_projects(repository.repo)] == [(".", "python")]

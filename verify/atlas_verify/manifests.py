@@ -112,7 +112,10 @@ def _javascript(folder: Path) -> dict[str, str]:
     runner = next((locks[lock] for at in levels for lock in locks if (at / lock).exists()), "npm")
     purposes = {
         "test": "test",
+        "check:lint": "lint",
         "lint": "lint",
+        "check:type": "type",
+        "check:types": "type",
         "type-check": "type",
         "typecheck": "type",
         "build": "build",

@@ -6,6 +6,7 @@ import click
 
 from atlas_miners.impact import DEFAULT_DEPTH, Caller, Impact, impact_of_change, impact_of_targets
 from atlas_miners.index import Index, query
+from atlas_miners.scars.sources import is_source
 from atlas_store.change import working_change
 from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
@@ -80,7 +81,8 @@ def _show(found: Impact, rows: int | None) -> None:
         f", {counted(len(found.tests), 'test file')}",
     )
     cut = False
-    for depth, callers in groupby(found.callers, lambda caller: caller.depth):
+    own_first = sorted(found.callers, key=lambda c: (c.depth, not c.exact, not is_source(c.path)))
+    for depth, callers in groupby(own_first, lambda caller: caller.depth):
         title = "Direct callers" if depth == 1 else f"{depth} calls away"
         named = depth > 1 or bool(others)
         cut |= _section(title, [_row(caller, named=named) for caller in callers], rows)

@@ -29,6 +29,7 @@ _HOOKS_QUESTION = "Install git hooks that check commits and attach receipts? The
 _RECEIPTS_QUESTION = (
     "Have the idle daemon run the tests and make a receipt after an agent's commit?"
 )
+_NO_ENVIRONMENT = "\n  If it lacks what the tests need, make a .venv or activate your environment."
 
 
 @click.command(epilog=examples("atlas init", "atlas init --yes --no-hooks"))
@@ -97,9 +98,12 @@ def _show_projects(repo: Repo, projects: Sequence[Project]) -> bool:
     say("\n", Styled(f"Project {main.path}", "strong"), f" ({main.language})")
     rows = list(main.commands.items())
     faults = [each for each in check_project(repo, main) if each.status is not Status.OK]
-    if main.language == "python" and not faults:
-        rows.insert(0, ("python", str(interpreter(repo, main)).removeprefix(f"{repo.root}/")))
+    python = interpreter(repo, main) if main.language == "python" and not faults else None
+    if python:
+        rows.insert(0, ("python", str(python).removeprefix(f"{repo.root}/")))
     table(rows)
+    if python and not main.python and not (python.parent.parent / "pyvenv.cfg").exists():
+        say("  ", Styled("That Python is in no virtual environment.", "warn"), _NO_ENVIRONMENT)
     for fault in faults:
         say("  ", Styled(f"{fault.detail.removesuffix('.')}.", "warn"), f"\n  {fault.fix}")
     if others := [each.path for each in projects if each is not main]:

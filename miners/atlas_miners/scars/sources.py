@@ -18,7 +18,7 @@ from atlas_store.change import Change
 from atlas_store.repo import Repo
 
 _FOREIGN = re.compile(
-    r"(^|/)(_?vendor(ed)?|third[-_]?party|node_modules|Godeps|examples|benchmarks?|benches)/"
+    r"(^|/)(_?vendor(ed)?|third[-_]?party|node_modules|Godeps|_?examples|benchmarks?|benches)/"
     r"|^(docs?|example|samples?)/|\.min\.js$"
 )
 _INLINE_TEST = re.compile(r"(^|\.)tests?\.")

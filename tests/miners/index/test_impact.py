@@ -151,6 +151,7 @@ def test_a_bad_target_is_refused_with_its_cause(shop, monkeypatch, target, cause
         ("spec/cart_spec.rb", True, True),
         ("tests/conftest.py", True, False),
         ("test/fixtures/a.js", True, False),
+        ("typings/index.test-d.ts", True, False),
         ("src/contest.py", False, False),
     ],
 )
