@@ -121,7 +121,9 @@ def _reading_order(ranking: Ranking, uses: Uses, code: Collection[str]) -> list[
         * math.log2(8 + reach[path])
         for path, own in scores.items()
     }
-    left, stops = _spread(worth), list[Stop]()
+    # A file that stands alone, such as a tool's settings, teaches nothing about the others.
+    linked = {path: worth[path] for path in worth if reach[path] or uses[path]}
+    left, stops = _spread(linked or worth), list[Stop]()
     while left:
         trails = ((p, s.path) for p in left[:_DETOUR] for s in reversed(stops) if p in uses[s.path])
         path, after = next(trails, (left[0], None))

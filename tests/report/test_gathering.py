@@ -31,6 +31,11 @@ def test_the_report_agrees_with_the_commands_and_holds_nothing_private(repositor
     assert set(report.graph.uses[SHOP]) == {CART, PAY}
     assert [pair.paths for pair in report.graph.coupling] == [(CART, "tests/test_cart.py")]
     assert report.graph.reading_order[0].path == CART
+    assert {stop.path for stop in report.graph.reading_order} == {CART, PAY, SHOP}
+    assert (total.score, tax.score) == (
+        pytest.approx(survey(repo, config).landmines[0].score),
+        None,
+    )
 
     five_weeks_ago = survey(repo, config, time.time() - 35 * 86400).landmines
     assert not any(each.level for each in five_weeks_ago)

@@ -48,7 +48,7 @@ function folderView(folder, limit) {
   for (const link of links) link.quiet = !drawn.includes(link);
   const note = [
     boxes.length < parts.length &&
-      `Search finds the ${counted(parts.length - boxes.length, "lesser part")} left out.`,
+      `Left out: ${counted(parts.length - boxes.length, "minor part")}, which search finds.`,
     drawn.length < links.length &&
       `${drawn.length} of ${links.length} links are drawn: point at a box for all of its own.`,
     "Open a folder, or a file to see what is around it.",

@@ -91,7 +91,7 @@ const SCARS = {
         .filter((each) => levelOf(each.record))
         .flatMap(childrenOf)
         .filter((each) => each.record.level),
-      (each) => each.record.level * 1000 + (each.record.scars ?? 0),
+      (each) => each.record.score,
     ),
 };
 

@@ -127,7 +127,9 @@ class RepositoryMap {
         : node.name;
     const hasMark =
       mark && box.w > 4 + mark.length * (lens === SCARS ? 11 : 8.5) && box.h > (isNamed ? 32 : 16);
-    const isLabelled = isNamed && (node.kind !== "rest" || node.file === this.node.file);
+    const isLabelled =
+      isNamed &&
+      (node.kind !== "rest" || node.file === this.node.file || fits(box, LEAST_FOR_LARGE_TYPE));
     return fill(
       tile,
       isLabelled && make("span.name", {}, name),
