@@ -18,7 +18,10 @@ _SURVIVORS_SHOWN = 20
 _DIFF_LINES_SHOWN = 12
 _NAMED = 5
 _TESTS_SHOWN = 2
-_NOTHING_TRIED = "No test was run. To look at other code, name a PATH or pass --base REV."
+_NOTHING_TRIED = (
+    "No test was run. The change is what is uncommitted, or else the last commit.\n"
+    "To look at other code, name a PATH or pass --base REV."
+)
 
 
 def show_report(report: Report) -> None:

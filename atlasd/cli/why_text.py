@@ -81,9 +81,9 @@ def _show_block(answer: Answer, block: list[Explained], blank: set[int], *, in_f
     first, where = block[0], Styled(f"  {_spans(block, blank, in_full=in_full)}  ", "strong")
     if author := first.author:
         fingerprint = f" (fingerprint {author.fingerprint})" if author.fingerprint else ""
-        say(
-            where, Styled(author.agent, "warn"), f", {author.model or 'model unknown'}{fingerprint}"
-        )
+        turn, _ = answer.explanation.backgrounds[first.number]
+        model = author.model or ("by a codemod" if turn and turn.codemod else "model unknown")
+        say(where, Styled(author.agent, "warn"), f", {model}{fingerprint}")
     else:
         say(where, "no agent provenance")
     for label, text in [*_about_agent(answer, first), *_about_commit(answer, first)]:

@@ -90,7 +90,7 @@ def _trust(repo: Repo, progress: Progress) -> Iterator[Finding]:
     shown = ", ".join(
         f"{counted(count, 'folder')} at {tier}" for tier, count in sorted(tiers.items())
     )
-    shown = shown and f"agents' merged changes put {shown}; `atlas trust` explains"
+    shown = shown and f"agents have worked in {shown}; `atlas trust` explains"
     yield Finding("trust", Status.OK, shown or "no agent's change has been merged yet")
 
 

@@ -58,6 +58,7 @@ def test_three_edits_become_a_codemod_that_does_the_rest_and_can_be_undone(
     assert "CLEAN" in atlas("do", "plain", "--check").out
     [line] = atlas("why", "two.py:1", "--json").json["lines"]
     assert (line["agent"], line["model"]) == ("atlas", None)
+    assert "atlas, by a codemod" in atlas("why", "two.py:1").out
     atlas("undo")
     assert (repository.read("two.py"), repository.read("shown.py")) == (REST["two.py"], NEW)
 
