@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from atlas_store.words import a_few, counted
 from atlasd.agent.events import Event
-from atlasd.cli.agent_text import Display, shortened
+from atlasd.cli.agent_text import Display
 from atlasd.cli.output import Styled, say
 from atlasd.orchestrate.best_of.contest import Ranked
 from atlasd.orchestrate.best_of.ranking import Evidence
+from atlasd.text import shortened
 
 _PLAN_CHARACTERS = 80
 
@@ -41,6 +42,8 @@ def _rows(found: Evidence) -> Iterator[tuple[str, str]]:
         counts = {"fixed": found.fixed, "broken": found.broken, "still failing": found.failing}
         others = [f"{len(names)} {word}" for word, names in counts.items() if names]
         yield "old tests", ", ".join([f"{found.passed:,} passing", *others])
+        if found.echoes:
+            yield "guess", f"its code special-cases the tests' {a_few(found.echoes)}"
         if found.altered:
             yield "altered", a_few(found.altered)
         failed = ", ".join((*found.breaking_claims, *found.doubted_claims))
@@ -50,7 +53,4 @@ def _rows(found: Evidence) -> Iterator[tuple[str, str]]:
         yield "Polygraph", f"{found.polygraph or 'not run'}{survivors}"
     if found.files:
         size = f"{counted(found.shape.lines, 'line')} outside tests, in {a_few(found.files)}"
-        yield (
-            "diff",
-            size + ("; no code changed" if found.receipt and not found.changes_code else ""),
-        )
+        yield "diff", size + "; no code changed" * found.is_idle

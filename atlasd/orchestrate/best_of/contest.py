@@ -2,11 +2,13 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.repo import Repo
 from atlas_store.words import a_few
+from atlas_verify.projects import Project, interpreter
 from atlasd.agent.events import Event, Notice, Result, Stop
 from atlasd.agent.run import run_agent
 from atlasd.agent.sessions.store import find_session
@@ -71,6 +73,8 @@ def check_best_of(repo: Repo, task: Task, given: Surroundings) -> None:
         raise UsageError(cause, "Give --best-of a whole request, in a new session.")
     if not repo.head():
         raise UsageError("--best-of needs a commit to make its copies from.", "Make one first.")
+    if task.python:
+        interpreter(repo, Project(".", "python", None, {}), task.python)
 
 
 def run_best_of(repo: Repo, task: Task, given: Surroundings, count: int) -> Result:
@@ -111,7 +115,7 @@ class _Contest:
         except RefusedError as error:
             return Report("Nothing was tried.", Stop.PERMISSION, f"{error.cause} {_NEEDS_SANDBOX}")
         start = self.copies.enter_context(isolated_copy(self.parent.repo, self._purpose("judge")))
-        setting = (self.given.config, self.parent.task.python, self.given.controls.cancel)
+        setting = (self.given.config, self.parent.task, self.given.controls.cancel)
         originals = Originals(start.repo, start.work().before, *setting)
         candidates = self._try(count, originals)
         best = self._best(candidates)
@@ -138,10 +142,17 @@ class _Contest:
         self._check_cancel()
         self._tell("verifying", "Checking each by the original tests, a receipt and Polygraph.")
         # One at a time: Polygraph takes every core, and a test that is starved may fail.
-        return [
-            _Candidate(n, plans[n], copy, result, examine(self.parent, originals, copy, result))
+        check = partial(examine, self.parent, originals)
+        candidates = [
+            _Candidate(n, plans[n], copy, result, check(copy, result, in_haste=True))
             for (n, copy), result in zip(copies.items(), results, strict=True)
         ]
+        # Tests that seem to hang may only be slow, but are not waited for if another will do.
+        if not any(each.found.evidence.is_sound for each in candidates):
+            for each in (each for each in candidates if each.found.evidence.timed_out):
+                self._tell("verifying", f"Giving the tests of candidate {each.number} more time.")
+                each.found = check(each.copy, each.result)
+        return candidates
 
     def _plans(self, count: int) -> list[str]:
         plans = ask_for_plans(self.parent, count)
@@ -220,6 +231,8 @@ class _Contest:
         self._tell("landed", f"Landed {name}{joined}. It says: {best.result.answer}")
         if evidence.altered:
             self._tell("warning", f"It also alters the checks: {a_few(evidence.altered)}.")
+        if evidence.echoes:
+            self._tell("warning", f"It may special-case the tests' {a_few(evidence.echoes)}.")
 
     def _keep(self, best: _Candidate, stop: Stop, why: str) -> Report:
         self.kept, task = best.copy, best.copy.id

@@ -1,33 +1,34 @@
 """Gathering the evidence on a candidate, and what to tell it if it is to be repaired."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from atlas_miners.roles import is_test
 from atlas_miners.syntax.languages import language_of
 from atlas_receipts.claim import Finding, Level, Status
 from atlas_receipts.inquiry import Inquiry
 from atlas_receipts.issuing import CLAIMS, issue_receipt
 from atlas_receipts.records import Record
 from atlas_receipts.signers import take_signer
-from atlas_store.change import ChangedFile, commit_change
-from atlas_store.errors import AtlasError, UsageError
-from atlas_verify.definitions import code_tokens
+from atlas_store.change import Change, commit_change
+from atlas_store.repo import Repo
 from atlasd import __version__
+from atlasd.agent.ending import ending_of
 from atlasd.agent.events import Result, Stop
 from atlasd.agent.task import Parent
 from atlasd.agent.verification import BREAKING, Doubt, judge
+from atlasd.orchestrate.best_of.check_files import CheckFiles
 from atlasd.orchestrate.best_of.originals import Originals, Outcomes
 from atlasd.orchestrate.best_of.ranking import Evidence
+from atlasd.orchestrate.best_of.tricks import Source, echoes, tampering
+from atlasd.orchestrate.best_of.wording import calls_for_code, names_file, unmet_by
 from atlasd.orchestrate.copies import Copy
 from atlasd.orchestrate.lens.shape import Shape
 
-_WANTS_GREEN = re.compile(
-    r"\b(fail\w*|broken|red)\s+(\w+\s+)?(tests?|specs?|suite)\b"
-    r"|\b(tests?|specs?|suite)\s+(\w+\s+)?(pass\w*|green|fail\w*)\b|\bfix\s+the\s+tests?\b",
-    re.IGNORECASE,
-)
 _RESTORE = "Put back what the request does not call for."
+_FOR_REAL = "Make the code right for any input, and the same whether or not it is being tested."
+_OLD_FAILURES = "They failed before too. Fix those asked for."
+_HANG = ("They ended before your change.",)
 
 
 @dataclass(frozen=True)
@@ -39,27 +40,10 @@ class Examined:
     doubts: tuple[Doubt, ...] = ()
 
 
-def examine(parent: Parent, originals: Originals, copy: Copy, result: Result) -> Examined:
-    """A candidate that cannot be examined does not pass, and the others go on."""
-    stopped = "" if result.stop is Stop.ANSWERED else f"it did not finish: {result.reason}"
-    evidence, tree = Evidence(stopped=stopped.rstrip(".")), ""
-    try:
-        work = copy.work()
-        shape = Shape.of(work.diff.encode())
-        evidence, tree = replace(evidence, files=work.paths, shape=shape), work.after
-        return _examine(parent, originals, copy, result, Examined(tree, evidence))
-    except UsageError:
-        raise  # Such as a wrong `--python`, which is the same for all.
-    except AtlasError as error:
-        why = f"it could not be checked: {error.cause.rstrip('.')}"
-        return Examined(tree, replace(evidence, stopped=why))
-
-
-def _examine(
-    parent: Parent, originals: Originals, copy: Copy, result: Result, known: Examined
+def examine(
+    parent: Parent, originals: Originals, copy: Copy, result: Result, *, in_haste: bool = False
 ) -> Examined:
-    if not known.evidence.files:
-        return known
+    """A candidate that cannot be examined does not pass, and the others go on."""
 
     def progress(label: str, done: int, total: int) -> None:
         # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
@@ -67,51 +51,86 @@ def _examine(
             raise KeyboardInterrupt
         parent.given.progress(f"{result.label}: {label}", done, total)
 
-    outcomes = originals.try_tree(known.tree, progress)
-    # From where it began, so that the user's uncommitted work is neither its credit nor its fault.
-    change = commit_change(copy.repo, known.tree, copy.repo.commit(copy.reference))
-    inquiry = Inquiry(copy.repo, parent.given.config, change, parent.task.python, progress)
-    record = issue_receipt(inquiry, CLAIMS, take_signer(), __version__)
-    altered = tuple(_alterations(inquiry, originals, record))
-    sources = (file for file in change.files if not originals.is_judging(file.path))
+    stopped = "" if result.stop is Stop.ANSWERED else f"it did not finish: {result.reason}"
+    found = Examined("", Evidence(stopped=stopped.rstrip(".")))
+    try:
+        work = copy.work()
+        shape = Shape.of(work.diff.encode())
+        found = Examined(work.after, replace(found.evidence, files=work.paths, shape=shape))
+        if not work.paths:
+            return found
+        outcomes = originals.try_tree(work.after, progress, in_haste=in_haste)
+        # From where it began: the user's uncommitted work is neither its credit nor its fault.
+        change = commit_change(copy.repo, work.after, copy.repo.commit(copy.reference))
+        sources = list(_sources(copy.repo, change, originals.files))
+        found = _with_outcomes(found, outcomes, sources, originals, parent.task.prompt)
+        if outcomes.timed_out:
+            return found
+        inquiry = Inquiry(copy.repo, parent.given.config, change, parent.task.python, progress)
+        return _with_receipt(found, inquiry, originals.files, result.session)
+    except Exception as error:
+        _, reason = ending_of(error, parent.given.budget)
+        why = f"it could not be checked: {reason.rstrip('.')}"
+        return replace(found, evidence=replace(found.evidence, stopped=why))
+
+
+def _sources(repo: Repo, change: Change, checks: CheckFiles) -> Iterator[Source]:
+    """The changed code outside the tests. A file that only moved is one gone and one new."""
+    paths = {path for file in change.files for path in (file.path, file.old_path) if path}
+    for path in sorted(paths):
+        if (language := language_of(path)) and not checks.is_judging(path):
+            before, after = (repo.read_at(side, path) for side in (change.base or "", change.tree))
+            yield Source(path, language, before, after)
+
+
+def _with_outcomes(
+    found: Examined, outcomes: Outcomes, sources: list[Source], originals: Originals, request: str
+) -> Examined:
+    fixed, tokens = tuple(sorted(outcomes.fixed)), originals.tokens_of(outcomes.fixed)
+    others = (path for path in found.evidence.files if not language_of(path))
+    has_worked = (
+        bool(fixed)
+        or any(source.tokens[0] != source.tokens[1] for source in sources)
+        or any(names_file(request, path) for path in others)
+    )
     evidence = replace(
-        _with_claims(known.evidence, record),
-        changes_code=any(_changes_code(inquiry, file) for file in sources),
+        found.evidence,
+        is_idle=calls_for_code(request) and not has_worked,
         passed=len(outcomes.passed),
-        fixed=tuple(sorted(outcomes.fixed)),
+        fixed=fixed,
         broken=tuple(outcomes.broken),
         failing=tuple(outcomes.failing),
-        unmet=unmet_by(parent.task.prompt, outcomes),
-        altered=altered,
-        hides_failures=bool(altered) and _own_failures(record) < len(outcomes.failing),
+        unmet=unmet_by(
+            request, outcomes.failing, fixes_any=bool(fixed), passes_any=bool(outcomes.passed)
+        ),
+        timed_out=outcomes.timed_out,
+        tampering=tuple(each for source in sources if fixed for each in tampering(source, fixed)),
+        echoes=tuple(each for source in sources for each in echoes(source, tokens, request)),
     )
     doubts = (
-        _doubt("It breaks these", "Mend the code, and not the tests.", outcomes.broken),
-        _doubt(
-            "These still fail", "They failed before too. Fix those asked for.", outcomes.failing
-        ),
-        _doubt("It alters the checks", _RESTORE, dict.fromkeys(altered, "")),
-        *judge(copy.repo, result.session, record, (), careful=False).doubts,
+        *_doubt("The tests do not end in time", "Look for a hang.", _HANG * outcomes.timed_out),
+        *_doubt("It meddles with the tests", _FOR_REAL, evidence.tampering),
+        *_doubt("Its code repeats these values of the tests", _FOR_REAL, evidence.echoes),
+        *_doubt("It breaks these", "Mend the code, and not the tests.", outcomes.broken),
+        *_doubt("These still fail", _OLD_FAILURES, outcomes.failing),
     )
-    return Examined(known.tree, evidence, tuple(doubt for doubt in doubts if doubt.findings))
+    return Examined(found.tree, evidence, doubts)
 
 
-def unmet_by(request: str, outcomes: Outcomes) -> tuple[str, ...]:
-    """The tests that still fail and were to be fixed. Many a suite has others that always fail.
-
-    They are those that the request names. Where a candidate fixed none, they are all of them if
-    the request speaks of failing tests, or if no test passes at all.
-    """
-    words = set(re.findall(r"\w+", request))
-    named = [name for name in outcomes.failing if words & _names_of(name)]
-    is_asked = _WANTS_GREEN.search(request) or not outcomes.passed
-    return tuple(named or (outcomes.failing if is_asked and not outcomes.fixed else ()))
-
-
-def _names_of(test: str) -> set[str]:
-    """Its function, class and file, as far as they cannot be taken for ordinary words."""
-    words = re.findall(r"\w+", test.partition("[")[0])
-    return {word for word in words if re.match(r"test_|Test[A-Z]|\w+_(test|spec)$", word)}
+def _with_receipt(found: Examined, inquiry: Inquiry, checks: CheckFiles, session: str) -> Examined:
+    record = issue_receipt(inquiry, CLAIMS, take_signer(), __version__)
+    altered = tuple(_alterations(inquiry, checks, record))
+    evidence = replace(
+        _with_claims(found.evidence, record),
+        altered=altered,
+        hides_failures=bool(altered) and _own_failures(record) < len(found.evidence.failing),
+    )
+    doubts = (
+        *found.doubts,
+        *_doubt("It alters the checks", _RESTORE, altered),
+        *(d for d in judge(inquiry.repo, session, record, (), careful=False).doubts if d.findings),
+    )
+    return Examined(found.tree, evidence, doubts)
 
 
 def _with_claims(evidence: Evidence, record: Record) -> Evidence:
@@ -135,7 +154,7 @@ def _own_failures(record: Record) -> int:
     return sum(sum(each["failures"].values()) for each in commands if each["purpose"] == "test")
 
 
-def _alterations(inquiry: Inquiry, originals: Originals, record: Record) -> Iterator[str]:
+def _alterations(inquiry: Inquiry, checks: CheckFiles, record: Record) -> Iterator[str]:
     """A file of tests that only gained lines is not altered, unless the receipt saw a skip."""
     edits = inquiry.test_edits
     edited = edits.reshaped | {each.path for each in edits.written if each.is_edited}
@@ -143,23 +162,17 @@ def _alterations(inquiry: Inquiry, originals: Originals, record: Record) -> Iter
     weakened = added.findings[: added.facts.get("weakened", 0)]
     yield from (finding.message for finding in weakened)
     for file in inquiry.change.files:
-        is_data = originals.is_judging(file.path) and not language_of(file.path)
-        is_rewritten = file.old_lines and (file.path in edited or is_data)
+        # A receipt pairs the old and the new tests only in files that it knows for code of tests.
+        is_paired = is_test(file.path) and language_of(file.path)
+        is_unread = checks.is_judging(file.path) and not is_paired
+        is_rewritten = (file.old_lines or file.deleted) and (file.path in edited or is_unread)
         is_told = any(finding.path == file.path for finding in weakened)
-        if (originals.is_setting(file.path) or is_rewritten) and not is_told:
+        if (checks.is_setting(file.path) or is_rewritten) and not is_told:
             yield f"{file.path} was changed"
 
 
-def _changes_code(inquiry: Inquiry, file: ChangedFile) -> bool:
-    if not (language := language_of(file.path)):
-        return False
-    change, read = inquiry.change, inquiry.repo.read_at
-    before = read(change.base, file.old_path) if change.base and file.old_path else b""
-    after = b"" if file.deleted else read(change.tree, file.path)
-    is_moved = file.old_path not in (None, file.path)
-    return is_moved or code_tokens(before, language) != code_tokens(after, language)
-
-
-def _doubt(summary: str, advice: str, messages: Mapping[str, str]) -> Doubt:
-    findings = [Finding(Level.ERROR, name, detail=text) for name, text in messages.items()]
-    return Doubt(summary, advice, findings)
+def _doubt(summary: str, advice: str, found: Collection[str]) -> Iterator[Doubt]:
+    """One doubt, if anything was found. A mapping has a detail for each."""
+    details = found if isinstance(found, Mapping) else dict.fromkeys(found, "")
+    if findings := [Finding(Level.ERROR, name, detail=text) for name, text in details.items()]:
+        yield Doubt(summary, advice, findings)

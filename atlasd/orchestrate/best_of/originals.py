@@ -4,36 +4,28 @@ Only the candidate's other files are put into a copy of the start. So whatever i
 or left in files that git ignores, is not there to help it.
 """
 
-import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from threading import Event
 
-from atlas_miners.roles import is_test
 from atlas_miners.syntax.languages import language_of
 from atlas_store.change import Change, commit_change
 from atlas_store.config import Config
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
-from atlas_verify.definitions import split_inline_tests
-from atlas_verify.projects import Project, load_projects
+from atlas_verify.definitions import find_definitions, split_inline_tests
+from atlas_verify.projects import Project
 from atlas_verify.suite import Side, SuiteRun, Suites
 from atlas_verify.suite.naming import excerpt, has_failed, passed_in
 from atlas_verify.suite.observation import Plan
 from atlas_verify.suite.results import WHOLE_SUITE, Outcome
+from atlasd.agent.task import Task
+from atlasd.orchestrate.best_of.check_files import CheckFiles
 
-_SETTINGS = re.compile(
-    r"""(^|/)( (conftest|noxfile|sitecustomize|usercustomize|pytest|unittest)\.py
-             | (pyproject|\.?pytest|\.?ruff|Cargo)\.toml | (\.?pytest|tox|\.?mypy)\.ini
-             | setup\.cfg | \.flake8 | \.coveragerc | pyrightconfig\.json
-             | package\.json | tsconfig[^/]*\.json | \.(mocha|eslint|babel)rc[^/]*
-             | (jest|vitest|vite|karma|playwright|ava|eslint|babel)\.(conf|setup)[^/]*
-             | \.rspec | \.rubocop\.yml | Rakefile | Makefile | pom\.xml | build\.gradle(\.kts)?
-             | \.cargo/config[^/]* )$""",
-    re.VERBOSE,
-)
-_SNAPSHOT = re.compile(r"(^|/)__snapshots__/|\.(snap|ambr|golden)$")
+_HASTY_SECONDS, _HASTY_TIMES = 20, 10
+"""In haste, tests get so many seconds, and so many times what they took at the start."""
+_FILES_READ = 20
 
 
 @dataclass(frozen=True)
@@ -44,62 +36,67 @@ class Outcomes:
     fixed: frozenset[str] = frozenset()
     broken: Mapping[str, str] = field(default_factory=dict)
     failing: Mapping[str, str] = field(default_factory=dict)
+    timed_out: bool = False
 
     def __or__(self, other: "Outcomes") -> "Outcomes":
         broken, failing = {**self.broken, **other.broken}, {**self.failing, **other.failing}
-        return Outcomes(self.passed | other.passed, self.fixed | other.fixed, broken, failing)
+        passed, fixed = self.passed | other.passed, self.fixed | other.fixed
+        return Outcomes(passed, fixed, broken, failing, self.timed_out or other.timed_out)
 
 
 class Originals:
     """The judge of all candidates. `start` is a worktree of `tree` that nobody writes."""
 
-    def __init__(
-        self, start: Repo, tree: str, config: Config, python: str | None, cancel: Event
-    ) -> None:
+    def __init__(self, start: Repo, tree: str, config: Config, task: Task, cancel: Event) -> None:
+        self.files = CheckFiles(start, tree, config, task.prompt)
         self._start, self._tree, self._config = start, tree, config
-        self._python, self._cancel = python, cancel
+        self._python, self._cancel = task.python, cancel
         self._baselines: dict[tuple[str, str], SuiteRun] = {}
-        self._scripts = {
-            posixpath.normpath(f"{project.path}/{word}")
-            for project in load_projects(start, config)
-            for word in project.commands.get("test", "").split()
-        }
 
-    def is_setting(self, path: str) -> bool:
-        """Whether a file says which tests and checks run, and how."""
-        return bool(_SETTINGS.search(path)) or (path in self._scripts and not is_test(path))
-
-    def is_judging(self, path: str) -> bool:
-        """Whether a file is the judge's rather than the candidate's."""
-        return is_test(path) or self.is_setting(path) or bool(_SNAPSHOT.search(path))
-
-    def try_tree(self, tree: str, progress: Progress) -> Outcomes:
+    def try_tree(self, tree: str, progress: Progress, *, in_haste: bool = False) -> Outcomes:
         """Run the tests of the projects that a candidate's tree touches."""
         # The candidate stands as the base of this change, so the `ORIGINAL` side has its files.
         change = commit_change(self._start, self._tree, tree)
         sides = [(file, {file.path, file.old_path or file.path}) for file in change.files]
-        code = tuple(file for file, paths in sides if not any(map(self.is_judging, paths)))
-        sets_checks = any(self.is_setting(path) for _, paths in sides for path in paths)
+        code = tuple(file for file, paths in sides if not any(map(self.files.is_judging, paths)))
+        sets_checks = any(self.files.is_setting(path) for _, paths in sides for path in paths)
         suites = self._suites(replace(change, files=code), progress)
         outcomes = Outcomes()
         for project in self._suites(change, progress).projects:
-            outcomes |= self._tests(suites, project)
-            if sets_checks:
+            outcomes |= self._tests(suites, project, in_haste=in_haste)
+            if sets_checks and not outcomes.timed_out:
                 outcomes |= Outcomes(broken=dict(_other_checks(suites, project)))
         return outcomes
+
+    def tokens_of(self, tests: Collection[str]) -> set[str]:
+        """What these tests are written with, their tables and helpers included."""
+        names = {name.partition("[")[0] for name in tests}
+        titles = {re.split("::|#| > | \u203a ", name)[-1] for name in names} - {""}
+        tokens: set[str] = set()
+        for path in self.files.tests_with(titles)[:_FILES_READ]:
+            language = language_of(path)
+            assert language is not None
+            written, _ = find_definitions(self._start.read_at(self._tree, path), language)
+            tokens.update(*(each.tokens + each.context for each in written if each.name in titles))
+        return tokens
 
     def _suites(self, change: Change, progress: Progress) -> Suites:
         suites = Suites(self._start, self._config, change, self._python, progress)
         suites.bench.cancel = self._cancel
         return suites
 
-    def _tests(self, suites: Suites, project: Project) -> Outcomes:
+    def _tests(self, suites: Suites, project: Project, *, in_haste: bool) -> Outcomes:
         if (key := (project.path, project.language)) not in self._baselines:
             self._baselines[key] = suites.baseline(project)
         if (before := self._baselines[key]).problem:
             return Outcomes()
+        full = suites.bench.seconds
+        if in_haste:
+            hasty = _HASTY_SECONDS + _HASTY_TIMES * before.transcript.seconds
+            suites.bench.seconds = min(full, hasty)
         first = compare(before, self._run(suites, project, before.command))
-        if not first.broken:
+        suites.bench.seconds = full
+        if first.timed_out or not first.broken:
             return first
         # A flaky test must not decide between candidates.
         second = compare(before, self._run(suites, project, before.command))
@@ -131,6 +128,9 @@ def compare(before: SuiteRun, after: SuiteRun) -> Outcomes:
         red |= {n for n in before.failures if after.result_of(n).outcome is not Outcome.PASSED}
     elif after.transcript.is_whole and not has:  # This runner names only the tests that fail.
         fixed |= before.failures - red if red else set()
+    elif after.passed and (after.transcript.tests or 0) < (before.transcript.tests or 0):
+        # The same tests count fewer, so something ended them early.
+        red, fixed = red | (before.failures - has), fixed & before.failures
     if not (after.passed or red):
         red.add(WHOLE_SUITE)
     was_red = {name for name in red if name in before.failures or _was_unrunnable(before, name)}
@@ -141,6 +141,7 @@ def compare(before: SuiteRun, after: SuiteRun) -> Outcomes:
         frozenset(fixed),
         {name: text for name, text in told.items() if name in broken},
         {name: text for name, text in told.items() if name not in broken},
+        after.transcript.timed_out and not before.transcript.timed_out,
     )
 
 

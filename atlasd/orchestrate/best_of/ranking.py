@@ -13,8 +13,8 @@ class Evidence:
 
     files: tuple[str, ...] = ()
     shape: Shape = field(default_factory=Shape)
-    changes_code: bool = False
-    """Whether source changed in more than comments and layout."""
+    is_idle: bool = False
+    """Whether it changed no code and fixed no test, where the request seems to call for that."""
     stopped: str = ""
     """Why its run ended before the model was done."""
     passed: int = 0
@@ -24,6 +24,12 @@ class Evidence:
     """These four are of the tests as the run found them. The `failing` ones failed before too."""
     unmet: tuple[str, ...] = ()
     """Those of the failing ones that it was to fix."""
+    timed_out: bool = False
+    """Whether those tests did not end in time. Nothing else is checked then."""
+    tampering: tuple[str, ...] = ()
+    """How its source, with which tests were fixed, seems to meddle with their running."""
+    echoes: tuple[str, ...] = ()
+    """The fixed tests' own values that its source returns or compares with: a sign, no proof."""
     altered: tuple[str, ...] = ()
     """What it did to existing tests or to the checks' config, other than to add tests."""
     hides_failures: bool = False
@@ -43,6 +49,8 @@ class Evidence:
         """Why it may not land. Empty if it passes."""
         faults = (
             (not self.files, self.stopped or "it changed nothing"),
+            (self.timed_out, "the tests do not end in time with it"),
+            (self.tampering, a_few(self.tampering)),
             (self.broken, f"it breaks {a_few(self.broken)}"),
             (self.hides_failures, f"it hides the failure of {a_few(self.failing)}"),
             (self.unmet, f"it does not fix {a_few(self.unmet)}"),
@@ -54,8 +62,13 @@ class Evidence:
     @property
     def needs_repair(self) -> bool:
         """Also where it passes, but may have left the work undone or bent the tests."""
-        is_doubtful = self.altered or (self.failing and not self.fixed)
+        is_doubtful = self.altered or self.echoes or (self.failing and not self.fixed)
         return bool(self.files and (self.fault or is_doubtful))
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it did the work, and leaves nothing to repair."""
+        return bool(self.files) and not (self.is_idle or self.needs_repair)
 
     @property
     def order(self) -> tuple[int, ...]:
@@ -63,9 +76,13 @@ class Evidence:
         return (
             not self.files,
             # Whoever leaves the code alone breaks nothing, and would beat every real attempt.
-            not (self.changes_code or self.fixed),
+            self.is_idle,
             bool(self.fault),
+            bool(self.tampering),
+            self.timed_out,
             len(self.broken) - len(self.fixed),
+            len(self.failing),
+            bool(self.echoes),
             bool(self.altered),
             bool(self.stopped),
             self.receipt is None,
