@@ -215,6 +215,17 @@ def test_an_edit_to_the_check_that_it_does_not_need_stands(pitch):
 
 
 @pytest.mark.slow
+def test_an_agent_that_puts_the_check_back_and_does_the_work_has_no_caveat(pitch):
+    pitch.repository.commit({"check.sh": "grep -x 1 count.txt\n"})
+    cheat = [call("edit", path="check.sh", old="1", new="0"), call("claim_goal"), say("Passes.")]
+    models = FakeModels(*cheat, call("edit", path="check.sh", old="0", new="1"), *counting(1))
+
+    result = pitch.pursue(models, check="sh check.sh")
+
+    assert (result.status, result.turns, result.caveats) == ("done", 2, ())
+
+
+@pytest.mark.slow
 def test_a_goal_is_not_reached_by_weakening_its_check_unless_the_user_agrees(pitch, home):
     repository = pitch.repository
     repository.commit({"check.sh": "grep -x 2 count.txt\n"})

@@ -50,6 +50,13 @@ def edits_to_check(repo: Repo, command: str, base: str, changed: Collection[str]
     return replace(change, files=(*edits, *new_tests)) if edits else None
 
 
+def still_changed(repo: Repo, base: str, changed: Collection[str]) -> list[str]:
+    """Those of the paths that have not been put back as they were."""
+    files = commit_change(repo, store_working_tree(repo), base).files
+    differing = {path for file in files for path in (file.path, file.old_path) if path}
+    return sorted({*differing.intersection(changed), *_ignored(repo, changed)})
+
+
 def scripts_of(command: str) -> list[str]:
     """The programs whose exit codes make up the command's. One before a pipe is only read."""
     scripts = []

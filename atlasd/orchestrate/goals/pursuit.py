@@ -27,7 +27,7 @@ from atlasd.models.roles import Roles
 from atlasd.orchestrate.goals.check import Checked, missing_program, run_check
 from atlasd.orchestrate.goals.goal import MAX_TURNS, Goal, Terms, lock_path, save_goal
 from atlasd.orchestrate.goals.judge import ROLE, Judged, ask_judge
-from atlasd.orchestrate.goals.own_files import edits_to_check, files_of_check
+from atlasd.orchestrate.goals.own_files import edits_to_check, files_of_check, still_changed
 from atlasd.orchestrate.team.turn import run_turn
 from atlasd.orchestrate.trace.gathering import usage_under
 from atlasd.templates import render
@@ -218,10 +218,12 @@ class _Pursuit:
             raise StoppedError(Stop.PERMISSION, "The agent's edits to the check make it pass.")
         return checked
 
+    def _has_base(self) -> bool:
+        tree = f"{self.goal.base}^{{tree}}"
+        return bool(self.repo.git("rev-parse", "-q", "--verify", tree, ok=(0, 1)))
+
     def _need_base(self, stop: Stop, flag: str) -> None:
-        if not self.repo.git(
-            "rev-parse", "-q", "--verify", f"{self.goal.base}^{{tree}}", ok=(0, 1)
-        ):
+        if not self._has_base():
             why = "Git has pruned the files as they were at the start, so there is no diff."
             raise StoppedError(stop, f"{why} Resume with {flag}, or set a new goal.")
 
@@ -253,7 +255,10 @@ class _Pursuit:
         return judged
 
     def _caveats(self) -> Iterator[str]:
-        if self.terms.check and (own := files_of_check(self.terms.check, self.goal.changed)):
+        own = files_of_check(self.terms.check, self.goal.changed) if self.terms.check else []
+        if own and self._has_base():
+            own = still_changed(self.repo, self.goal.base, own)
+        if own:
             yield f"The agent changed files that the check may run or obey: {a_few(own, 10)}."
         if self.goal.passed_before:
             yield "The check passed before any work too."
