@@ -10,7 +10,7 @@ from atlas_store.words import counted
 from atlasd.cli.output import Styled, say, warn
 
 _FINDINGS_SHOWN = 5
-_DETAIL_LINES_SHOWN = 12
+_ERROR_LINES_SHOWN, _WARNING_LINES_SHOWN = 12, 3
 _VERDICT_STYLES = {"passed": "good", "failed": "bad", "unchecked": "warn"}
 _STYLES = {
     Status.PASS: "good",
@@ -76,7 +76,10 @@ def _show_findings(claim: Claim, *, whole: bool) -> None:
 def _show_finding(finding: Finding, *, whole: bool) -> None:
     say("  ", f"{finding.place}  " if finding.place else "", finding.message)
     lines = finding.detail.rstrip().splitlines()
-    for line in lines if whole else lines[-_DETAIL_LINES_SHOWN:]:
+    most = _ERROR_LINES_SHOWN if finding.level is Level.ERROR else _WARNING_LINES_SHOWN
+    if not whole and len(lines) > most:
+        lines = ["...", *lines[-most:]]
+    for line in lines:
         say("      ", Styled(line, {"-": "removed", "+": "added"}.get(line[:1], "faint")))
 
 

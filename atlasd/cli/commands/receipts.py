@@ -118,6 +118,9 @@ def command(
     else:
         show_receipt(record.receipt)
         say(f"Signed as {path}.")
+        if record.receipt.failed_claims:
+            evidence = f"`atlas receipts show {record.short_id}` has all the evidence."
+            say(f"Mend what failed, then run `atlas receipts` again. {evidence}")
     ctx.exit(_exit_code(record.receipt, require))
 
 
