@@ -152,6 +152,16 @@ def test_it_turns_dark_and_fits_a_phone(page):
     assert page.evaluate(paper) == dark != light
     page.set_viewport_size({"width": 360, "height": 700})
     expect(page.locator("html")).to_have_js_property("scrollWidth", 360)
+    page.locator("#receipts summary", has_text="failed").click()
+    reason = page.locator("#receipts").get_by_text(f"{MARKUP} in [path]").bounding_box()
+    assert reason["x"] + reason["width"] <= 360
+
+
+def test_the_headline_says_when_the_agents_share_rests_on_commit_messages(show, repository):
+    message = "Add a cart\n\nCo-Authored-By: Claude <noreply@anthropic.com>"
+    repository.commit({"cart.py": "def total():\n    return 1\n"}, message=message)
+    summary = show(html_of(repository)).locator("#summary")
+    expect(summary).to_contain_text("100%of the lines, mostly as commits declare")
 
 
 def test_its_policy_stops_a_script_that_is_not_its_own(browser, repository):

@@ -9,6 +9,8 @@ function drawSummary() {
     (file) => file.lines,
   );
   const alarming = mines.filter((each) => each.level > 1).length;
+  const isMostlyDeclared =
+    sum(code.files, (file) => file.agent_lines?.declared ?? 0) > sum(code.files, agentLines) / 2;
   const figures = [
     [
       TRUST,
@@ -34,7 +36,7 @@ function drawSummary() {
     [
       AGENTS,
       agentShare(code) && percent(agentShare(code)),
-      "of the lines; the rest is unknown",
+      `of the lines${isMostlyDeclared ? ", mostly as commits declare" : ""}; the rest is unknown`,
       "No record",
       "which does not mean none",
     ],
