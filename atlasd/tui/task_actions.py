@@ -11,6 +11,7 @@ from atlasd.orchestrate import tasks
 from atlasd.orchestrate.copies import ConflictError
 from atlasd.orchestrate.flows import store as flows
 from atlasd.orchestrate.flows.flow import Flow
+from atlasd.orchestrate.flows.flow import State as FlowState
 from atlasd.orchestrate.tasks import State, TaskInfo
 from atlasd.orchestrate.tasks.control import check_at_rest
 from atlasd.orchestrate.tasks.mailbox import QUESTION
@@ -20,6 +21,24 @@ from atlasd.tui.blocks import Block
 from atlasd.tui.work import Job
 
 Item = TaskInfo | Flow
+
+
+def can_resume(item: Item) -> bool:
+    """Whether it has stopped before its end."""
+    if isinstance(item, Flow):
+        return item.state not in (FlowState.RUNNING, FlowState.DONE)
+    return bool(item.session) and not item.state.is_active and item.state is not State.DONE
+
+
+def keys_for(item: Item) -> list[tuple[str, str]]:
+    """What can be done about it now."""
+    keys = [("Enter", "resume")] if can_resume(item) else []
+    if isinstance(item, Flow):
+        keys += [] if item.state is FlowState.DONE else [("s", "steer")]
+        return [*keys, ("p", "pause") if item.state is FlowState.RUNNING else ("d", "undo it")]
+    keys += [("Enter", "answer")] if item.request else []
+    keys += [("p", "pause") if item.state.is_active else ("m", "merge")]
+    return [*keys, ("s", "steer"), ("d", "discard")]
 
 
 @dataclass(frozen=True)
@@ -39,7 +58,7 @@ class Actions:
     def go_on(self, task: TaskInfo) -> str:
         """Answer what a task asks, or resume one that has stopped."""
         if (asked := task.request) is None:
-            if task.state.is_active or task.state is State.DONE:
+            if not can_resume(task):
                 return ""
             return f"Resumed task {tasks.resume_task(self.job.repo, task.id, launch).id}."
         if asked.kind == QUESTION:
@@ -92,7 +111,7 @@ class Actions:
         return f"Discarded task {item.id}."
 
     def _undo(self, flow: Flow) -> str:
-        if flow.state == State.RUNNING:
+        if flow.state is FlowState.RUNNING:
             raise UsageError("The flow is running.", "Pause it first, with p.")
         self.person.confirm("Take back all that this flow changed? Your own edits stay.", "Undo")
         return "\n".join(row.plain for row in self.job.atlas("undo", "--", flow.turn))

@@ -16,14 +16,14 @@ from atlasd.models.asking import CancelledError
 from atlasd.orchestrate import tasks
 from atlasd.orchestrate.flows import store as flows
 from atlasd.orchestrate.flows.flow import Flow
-from atlasd.orchestrate.tasks import State, TaskInfo
+from atlasd.orchestrate.tasks import TaskInfo
 from atlasd.text import age
 from atlasd.tui import look, task_details
 from atlasd.tui.asking import Asking, Person, Question
 from atlasd.tui.blocks import Block
 from atlasd.tui.browser import Browser
 from atlasd.tui.prompt import Prompt, boxed
-from atlasd.tui.task_actions import Actions, Item
+from atlasd.tui.task_actions import Actions, Item, can_resume, keys_for
 from atlasd.tui.terminal import run_in_terminal
 from atlasd.tui.work import Job, Work
 
@@ -77,7 +77,7 @@ class Tasks(Browser[Item]):
     def summary(self, items: Sequence[Item]) -> Text:
         count = sum(isinstance(each, Flow) for each in items)
         words = f"{counted(len(items) - count, 'task')}, {counted(count, 'flow')}"
-        waiting = sum(each.state == State.WAITING for each in items)
+        waiting = sum(each.state.value == "waiting" for each in items)
         return look.line(
             (words, look.STRONG), (f"  {waiting} waiting for you" * bool(waiting), look.WARN)
         )
@@ -120,21 +120,14 @@ class Tasks(Browser[Item]):
     def list_keys(self) -> Sequence[tuple[str, str]]:
         if (item := self.picker.item) is None:
             return [("n", "new task")]
-        keys = [("Tab", "details"), ("n", "new")]
-        is_running = item.state in (State.QUEUED, State.RUNNING)
-        if isinstance(item, TaskInfo) and item.request:
-            keys += [("Enter", "answer")]
-        elif not is_running and item.state not in (State.DONE, State.IN_USE, State.LEFTOVER):
-            keys += [("Enter", "resume")]
-        if isinstance(item, TaskInfo):
-            keys += [("p", "pause") if item.state.is_active else ("m", "merge"), ("s", "steer")]
-            return [*keys, ("d", "discard")]
-        keys += [("s", "steer")] * (item.state != State.DONE)
-        return [*keys, ("p", "pause") if is_running else ("d", "undo its edits")]
+        return [*keys_for(item), ("n", "new task"), ("Tab", "details")]
 
     def interrupt(self) -> str:
         self._give_up()
         return ""
+
+    def on_key(self) -> None:
+        self._outcome.display = False
 
     def action_new(self) -> None:
         self._do(lambda actions: actions.start(self._permission().mode))
@@ -146,7 +139,7 @@ class Tasks(Browser[Item]):
     def on_picked(self) -> None:
         if isinstance(item := self.picker.item, TaskInfo):
             self._do(lambda actions: actions.go_on(item))
-        elif item and not self.job and item.state not in (State.RUNNING, State.DONE):
+        elif item and not self.job and can_resume(item):
             # A flow asks at its gates for as long as it runs, so it gets the whole terminal.
             mode = f"--permission-mode={self._permission().mode}"
             try:
@@ -171,7 +164,6 @@ class Tasks(Browser[Item]):
             self.work.post(self.tell, blocks)
 
         if not self.job:
-            self._outcome.display = False
             self.job = self.work.start(run, self._end, lambda e: self._end(look.error_lines(e)))
             self.job.doing = "Working"
 

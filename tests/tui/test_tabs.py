@@ -140,7 +140,7 @@ def test_the_repository_tab_needs_no_model(repository):
         await user.presses("f3")
         await user.sees("src/", "T1", "1 change", "T2 takes")
         await user.presses("3")
-        await user.sees("1 codemod waits for review", "plain-str", "+print(str(z))")
+        await user.sees("1 codemod waits for review", "plain-str", "+ print(str(z))")
         await user.presses("left")
         await user.sees("1 landmine", "total", r"Fix the crash [/x] \x1b[2J")
         await user.presses("enter")
