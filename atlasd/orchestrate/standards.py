@@ -142,7 +142,7 @@ def _blocks(text: str) -> Iterator[tuple[tuple[str, ...], int, int, bool]]:
     """The agents and the range of lines of each standard, and whether it is a list's item."""
     from markdown_it import MarkdownIt  # A run in a project with no standards need not load it.
 
-    tokens = MarkdownIt().parse(text)
+    tokens = MarkdownIt().parse(text.replace("\xa0", " "))
     scopes: dict[str, tuple[str, ...]] = {"h0": ()}
     for at, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1

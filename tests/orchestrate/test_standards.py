@@ -27,7 +27,9 @@ Be brief.
 """
 
 
-@pytest.mark.parametrize("text", [FILE, "\ufeff" + FILE.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "text", [FILE, "\ufeff" + FILE.replace("\n", "\r\n").replace("# ", "#\xa0")]
+)
 def test_a_heading_says_whom_the_standards_under_it_concern(repository, text):
     repository.write({".atlas/standards.md": text})
     repo = repository.repo

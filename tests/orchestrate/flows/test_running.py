@@ -211,6 +211,22 @@ def test_steering_that_comes_after_the_developer_goes_back_to_the_developer(shop
 
 
 @pytest.mark.slow
+def test_steering_reaches_the_developer_at_work_and_then_needs_no_repair(shop):
+    def work(request):
+        if len(models.asked) == 1:
+            store.steer_flow(shop.repository.repo, None, "Use UTC")
+        if "Use UTC" in told(request):
+            return say("Heard.")
+        return call("write", path=f"{len(models.asked)}.txt", content="new\n")
+
+    shop.use("build")
+    models = FakeModels(*[work] * 300)
+
+    assert shop.start(models).status == "done"
+    assert shop.course == ["build done", "receipt unchecked"]
+
+
+@pytest.mark.slow
 def test_all_steps_and_runs_share_one_cap(shop):
     shop.use("discovery", "build")
 
