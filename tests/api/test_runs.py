@@ -1,3 +1,4 @@
+import signal
 import sys
 import threading
 
@@ -98,6 +99,38 @@ def test_another_thread_can_close_a_run_whose_model_hangs(script, repository, ho
                 threading.Thread(target=stream.close).start()
 
     assert stream.result().stop == "interrupted"
+
+
+@pytest.mark.slow
+def test_ctrl_c_while_a_read_waits_ends_the_run_before_it_is_raised(script, repository, home):
+    def interrupt(_):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return Stream(say(""), finish="stall")
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ModelServer(interrupt) as server, pytest.raises(KeyboardInterrupt):
+        server.bind(home / ".atlas")
+        (stream := Atlas(repository.root).run("Think")).result()
+    signal.signal(signal.SIGINT, before)
+
+    assert "atlas-run" not in [each.name for each in threading.enumerate()]
+    assert stream.result().stop == "interrupted"
+
+
+@pytest.mark.slow
+def test_a_flow_has_the_caps_of_flows_and_reports_what_its_plan_leaves_out(
+    script, repository, home
+):
+    (home / ".atlas/config.yaml").write_text("agent: {max_steps: 1}\n")
+    plan = say("F1. Adding\ncovers: R1")
+    script(say("R1. It adds.\nR2. It rounds."), plan, plan)
+
+    flow = Atlas(repository.root).flow(
+        "Add", kind="feature", mode="accept-edits", gate=lambda gate: gate.step == "discovery"
+    )
+
+    assert flow.result().stop == "paused"
+    assert ["It rounds" in each for each in flow.result().uncovered] == [True]
 
 
 @pytest.mark.slow
