@@ -55,6 +55,8 @@ def show_tasks(tasks: Sequence[TaskInfo], spent: Mapping[str, Usage | None]) -> 
             command = f": {request.detail}" if request.kind in ("command", "fetch") else ""
             asked = shortened(f"{request.title}{command}", 2 * _TITLE_CHARACTERS)
             say(Styled(f"{task.id} waits for you. ", "warn"), asked)
+    if left := [task.id for task in tasks if task.state is State.LEFTOVER]:
+        say(f"Remove the leftovers with `atlas task discard {' '.join(left)}`.")
     say("`atlas task show ID` gives a task's diff, its receipt and the next step.")
 
 

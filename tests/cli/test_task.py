@@ -8,6 +8,7 @@ import pytest
 
 from atlas_verify.sandbox import probe
 from atlasd.orchestrate.tasks import discard_task, list_tasks
+from atlasd.orchestrate.tasks.records import transcript_of
 from tests.builder import ATLAS, Repository, eventually
 from tests.scripted_model import MODEL, ModelServer, Status, call, say
 
@@ -128,7 +129,8 @@ def test_a_worker_that_was_killed_leaves_no_command_is_listed_and_resumes(reposi
     task(repository, "resume", name)
     task(repository, "wait", name)
     shown = task(repository, "show", name)
-    assert (shown["changed"], shown["tokens"]) == (["b.txt", "c.txt"], 4 * 110)
+    assert shown["changed"] == ["b.txt", "c.txt"]
+    assert shown["tokens"] == 110 * sum("messages" in each.body for each in server.received)
 
 
 def test_the_daemon_serves_tasks_at_once_and_its_death_only_interrupts_them(repository, server):
@@ -161,7 +163,23 @@ def test_a_start_that_is_killed_half_way_leaves_only_what_is_listed(repository, 
             os.killpg(starting.pid, signal.SIGKILL)
     [left] = task(repository, "list")["tasks"]
     assert left["state"] == "leftover"
+    assert f"atlas task discard {left['id']}" in repository.atlas("task", "list").out
     assert "never finished" in repository.atlas("task", "merge", left["id"], "--yes", code=3).err
     task(repository, "discard", left["id"])
     assert not os.path.exists(left["path"])
     assert len(repository.git("worktree", "list").splitlines()) == 1
+
+
+@pytest.mark.skipif(not probe().kind, reason="needs a sandbox")
+def test_a_pause_ends_tests_that_hang(repository, server):
+    hang = f"sleep 601.{os.getpid()}"
+    test = f"import os\n\n\ndef test_hang():\n    os.system('{hang}')\n"
+    repository.commit({**PROJECT, "tests/test_calc.py": test})
+    repository.add_venv("src")
+    server.steps += [call("edit", path="src/calc.py", old="a - b", new="a + b"), say("Fixed.")]
+    name = task(repository, "start", "Fix add.", *UNASKED)["id"]
+    eventually(lambda: processes_with(hang), seconds=120)
+    paused = task(repository, "pause", name)
+    assert paused["state"] == "paused"
+    assert transcript_of(repository.repo, paused["session"]).of("result")  # It was not killed.
+    eventually(lambda: not processes_with(hang))

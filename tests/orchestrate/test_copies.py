@@ -100,7 +100,8 @@ def test_a_conflict_changes_nothing_and_is_resolved_in_the_copy(repository):
         assert files_of(repository) == before
         assert update(copy, repository.repo) == ["a.txt"]
         assert "theirs\n=======\nmine\n" in there.read("a.txt")
-        assert plan_landing(copy, repository.repo).conflicts == ("a.txt",)
+        assert "markers are left" in plan_landing(copy, repository.repo).way_out
+        assert update(copy, repository.repo) == ["a.txt"]
         there.write({"a.txt": "both\n" + LINES})
         assert not plan_landing(copy, repository.repo).has_moved
         assert landed(copy, repository).changed == ("a.txt", "b.txt")

@@ -20,6 +20,12 @@ from atlasd.orchestrate.copies.registry import NO_HOOKS, Copy, Work, diff_betwee
 
 _COPYS, _USERS = "the task", "your worktree"
 _SUBMODULE = 0o160000
+_UPDATE = "`atlas task update {0.id}` brings your side into the copy, to be resolved."
+_RESOLVE = "Conflict markers are left in {0.root}: edit the files there, or steer the task to."
+_MAKE_WAY = (
+    "A file that git ignores is in the way, or it is a submodule. "
+    "Move yours away, or take the change back in {0.root}."
+)
 
 
 class ConflictError(AtlasError):
@@ -43,18 +49,8 @@ class Landing:
     swaps: tuple[Swap, ...] = ()
     diff: str = ""
     conflicts: tuple[str, ...] = ()
-    is_obstructed: bool = False
-    """Whether the conflicts are with what git does not merge, so that `update` cannot help."""
-
-    @property
-    def way_out(self) -> str:
-        """What the user can do about the conflicts."""
-        if self.is_obstructed:
-            return (
-                "A file that git ignores is in the way, or it is a submodule. "
-                f"Move yours away, or take the change back in {self.copy.root}."
-            )
-        return f"`atlas task update {self.copy.id}` brings your side into the copy, to be resolved."
+    way_out: str = ""
+    """What the user can do about the conflicts."""
 
     @property
     def has_moved(self) -> bool:
@@ -65,9 +61,15 @@ class Landing:
 def plan_landing(copy: Copy, repo: Repo) -> Landing:
     """Work out the merge into a worktree. Nothing is written but git's objects."""
     work, present = copy.work(), store_working_tree(repo)
+
+    def stuck(paths: Sequence[str], way_out: str) -> Landing:
+        return Landing(copy, work, None, (), work.diff, tuple(paths), way_out.format(copy))
+
+    if marked := _unresolved(repo, work.before, work.after):
+        return stuck(marked, _RESOLVE)
     tree, conflicts = _merged(repo, work, present, with_conflicts=False)
-    if conflicts := conflicts or _unresolved(repo, work):
-        return Landing(copy, work, diff=work.diff, conflicts=tuple(conflicts))
+    if conflicts:
+        return stuck(conflicts, _UPDATE)
     swaps = []
     entries = iter(git.fields(repo.git("diff-tree", "-r", "-z", "--no-renames", present, tree)))
     for entry, path in zip(entries, entries, strict=True):
@@ -76,7 +78,7 @@ def plan_landing(copy: Copy, repo: Repo) -> Landing:
         else:
             conflicts.append(path)
     if conflicts:
-        return Landing(copy, work, diff=work.diff, conflicts=tuple(conflicts), is_obstructed=True)
+        return stuck(conflicts, _MAKE_WAY)
     return Landing(copy, work, tree, tuple(swaps), diff_between(repo, present, tree))
 
 
@@ -114,7 +116,7 @@ def update(copy: Copy, repo: Repo) -> list[str]:
     own.git(*NO_HOOKS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
     own.git(*NO_HOOKS, "update-ref", copy.reference, base)
     own.git(*NO_HOOKS, "update-ref", "--no-deref", "HEAD", head)
-    return conflicts
+    return sorted({*conflicts, *_unresolved(repo, present, tree)})
 
 
 def _merged(repo: Repo, work: Work, present: str, *, with_conflicts: bool) -> tuple[str, list[str]]:
@@ -147,10 +149,10 @@ def _merged(repo: Repo, work: Work, present: str, *, with_conflicts: bool) -> tu
         return run("write-tree").decode().strip(), conflicts
 
 
-def _unresolved(repo: Repo, work: Work) -> list[str]:
+def _unresolved(repo: Repo, before: str, after: str) -> list[str]:
     """The files that still have the markers which `update` left."""
     marked = ("-r", "-z", "--name-only", f"-G^(<{{7}} {_COPYS}|>{{7}} {_USERS})")
-    return git.fields(repo.git("diff-tree", *marked, work.before, work.after))
+    return git.fields(repo.git("diff-tree", *marked, before, after))
 
 
 def _swap(repo: Repo, path: str, entry: str) -> Swap | None:

@@ -164,7 +164,9 @@ def state_of(copy: Copy) -> tuple[State, Stored | None]:
     if stored.phase == STARTING:
         return State.QUEUED if was_launching or is_held else State.INTERRUPTED, stored
     state = State(stored.phase)
-    return State.INTERRUPTED if state.is_active and not is_held else state, stored
+    if state is State.INTERRUPTED or (state.is_active and not is_held):
+        return State.PAUSED if pause_flag(copy).exists() else State.INTERRUPTED, stored
+    return state, stored
 
 
 def transcript_of(repo: Repo, session: str) -> Transcript | None:

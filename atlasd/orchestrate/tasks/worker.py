@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ from atlasd.orchestrate.tasks.records import (
 
 _LOOK_AGAIN_SECONDS = 0.2
 _QUEUE_SECONDS = 1
+_NOTICE_SECONDS = 3
 _GRACE_SECONDS = 30
 
 
@@ -136,8 +138,6 @@ class _Worker:
         return ""
 
     def _end(self, state: State, error: str = "") -> State:
-        if state is State.INTERRUPTED and pause_flag(self.copy).exists():
-            state = State.PAUSED
         self._save(phase=state, error=error)
         return state
 
@@ -186,13 +186,16 @@ class _Worker:
     @contextmanager
     def _watching(self) -> Iterator[None]:
         """Stop when asked to or when the repository is gone, and leave no process that hangs."""
-        ended = threading.Event()
+        ended, working = threading.Event(), threading.current_thread()
 
         def watch() -> None:
             while self.lock.held and not pause_flag(self.copy).exists():
                 if ended.wait(_LOOK_AGAIN_SECONDS):
                     return
             self.controls.interrupt()
+            # A long run of the tests looks at no flag, but it ends as it would on Ctrl-C.
+            if not ended.wait(_NOTICE_SECONDS) and working is threading.main_thread():
+                signal.pthread_kill(working.ident or 0, signal.SIGTERM)
             if not ended.wait(_GRACE_SECONDS):
                 os._exit(1)
 
