@@ -114,6 +114,12 @@ def test_each_lens_tells_bad_from_stale_from_unknown_in_words_too(page):
     expect(tile(page, "test_cart.py")).to_have_count(1)
 
 
+def test_a_small_tile_keeps_the_telling_part_of_its_name_and_a_score_is_rounded_down(page):
+    names = page.evaluate("['Cart.total', 'Cart.__init__'].map(shortName)")
+    assert names == ["total", "Cart.__init__"]
+    assert page.evaluate("percent(score({caught: 36, mutants: 43}))") == "83%"
+
+
 def test_search_focuses_the_graph_on_a_file_with_its_users_and_partners(page):
     parts = ("src/api/", "src/pay/", "src/core/cart")
     heights = [page.locator(f".box[title^='{f}']").bounding_box()["y"] for f in parts]

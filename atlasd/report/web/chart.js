@@ -51,7 +51,13 @@ function plot(width, { dates, series, form, format, most, titles }) {
     make("text.end", { x: PLOT.left - 6, y: y(value) + 4 }, format(value)),
   ]);
   const ends = [
-    make("text", { x: x(0), y: floor + 16 }, dayOf(dates[0])),
+    make(
+      "text",
+      dates.length > 1
+        ? { x: x(0), y: floor + 16 }
+        : { x: x(0.5), y: floor + 16, "text-anchor": "middle" },
+      dayOf(dates[0]),
+    ),
     dates.length > 1 &&
       make("text.end", { x: x(dates.length), y: floor + 16 }, dayOf(dates.at(-1))),
   ];

@@ -7,7 +7,8 @@ const recordsIn = (node) => node.files ?? [node.record];
 const agentLines = (record) => sum(Object.values(record.agent_lines ?? {}));
 const agentShare = (node) => sum(recordsIn(node), agentLines) / (node.lines || 1);
 const levelOf = (record) => Math.max(record.level ?? 0, ...(record.functions ?? []).map(levelOf));
-const score = ({ caught, mutants }) => caught / mutants;
+// Rounded down, as `atlas polygraph` has it.
+const score = ({ caught, mutants }) => Math.floor((100 * caught) / mutants) / 100;
 
 /** The first tone whose percentage a share reaches, as it is shown. */
 const band = (share, tones) =>
@@ -149,7 +150,7 @@ const AGENTS = {
   name: "Agent code",
   tones: { a1: "Under 25%", a2: "25 to 59%", a3: "60% or more", unknown: "No record" },
   note: () =>
-    "Lines that an agent is known to have written. A line with no record is unknown, not human. " +
+    "Lines that a record or a commit's message gives to an agent. Any other is unknown, not human. " +
     (FILES.some((file) => file.agent_lines?.recorded)
       ? ""
       : "`atlas connect claude-code` starts recording."),

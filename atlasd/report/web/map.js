@@ -9,6 +9,12 @@ const [LEAST_TO_SPLIT, LEAST_TO_NAME, LEAST_TO_HEAD] = [
 const LEAST_FOR_LARGE_TYPE = { w: 130, h: 60 };
 const fits = (box, least) => box.w >= least.w && box.h >= least.h;
 
+/** The name of a method says more than that of its class, unless every class has that method. */
+function shortName(symbol) {
+  const own = symbol.split(".").pop();
+  return /^(__\w+__|constructor|initialize|new)$/.test(own) ? symbol : own;
+}
+
 class RepositoryMap {
   element = byId("treemap");
   nodes = new WeakMap();
@@ -120,11 +126,8 @@ class RepositoryMap {
     const tone = lens.tone(node.file ? node : best(fileNodes(node), (each) => each.lines)[0]);
     tile.classList.add("toned", tone);
     if (this.singled && this.singled !== tone) tile.classList.add("dimmed");
-    // In a small box the name of a method says more than that of its class.
-    const name =
-      node.kind === "function" && node.name.length * 6.5 > box.w
-        ? node.name.split(".").pop()
-        : node.name;
+    const isTight = node.kind === "function" && node.name.length * 6.5 > box.w;
+    const name = isTight ? shortName(node.name) : node.name;
     const hasMark =
       mark && box.w > 4 + mark.length * (lens === SCARS ? 11 : 8.5) && box.h > (isNamed ? 32 : 16);
     const isLabelled =
