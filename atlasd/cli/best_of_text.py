@@ -43,7 +43,7 @@ def _rows(found: Evidence) -> Iterator[tuple[str, str]]:
         others = [f"{len(names)} {word}" for word, names in counts.items() if names]
         yield "old tests", ", ".join([f"{found.passed:,} passing", *others])
         if found.echoes:
-            yield "guess", f"its code special-cases the tests' {a_few(found.echoes)}"
+            yield "guess", f"its code special-cases test values: {a_few(found.echoes)}"
         if found.altered:
             yield "altered", a_few(found.altered)
         failed = ", ".join((*found.breaking_claims, *found.doubted_claims))

@@ -214,25 +214,24 @@ class _Contest:
             stop = Stop.VERIFICATION if result.stop is Stop.ANSWERED else result.stop
             return self._keep(best, stop, f"The best is {name}, but {evidence.fault}.")
         try:
-            self._land(best, name)
+            return self._land(best, name)
         except AtlasError as error:
             stop = Stop.PERMISSION if isinstance(error, RefusedError) else Stop.EDITS
             return self._keep(best, stop, f"The best is {name}. {error.cause}")
-        return Report(f"Landed {name}. It says: {result.answer}")
 
-    def _land(self, best: _Candidate, name: str) -> None:
+    def _land(self, best: _Candidate, name: str) -> Report:
         workspace, evidence = self.parent.workspace, best.found.evidence
         assert workspace is not None
         landing = plan_landing(best.copy, self.parent.repo)
         land(landing, workspace, Cause("best-of", self.parent.session, step=1))
         self.landed = best.copy
         workspace.proposals += map(Path, best.result.proposals)
-        joined = ", joined with what you changed meanwhile" * landing.has_moved
-        self._tell("landed", f"Landed {name}{joined}. It says: {best.result.answer}")
         if evidence.altered:
-            self._tell("warning", f"It also alters the checks: {a_few(evidence.altered)}.")
+            self._tell("warning", f"The winner alters the checks: {a_few(evidence.altered)}.")
         if evidence.echoes:
-            self._tell("warning", f"It may special-case the tests' {a_few(evidence.echoes)}.")
+            self._tell("warning", f"It may special-case test values: {a_few(evidence.echoes)}.")
+        joined = ", joined with what you changed meanwhile" * landing.has_moved
+        return Report(f"Landed {name}{joined}. It says: {best.result.answer}")
 
     def _keep(self, best: _Candidate, stop: Stop, why: str) -> Report:
         self.kept, task = best.copy, best.copy.id

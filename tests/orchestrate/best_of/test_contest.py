@@ -93,6 +93,7 @@ def test_the_best_is_repaired_and_beats_one_that_only_writes_a_comment(calc, hom
     assert "1. candidate 2  fails: it does not fix test_calc.py::test_add" in out
     assert "1. candidate 2, repaired  passes" in out
     assert "no code changed" in out
+    assert out.count("Landed candidate 2 of 2") == 1
     assert calc.read("calc.py") == RIGHT
 
 
