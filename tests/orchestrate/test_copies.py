@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from atlas_miners.provenance.attribution import attribute_working_file
 from atlas_miners.provenance.edits import edits_of
 from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
@@ -131,11 +132,15 @@ def test_a_path_that_only_a_person_may_change_does_not_land(repository):
 def test_only_the_copy_that_lands_keeps_its_provenance(repository):
     repo = repository.repo
     repository.commit({"a.py": "a = 1\n"})
-    with isolated_copy(repo, "test") as winner, isolated_copy(repo, "test") as loser:
+    with make_copy(repo, "test") as winner, isolated_copy(repo, "test") as loser:
         for copy, session in ((winner, "won"), (loser, "lost")):
             edit = Edit("a.py", b"a = 1\n", b"answer = 42\n")
             workspace_of(Repository(copy.root)).write([edit], Cause("edit", session))
         landed(winner, repository)
+        remove_copy(winner)
+        with open_ledger(repo) as ledger:  # The loser is still open, and wrote the line later.
+            writers = attribute_working_file(repo, ledger, ["a.py"], b"answer = 42\n")
+        assert writers[0].author.session == "won"
     with open_ledger(repo) as ledger:
         assert [edit.author.session for edit in edits_of(ledger, "a.py")] == ["won"]
 
