@@ -23,6 +23,7 @@ demo: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python -m tools.references
+	$(BIN)/python -m tools.promises
 
 .venv/installed: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "Atlas needs Python 3.11 or later on PATH." >&2; exit 1; }
