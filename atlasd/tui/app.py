@@ -18,13 +18,12 @@ from atlasd.tui import look
 from atlasd.tui.chat import Chat
 from atlasd.tui.page import Page, tab_row
 from atlasd.tui.repository import Repository
-from atlasd.tui.status import Vitals, banner, read_vitals, status_line
+from atlasd.tui.status import Vitals, banners, read_vitals, status_line
 from atlasd.tui.tasks import Tasks
 from atlasd.tui.work import Work, as_message
 
 _TICK_SECONDS = 0.2
 _VITALS_SECONDS = 10
-_BANNERS_SHOWN = 2
 _QUIET_WAIT_SECONDS = 1
 
 
@@ -43,7 +42,7 @@ class AtlasApp(App[None], inherit_bindings=False):
     ]
 
     def __init__(self, repo: Repo) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # Without it, NO_COLOR draws black on black.
         if self.no_color:  # Textual takes it out of the environment, which commands inherit.
             os.environ["NO_COLOR"] = "1"
         self.theme = "ansi-dark"
@@ -60,11 +59,13 @@ class AtlasApp(App[None], inherit_bindings=False):
         """Set by Ctrl-C, until another key is pressed."""
 
     def compose(self) -> ComposeResult:
-        tabs, banners, keys, status = self._bars.values()
-        yield from (tabs, banners, *self.pages, keys, status)
+        tabs, alerts, keys, status = self._bars.values()
+        yield from (tabs, alerts, *self.pages, keys, status)
 
     def on_mount(self) -> None:
         self.action_tab(0)
+        # Textual does not paint again after Ctrl-Z and `fg`.
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))
         self.set_interval(_TICK_SECONDS, self._tick)
         self.set_interval(_VITALS_SECONDS, self.read_vitals)
 
@@ -127,12 +128,10 @@ class AtlasApp(App[None], inherit_bindings=False):
         ]
         tabs = tab_row([(f"F{number}", name) for number, name in enumerate(names, 1)], self.chosen)
         where = look.line(("atlas", look.STRONG), (f"  {self.work.repo.root.name}", look.FAINT))
-        alerts = [banner(each) for each in self._vitals.alerts[:_BANNERS_SHOWN]]
-        if more := self._vitals.alerts[_BANNERS_SHOWN:]:
-            alerts.append(look.line((f"  and {len(more)} more: `atlas status`", look.FAINT)))
+        alerts = banners(self._vitals.alerts, width, self.size.height)
         self._bars["banners"].display = bool(alerts)
         self._draw("tabs", look.spread(where, tabs, width))
-        self._draw("banners", Text("\n").join(look.wrapped(alerts, width)))
+        self._draw("banners", Text("\n").join(alerts))
         self._draw("keys", look.fitted(keys, width))
         self._draw("status", status_line(self.chat.conversation, self._vitals, width))
 

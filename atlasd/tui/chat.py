@@ -31,6 +31,7 @@ T = TypeVar("T")
 _SPINNER = "◐◓◑◒"
 _SHELL_PEEK = 15
 _FOUND_SHOWN = 5
+_SEARCHED = "There is no model to ask, so Atlas searched the code."
 
 
 class Chat(Page):
@@ -107,6 +108,7 @@ class Chat(Page):
             ("!", "shell"),
             ("^J", "new line"),
             ("^O", "unfold"),
+            ("PgUp PgDn", "scroll"),
         )
 
     def interrupt(self) -> str:
@@ -121,6 +123,11 @@ class Chat(Page):
     def show(self, *blocks: Block) -> None:
         """Add to the log."""
         self.story.log.add(*blocks)
+
+    def show_from_start(self, block: Block) -> None:
+        """Add what is to be read from its first line, however long it is."""
+        self.show(block)
+        self.story.log.reveal(block)
 
     def complain(self, error: AtlasError) -> None:
         """Add a failure to the log."""
@@ -187,22 +194,23 @@ class Chat(Page):
         def warn(words: str) -> None:
             self.work.post(self.show, warning(words))
 
-        def search(job: Job) -> list[Block]:
-            """A model may have been bound since the app began."""
-            with suppress(NoModelError):
-                self.conversation.choose(self.conversation.choice)
-                return []
-            found = job.atlas("search", f"--limit={_FOUND_SHOWN}", "--", text)
-            return [remark("There is no model to ask, so Atlas searched the code."), Block(found)]
-
         if self.conversation.model:
             self.with_model(partial(self.conversation.take_turn, text, warn=warn))
         else:
-            self.exclusively(
-                "Searching",
-                search,
-                lambda blocks: self.show(*blocks) if blocks else self._take_turn(text),
-            )
+            self._search(text)
+
+    def _search(self, text: str) -> None:
+        def search(job: Job) -> Block | None:
+            with suppress(NoModelError):  # One may have been bound since the app began.
+                self.conversation.choose(self.conversation.choice)
+                return None
+            found = job.atlas("search", f"--limit={_FOUND_SHOWN}", "--", text)
+            return Block([*look.lines(_SEARCHED, look.FAINT), Text(), *found])
+
+        def show(found: Block | None) -> None:
+            self.show_from_start(found) if found else self._take_turn(text)
+
+        self.exclusively("Searching", search, show)
 
     def _go_on(self, unheard: str, *, was_cut: bool) -> None:
         """Nothing that was typed is lost, though the turn ended before it could be heard."""
@@ -257,8 +265,7 @@ class Chat(Page):
     def _ask(self, question: Question) -> None:
         if self.job and not self.job.cancel.is_set():
             self._asked = Block(question.body)
-            self.show(self._asked)
-            self.story.log.reveal(self._asked)
+            self.show_from_start(self._asked)
             self.asking.open(question)
             if self.story.log.has_focus:
                 self.prompt.focus()

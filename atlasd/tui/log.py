@@ -128,7 +128,8 @@ class Log(Widget, can_focus=True):
         self.changed(*folds)
 
     def on_focus(self) -> None:
-        self._chosen = next(reversed(self._folds_in_view()), None)
+        folds = self._folds_in_view()
+        self._chosen = next(iter(folds if self._top else reversed(folds)), None)
         self.changed()
 
     def on_resize(self) -> None:
@@ -153,15 +154,21 @@ class Log(Widget, can_focus=True):
         if y >= len(view := self._seen()):
             return strip_of(Text(), self)
         place, row = view[y]
-        if y == self.size.height - 1 and next(islice(self._onward(place), 1, None), None):
-            row = look.spread(Text(), look.line(("↓ more: PgDn", look.ACCENT)), self.size.width)
+        if y == self.size.height - 1 and self._has_more():
+            row = look.spread(Text(), look.line(("↓ more", look.ACCENT)), self.size.width)
         elif self.has_focus and self.blocks[place[0]] is self._chosen and self._is_heading(place):
             row = row.copy()
             row.stylize("reverse")
         return strip_of(row, self)
 
+    def _has_more(self) -> bool:
+        """Whether the last row in view gives way to a sign that others follow."""
+        view = self._seen()
+        return bool(view and next(islice(self._onward(view[-1][0]), 1, None), None))
+
     def _folds_in_view(self) -> list[Fold]:
-        blocks = (self.blocks[place[0]] for place, _ in self._seen() if self._is_heading(place))
+        view = self._seen()[:-1] if self._has_more() else self._seen()
+        blocks = (self.blocks[place[0]] for place, _ in view if self._is_heading(place))
         return [block for block in blocks if isinstance(block, Fold) and block.can_fold]
 
     def _is_heading(self, place: _Place) -> bool:

@@ -48,8 +48,11 @@ def diff_lines(patch: str) -> list[Text]:
     """The lines of a patch, each in the colour of its sign."""
     shown = lines(_DIFF_HEADER.sub("", patch))
     for each in shown:
-        is_name = each.plain.startswith(("--- ", "+++ "))
-        each.style = FAINT if is_name else _DIFF_STYLES.get(each.plain[:1], "")
+        each.style = _DIFF_STYLES.get(each.plain[:1], "")
+    # A removed line may begin with "-- ", so a file's names are known by what follows them.
+    for old, new, hunk in zip(shown, shown[1:], shown[2:], strict=False):
+        if (old.plain[:4], new.plain[:4], hunk.plain[:2]) == ("--- ", "+++ ", "@@"):
+            old.style = new.style = FAINT
     return shown
 
 

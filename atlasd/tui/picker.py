@@ -96,6 +96,8 @@ class Picker(Widget, Generic[T], can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         at, height = self.at or 0, self.size.height
+        if not self._top - 1 <= at <= self._top + height:  # After a jump, show what follows too.
+            self._top = at - height // 4
         self._top = max(min(self._top, at, len(self.items) - height), at - height + 1, 0)
         if (number := self._top + y) >= len(self.items):
             return strip_of(Text(), self)

@@ -54,10 +54,9 @@ class Trust(Browser[_Folder]):
             record = f"{counted(scope.changes, 'change')}, {scope.proven:,} proven"
             record += f", {scope.reverts:,} reverted" * bool(scope.reverts)
             rows.append(_Folder(scope.path, scope.tier, strip, record))
-        tops = {path.partition("/")[0] + "/" for path in job.repo.files() if "/" in path}
-        for path in sorted(
-            (tops or {"./"}) - ladder.changes.keys(), key=lambda p: (p[0] == ".", p)
-        ):
+        tops = {path.partition("/")[0] + "/" for path in job.repo.files() if "/" in path} or {"./"}
+        tops -= {path.partition("/")[0] + "/" for path in ladder.changes}
+        for path in sorted(tops, key=lambda top: (top[0] == ".", top)):
             empty = heatmap.strip((), ladder.tiers.now, days)
             rows.append(_Folder(path, ladder.tiers.at(path).tier, empty, "no agent's change"))
         trusted = sum(scope.tier >= Tier.T2 for scope in ladder.scopes)

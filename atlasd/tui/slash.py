@@ -1,4 +1,4 @@
-"""The commands that start with a slash. Most run the `atlas` command of the same purpose."""
+"""The commands that start with a slash. Many run the `atlas` command of the same purpose."""
 
 import re
 import shutil
@@ -67,7 +67,7 @@ class Commands:
         return {**offers, "sessions": self._earlier}.get(name, {})
 
     def _help(self, _: str) -> None:
-        self._show_from_start(guide.manual())
+        self.chat.show_from_start(guide.manual())
 
     def _model(self, choice: str) -> None:
         def tell(_: None) -> None:
@@ -80,7 +80,17 @@ class Commands:
             self.chat.prompt.put("/model ", with_menu=True)
 
     def _roles(self, _: str) -> None:
-        self._print(lambda job: job.atlas("models", "roles"))
+        def describe(_: Job) -> list[Text]:
+            self.conversation.choose(self.conversation.choice)
+            return [
+                look.line(
+                    (f"{role:<12}", look.ACCENT), model, ("  in use" * (role == used), look.FAINT)
+                )
+                for role, model in self.conversation.roles.items()
+            ]
+
+        used = self.conversation.role
+        self._print(describe)
 
     def _mode(self, mode: str) -> None:
         if not mode:
@@ -248,16 +258,12 @@ class Commands:
         """During a turn too. Otherwise it is the work in hand, which Ctrl-C cancels."""
 
         def show(rows: list[Text]) -> None:
-            self._show_from_start(Block(rows))
+            self.chat.show_from_start(Block(rows))
 
         if self.chat.job:
             self.chat.work.start(make, show, self.chat.complain)
         else:
             self.chat.exclusively("Working", make, show)
-
-    def _show_from_start(self, block: Block) -> None:
-        self.chat.show(block)
-        self.chat.story.log.reveal(block)
 
     def _say(self, text: str) -> None:
         self.chat.show(remark(text))

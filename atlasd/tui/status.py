@@ -24,6 +24,8 @@ from atlasd.tui import look
 from atlasd.tui.conversation import Conversation
 
 _SHORTEST_NAME = 8
+_BANNERS_SHOWN = 2
+_ROOMY_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,19 @@ def _logbook() -> str:
     return f"logbook {index.ran_on[5:]}" if index.ran_on else "logbook not run"
 
 
-def banner(alert: Finding) -> Text:
-    """What is amiss, and the command that tells more."""
-    name = "Drift" if alert.name == "canary" else "Recall"
-    return look.line((f"! {name:<8}", look.WARN), alert.detail, (f". {alert.fix}", look.FAINT))
+def banners(alerts: Sequence[Finding], width: int, height: int) -> list[Text]:
+    """What is amiss, and what to do. In a low window each has one line."""
+    rows, pointer = [], look.line(("atlas status", look.FAINT))
+    for alert in alerts[:_BANNERS_SHOWN]:
+        name = "Drift" if "drifted" in alert.detail else alert.name.title()
+        told = look.line((f"! {name:<8}", look.WARN), alert.detail)
+        if height < _ROOMY_ROWS:
+            rows.append(look.spread(told, pointer, width))
+        else:
+            rows += look.wrapped([look.line(told, ".", (f" {alert.fix}", look.FAINT))], width)
+    if more := alerts[_BANNERS_SHOWN:]:
+        rows.append(look.spread(look.line((f"  and {len(more)} more", look.FAINT)), pointer, width))
+    return rows
 
 
 def status_line(conversation: Conversation, vitals: Vitals, width: int) -> Text:

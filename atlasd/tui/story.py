@@ -101,7 +101,7 @@ class Story:
             self.log.add(self._streaming)
 
 
-def retold(transcript: Transcript) -> list[Block]:
+def retold(transcript: Transcript, *, is_running: bool = False) -> list[Block]:
     """A saved session."""
     blocks: list[Block] = []
     calls: dict[str, Fold] = {}
@@ -109,7 +109,7 @@ def retold(transcript: Transcript) -> list[Block]:
         message = from_json(record["message"])
         if isinstance(message, AssistantMessage):
             calls = {each.id: _call(each.name, arguments_of(each)) for each in message.calls}
-            for fold in calls.values():
+            for fold in () if is_running else calls.values():
                 fold.note = look.line(("interrupted", "yellow"))
             blocks += [*[Reply(source=message.text)] * bool(message.text), *calls.values()]
         elif isinstance(message, ToolResult) and message.call_id in calls:
@@ -182,6 +182,11 @@ def _ending(result: events.Result) -> Iterator[Block]:
 
 
 def _of_goal(result: GoalResult) -> Iterator[tuple[str, str, str]]:
+    if check := result.check:
+        yield "check", "good" if check.passed else "bad", check.summary
+    if judge := result.judge:
+        ruling = f"{'agrees' if judge.agrees else 'disagrees'}. {' '.join(judge.reason.split())}"
+        yield "judge", "good" if judge.agrees else "bad", ruling
     if result.status is not events.Status.DONE:
         yield "goal", "warn", "not reached; /goal takes it up again"
     elif result.checked_by:

@@ -83,7 +83,7 @@ class Actions:
         files = counted(len(plan.landing.swaps), "file")
         self.person.confirm(f"Merge {files} into your worktree, and remove the task?", "Merge")
         if paths := tasks.merge_task(self.job.repo, plan).paths:
-            return f"Merged {a_few(paths)}, not committed. /undo in the chat takes it back."
+            return f"Merged {a_few(paths)}, uncommitted. /undo takes it back."
         return f"Task {item.id} had nothing to merge, and has been removed."
 
     def steer(self, item: Item) -> str:
@@ -106,7 +106,8 @@ class Actions:
         """A task goes with its copy. Of a flow, the edits are taken back."""
         if isinstance(item, Flow):
             return self._undo(item)
-        self.person.confirm(f"Discard task {item.id} and all that it did, for good?", "Discard")
+        loss = tasks.loss_of(item) or "has changed nothing"
+        self.person.confirm(f"Task {item.id} {loss}. Discard it for good?", "Discard")
         tasks.discard_task(self.job.repo, item.id)
         return f"Discarded task {item.id}."
 

@@ -18,6 +18,7 @@ from atlasd.tui.blocks import Block, Fold
 from atlasd.tui.story import retold
 from atlasd.tui.work import Job
 
+_LAST_CALLS_SHOWN = 3
 _STATE_STYLES = {"done": look.GOOD, "failed": look.BAD, "running": look.ACCENT, "queued": ""}
 _STEP_SIGNS = {
     Progress.PENDING: ("○", look.FAINT),
@@ -78,10 +79,11 @@ def _headline(task: TaskInfo) -> list[Text]:
 
 def _steps(job: Job, task: TaskInfo) -> Iterator[Fold]:
     if task.session and (transcript := transcript_of(job.repo, task.session)):
-        calls = (each for each in retold(transcript) if isinstance(each, Fold))
+        told = retold(transcript, is_running=task.state.is_active)
+        calls = (each for each in told if isinstance(each, Fold))
         rows = [look.line(each.title, "  ", each.note) for each in calls]
         note = look.line((counted(len(rows), "tool call"), look.FAINT))
-        peek = -3 if task.state.is_active else 0
+        peek = -_LAST_CALLS_SHOWN if task.state.is_active else 0
         yield Fold(rows, title=look.line(("Steps", look.STRONG)), note=note, peek=peek)
     if answer := look.lines(task.answer):
         yield Fold(answer, title=look.line(("The model says", look.STRONG)), peek=2)

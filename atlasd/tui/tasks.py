@@ -179,12 +179,14 @@ class Tasks(Browser[Item]):
                 self.tell([Block(question.body)])
             self.asking.open(question)
             self._box.display = True
+            self.add_class("asks")
             self.tick()
             if self.display:
                 self.prompt.focus()
 
     def _answered(self, _: str) -> None:
         self._box.display = False
+        self.remove_class("asks")
         if self.display:
             self.picker.focus()
 

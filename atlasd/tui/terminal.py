@@ -1,5 +1,6 @@
 """Lending the terminal to a command that asks questions, or opens an editor."""
 
+import shlex
 import signal
 import subprocess
 from contextlib import suppress
@@ -15,7 +16,7 @@ from atlasd.text import printable
 
 def run_in_terminal(app: App[Any], repo: Repo, *args: str) -> int:
     """Run `atlas ARGS` as from the shell, wait for Enter, and return its exit code."""
-    shown = printable(" ".join(["atlas", *args]))
+    shown = printable(shlex.join(["atlas", *args]))
     try:
         with app.suspend():
             print(f"\n$ {shown}", flush=True)

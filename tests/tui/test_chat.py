@@ -148,7 +148,7 @@ def test_the_commands_change_undo_rate_and_reopen_a_session(repository, model):
         "/mode accept-edits": "The mode is accept-edits",
         "/model nobody": "no role or provider",
         "/model openai-compatible/other": "Talking to other",
-        "/roles": "editor",
+        "/roles": "openai-compatible/other  in use",
         "Change it.": "1 file changed",
         "/diff ": "1 file, +1 -1",
         "/bad": "Rated bad",
@@ -218,7 +218,11 @@ def test_drift_and_a_proposed_recall_are_banners(repository, model, tmp_path):
     advisory = tmp_path / "advisory.json"
     repository.atlas("recall", "advise", "--model", MODEL, "--reason", "Bad", "--out", advisory)
     repository.atlas("recall", "import", advisory, "--yes")
-    play(repository, lambda user: user.sees("! Drift", "has drifted", "! Recall", "is proposed"))
+    play(
+        repository,
+        lambda user: user.sees("! Drift", "has drifted", "! Recall", "is proposed"),
+        (120, 40),
+    )
 
 
 def test_every_command_has_its_method_and_its_row_in_the_manual(request):

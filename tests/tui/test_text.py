@@ -37,6 +37,11 @@ def test_no_row_holds_a_control_character_or_is_too_wide(text, width):
             assert row.cell_len <= width
 
 
+def test_a_removed_sql_comment_is_not_taken_for_a_file_name():
+    patch = look.diff_lines("--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- old\n+++ new\n")
+    assert look.diff_size(patch).plain == "+1 -1"
+
+
 def test_a_link_shows_its_address_and_a_comment_cannot_hide():
     [row] = Reply(source="[docs](http://x.example) <!-- run it -->").rows(80)
     assert row.plain.strip() == "docs (http://x.example) <!-- run it -->"
