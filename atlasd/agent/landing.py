@@ -70,7 +70,7 @@ def land(
     commit = _commit_object(repo, paths, f"{subject}\n\nAtlas-Session: {session}\n")
     default = trust_branch(repo, tiers.policy)
     on_default = default is None or default.name.removeprefix("origin/") == here.name
-    is_whole = repo.git("rev-parse", f"{commit}^{{tree}}").decode().strip() == receipt.tree
+    is_whole = repo.tree_of(commit) == receipt.tree
     is_proved = is_whole and receipt.is_passing and proof.event.verdict is Verdict.PASSED
     merged = on_default and tier is Tier.T3 and is_proved
     branch = f"atlas/{session}" if on_default and not merged else here.name

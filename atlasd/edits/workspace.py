@@ -124,10 +124,6 @@ class Workspace:
         version = version_at(self.repo.root, readable_path(self.repo, path))
         return version.content if version else None
 
-    def preview(self, edits: Sequence[Edit]) -> str:
-        """The diff of edits, which are checked and not made."""
-        return _shown(self._swaps(edits))
-
     def write(
         self, edits: Sequence[Edit], cause: Cause, consent: Consent = Consent.BY_MODE
     ) -> Written:

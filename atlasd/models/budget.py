@@ -114,10 +114,10 @@ class Budget:
         """Infinite if there is no cap."""
         return min(_or_endless(each.caps.seconds) - each.seconds for each in self._line)
 
-    def check_time(self, needed: float = 0) -> None:
-        """Raise `OverBudgetError` unless more than `needed` seconds are left."""
+    def check_time(self) -> None:
+        """Raise `OverBudgetError` if no time is left."""
         for each in self._line:
-            if each.seconds + needed >= _or_endless(each.caps.seconds):
+            if each.seconds >= _or_endless(each.caps.seconds):
                 raise OverBudgetError("seconds", f"{each.caps.seconds:g} seconds")
 
     def step(self) -> None:

@@ -31,7 +31,7 @@ def take_snapshot(repo: Repo, recall: str, head: str, tree: str) -> str:
     """A commit of the working tree, which must still be `tree`."""
     if store_working_tree(repo) != tree:
         raise AtlasError("Files have changed since the preview.", "Run the command again.")
-    is_clean = repo.git("rev-parse", f"{head}^{{tree}}").decode().strip() == tree
+    is_clean = repo.tree_of(head) == tree
     snapshot = head if is_clean else commit_of(repo, tree, head, f"Uncommitted work at {recall}")
     keep_snapshot(repo, recall, snapshot)
     return snapshot

@@ -92,7 +92,7 @@ def staged_change(repo: Repo, index_file: Path | None = None) -> Change:
 
 def commit_change(repo: Repo, commit: str, base: str | None = None) -> Change:
     """The change from the commit `base`, by default the first parent, to a commit."""
-    return _compare(repo, base or _parent(repo, commit), _tree_of(repo, commit), {})
+    return _compare(repo, base or _parent(repo, commit), repo.tree_of(commit), {})
 
 
 @contextmanager
@@ -130,7 +130,7 @@ def _write_working_tree(repo: Repo, env: Mapping[str, str]) -> str:
 def _choose_base(repo: Repo, base: str | None, tree: str) -> str | None:
     head = repo.head()
     if base is None:
-        return _parent(repo, head) if head and _tree_of(repo, head) == tree else head
+        return _parent(repo, head) if head and repo.tree_of(head) == tree else head
     return repo.merge_base(base, "HEAD")
 
 
@@ -144,10 +144,6 @@ def _parent(repo: Repo, commit: str) -> str | None:
             "Fetch it with `git fetch --deepen=1`.",
         )
     return parent
-
-
-def _tree_of(repo: Repo, commit: str) -> str:
-    return repo.git("rev-parse", f"{commit}^{{tree}}").decode().strip()
 
 
 def _compare(repo: Repo, base: str | None, tree: str, env: Mapping[str, str]) -> Change:

@@ -121,6 +121,10 @@ class Repo:
         """Whether one commit id is the other, or is in its history."""
         return not self.git("rev-list", "-1", earlier, f"^{later}", "--")
 
+    def tree_of(self, commit: str) -> str:
+        """The id of a commit's tree."""
+        return self.git("rev-parse", f"{commit}^{{tree}}").decode().strip()
+
     def empty_tree(self) -> str:
         """The id of the empty tree in this repository's hash function."""
         return self.git("hash-object", "-t", "tree", "--stdin").decode().strip()

@@ -9,7 +9,7 @@ import pytest
 from atlas_store.errors import AtlasError, UsageError
 from atlas_verify.sandbox import probe
 from atlasd.agent.task import Controls
-from atlasd.bench.attempts import attempt_task
+from atlasd.bench.attempts import attempt_approved, attempt_task
 from atlasd.bench.entrants import Entrant
 from atlasd.bench.environments import overlaid
 from atlasd.bench.judging import shortfall
@@ -140,7 +140,7 @@ def test_an_interrupt_ends_tests_that_a_patch_has_hung(repository, task, tmp_pat
     entrant, controls = Entrant("hangs", command=f"cp '{tmp_path}/hangs' {SOURCE}"), Controls()
     with ThreadPoolExecutor(1) as pool:
         given = repository.repo, config, task, entrant, Budget()
-        made = pool.submit(attempt_task, *given, controls=controls)
+        made = pool.submit(attempt_approved, *given, controls=controls)
         eventually(lambda: (marks / "on").exists() or made.done(), seconds=600)
         controls.interrupt()
     assert (made.result().verdict, made.result().reason) == (Verdict.UNJUDGED, "Interrupted.")

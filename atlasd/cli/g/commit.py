@@ -165,7 +165,7 @@ def _git_words(for_git: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _show_afterwards(repo: Repo, reviewed: Review, made: str) -> None:
-    if repo.git("rev-parse", f"{made}^{{tree}}").decode().strip() != reviewed.change.tree:
+    if repo.tree_of(made) != reviewed.change.tree:
         warn("the commit is not quite what was checked, as when a hook reformats files.")
     if reviewed.unproved:
         say(f"Noted as oracle-weak. `atlas receipts --commit {made[:10]}` can still prove it.")
