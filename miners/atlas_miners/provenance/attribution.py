@@ -19,7 +19,7 @@ from atlas_miners.provenance.hunks import Version, find_written, marks_in
 from atlas_miners.provenance.marks import Mark, length, marks_of, sole_places
 from atlas_store.database import Database
 from atlas_store.ledger import open_ledger
-from atlas_store.repo import Repo
+from atlas_store.repo import LOANS_FILE, Repo
 
 if TYPE_CHECKING:  # The hook imports this package, and has no time for what it does not use.
     from atlas_store.change import Change
@@ -60,14 +60,28 @@ def contributions(repo: Repo, change: "Change", trusted: Container[str] = ()) ->
 def attribute_working_file(
     repo: Repo, ledger: Database, names: Iterable[str], content: bytes, trusted: Container[str] = ()
 ) -> dict[int, Edit]:
-    """The writers of a file that has gone by these names. A stranger's record only fills gaps."""
+    """The writers of a file that has gone by these names.
+
+    A stranger's record only fills gaps, and so does one of work that is still in another copy.
+    """
     marks = marks_of(content)
     edits = edits_of_file(ledger, names, marks, lambda path: os.path.lexists(repo.root / path))
     writers: dict[int, Edit] = {}
-    for is_vouched in (False, True):
-        own = [edit for edit in edits if edit.is_vouched(trusted) == is_vouched]
+    aside = _sessions_aside(repo, ledger) if edits else set[str]()
+    by_rank: dict[tuple[bool, bool], list[Edit]] = {}
+    for edit in edits:
+        rank = (edit.is_vouched(trusted), edit.author.session not in aside)
+        by_rank.setdefault(rank, []).append(edit)
+    for _, own in sorted(by_rank.items()):
         writers |= attribute_text(own, content, moved_in(ledger, own, marks))
     return writers
+
+
+def _sessions_aside(repo: Repo, ledger: Database) -> set[str]:
+    """The sessions that have worked in the open isolated copies, but for this one."""
+    copies = {path.parent for path in repo.common_dir.glob(f"worktrees/*/{LOANS_FILE}")}
+    query = "SELECT DISTINCT session FROM checkpoints WHERE worktree = ?"
+    return {row[0] for each in copies - {repo.git_dir} for row in ledger.rows(query, (each.name,))}
 
 
 def edits_of_file(
