@@ -37,7 +37,7 @@ def check(inquiry: Inquiry) -> Claim:
     """Fail if a new test fails, and pass if one passes. Weakened tests are named either way."""
     proofs = find_proofs(inquiry.suites, inquiry.blame, inquiry.test_edits)
     unreached, unmeasured = _reach(inquiry)
-    weakened = list(_weakened(inquiry.test_edits))
+    weakened = list(weakened_in(inquiry.test_edits))
     counts = Counter(proof.standing for proof in proofs)
     tally = ", ".join(f"{counts[each]} {words}" for each, words in _TALLIES.items() if counts[each])
     new = "new" if all(proof.is_new for proof in proofs) else "new or changed"
@@ -94,7 +94,8 @@ def _findings(proofs: Sequence[Proof]) -> Iterator[Finding]:
         yield Finding(level, message, first.path, first.line, first.detail)
 
 
-def _weakened(edits: TestEdits) -> Iterator[Finding]:
+def weakened_in(edits: TestEdits) -> Iterator[Finding]:
+    """A warning for each test that a change deleted or made weaker."""
     for gone in edits.deleted:
         yield Finding(Level.WARNING, f"{gone.test.name} was deleted", gone.path)
     for each in edits.written:
