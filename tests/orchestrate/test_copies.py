@@ -3,10 +3,16 @@ import shutil
 
 import pytest
 
+from atlas_miners.mainline.landings import landings
+from atlas_miners.provenance.aside import sessions_aside
 from atlas_miners.provenance.attribution import attribute_working_file
 from atlas_miners.provenance.edits import edits_of
+from atlas_miners.provenance.export import attested_commits
+from atlas_receipts.sharing.rows import own_rows
+from atlas_receipts.trust.scan import scan
 from atlas_store.errors import UsageError
 from atlas_store.ledger import open_ledger
+from atlas_store.progress import silent
 from atlas_store.repo import BorrowingRepo
 from atlasd.edits import Cause, Consent, Edit, Mode, Permission, RefusedError, Workspace
 from atlasd.edits.undo import undo_turn
@@ -143,6 +149,27 @@ def test_only_the_copy_that_lands_keeps_its_provenance(repository):
         assert writers[0].author.session == "won"
     with open_ledger(repo) as ledger:
         assert [edit.author.session for edit in edits_of(ledger, "a.py")] == ["won"]
+
+
+def test_work_that_is_not_merged_earns_nothing_and_is_not_shared(repository):
+    repo = repository.repo
+    repository.commit({"a.py": "a = 1\n"})
+
+    def credited():
+        facts = scan(repo, landings(repo, repo.commit("HEAD")), silent, afresh=False)
+        with open_ledger(repo) as ledger:
+            shared = list(own_rows(ledger, (), sessions_aside(repo, ledger)))
+        trusted = any(file.added for files in facts.values() for file in files)
+        return trusted, bool(list(attested_commits(repo, None, (), silent))), bool(shared)
+
+    with make_copy(repo, "test") as copy:
+        edit = Edit("a.py", b"a = 1\n", b"answer = 42\n")
+        workspace_of(Repository(copy.root)).write([edit], Cause("edit", "open"))
+    repository.commit({"a.py": "answer = 42\n"})
+    assert credited() == (False, False, False)
+    landed(copy, repository)
+    remove_copy(copy)
+    assert credited() == (True, True, True)
 
 
 @pytest.mark.slow

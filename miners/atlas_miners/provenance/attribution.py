@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from atlas_miners.provenance.aside import sessions_aside
 from atlas_miners.provenance.contents import read_blobs, read_file
 from atlas_miners.provenance.edits import (
     Author,
@@ -19,7 +20,7 @@ from atlas_miners.provenance.hunks import Version, find_written, marks_in
 from atlas_miners.provenance.marks import Mark, length, marks_of, sole_places
 from atlas_store.database import Database
 from atlas_store.ledger import open_ledger
-from atlas_store.repo import LOANS_FILE, Repo
+from atlas_store.repo import Repo
 
 if TYPE_CHECKING:  # The hook imports this package, and has no time for what it does not use.
     from atlas_store.change import Change
@@ -67,7 +68,7 @@ def attribute_working_file(
     marks = marks_of(content)
     edits = edits_of_file(ledger, names, marks, lambda path: os.path.lexists(repo.root / path))
     writers: dict[int, Edit] = {}
-    aside = _sessions_aside(repo, ledger) if edits else set[str]()
+    aside = sessions_aside(repo, ledger, but_here=True) if edits else set[str]()
     by_rank: dict[tuple[bool, bool], list[Edit]] = {}
     for edit in edits:
         rank = (edit.is_vouched(trusted), edit.author.session not in aside)
@@ -75,13 +76,6 @@ def attribute_working_file(
     for _, own in sorted(by_rank.items()):
         writers |= attribute_text(own, content, moved_in(ledger, own, marks))
     return writers
-
-
-def _sessions_aside(repo: Repo, ledger: Database) -> set[str]:
-    """The sessions that have worked in the open isolated copies, but for this one."""
-    copies = {path.parent for path in repo.common_dir.glob(f"worktrees/*/{LOANS_FILE}")}
-    query = "SELECT DISTINCT session FROM checkpoints WHERE worktree = ?"
-    return {row[0] for each in copies - {repo.git_dir} for row in ledger.rows(query, (each.name,))}
 
 
 def edits_of_file(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from atlas_miners.patches import FilePatch, patch_between
+from atlas_miners.provenance.aside import sessions_aside
 from atlas_miners.provenance.attribution import attribute_text, edits_of_file, moved_in
 from atlas_miners.provenance.contents import read_blobs
 from atlas_miners.provenance.edits import Author, count_edits, first_head
@@ -82,6 +83,7 @@ def _written(
 ) -> Iterator[tuple[str, dict[Author, list[int]]]]:
     grown = [file for file in patch if any(hunk.added for hunk in file.hunks)]
     blobs = read_blobs(repo, (f"{commit}:{file.path}" for file in grown))
+    aside = sessions_aside(repo, ledger, but_here=True)
     for file in grown:
         content = blobs[f"{commit}:{file.path}"] or b""
         marks = marks_of(content)
@@ -90,6 +92,7 @@ def _written(
         )
         # An edit that was made on top of this commit cannot be in it.
         edits = [edit for edit in edits if edit.is_vouched(trusted) and edit.head != commit]
+        edits = [edit for edit in edits if edit.author.session not in aside]
         writers = attribute_text(edits, content, moved_in(ledger, edits, marks))
         lines: dict[Author, list[int]] = {}
         for hunk in file.hunks:

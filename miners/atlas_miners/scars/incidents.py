@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from atlas_miners.mainline.reverts import named_commits
+from atlas_miners.provenance.aside import sessions_aside
 from atlas_miners.provenance.attribution import attribute
 from atlas_miners.provenance.contents import read_blobs
 from atlas_miners.provenance.edits import edits_of
@@ -94,10 +95,12 @@ def _declared_reverts(chronicle: Chronicle) -> Iterator[tuple[str, Incident]]:
 
 
 def _removes_an_agents_lines(repo: Repo, ledger: Database, step: Step) -> bool:
+    aside = sessions_aside(repo, ledger)
     for edit in step.edits:
         # A commit's time is cut to whole seconds.
         # Which keys are trusted is not known on this floor, so no shared record leaves a scar.
         own = (each for each in edits_of(ledger, edit.path) if not each.signer)
+        own = (each for each in own if each.author.session not in aside)
         if earlier := [each for each in own if int(each.recorded_at) <= step.time]:
             content = read_blobs(repo, [edit.old_blob])[edit.old_blob] or b""
             written = attribute(earlier, marks_of(content))

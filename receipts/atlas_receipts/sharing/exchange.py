@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
+from atlas_miners.provenance.aside import sessions_aside
 from atlas_receipts.keyring import KnownKey, Source, known_keys
 from atlas_receipts.keys import SigningKey
 from atlas_receipts.sharing import rows
@@ -116,7 +117,7 @@ def _unshared(channel: Channel, commit: str | None, key_id: str, progress: Progr
             shared.update(row.digest for row in _rows_of(channel, entry))
     retired = (each.key.id for each in known_keys(None, ()) if each.name.startswith("retired-"))
     with open_ledger(channel.repo) as ledger:
-        found = rows.own_rows(ledger, {key_id, *retired})
+        found = rows.own_rows(ledger, {key_id, *retired}, sessions_aside(channel.repo, ledger))
         return [row for row in found if row.digest not in shared]
 
 

@@ -1,5 +1,6 @@
 """Reading the records that may be shared from the ledger, and adding a teammate's to it."""
 
+import json
 import time
 from collections.abc import Collection, Iterator
 
@@ -11,10 +12,11 @@ from atlas_receipts.sharing.channel import Entry
 from atlas_receipts.verification import check_statement
 from atlas_store.database import Database
 
+_MERGED = "signer = '' AND session NOT IN (SELECT value FROM json_each(:aside))"
 _OWN = {
-    "edits": "signer = ''",
+    "edits": _MERGED,
     # A session that edited nothing is nobody else's business.
-    "turns": "(agent, session) IN (SELECT agent, session FROM edits WHERE signer = '')",
+    "turns": f"(agent, session) IN (SELECT agent, session FROM edits WHERE {_MERGED})",
 }
 # A turn is shared again when it has gone on. Its totals only grow.
 _LATER_TURN = """
@@ -26,11 +28,15 @@ WHERE (coalesce(excluded.output_tokens, -1), coalesce(excluded.cost_usd, -1))
 """
 
 
-def own_rows(ledger: Database, key_ids: Collection[str]) -> Iterator[Row]:
-    """The edits recorded here with their turns, and the receipts that these keys signed."""
+def own_rows(ledger: Database, key_ids: Collection[str], aside: Collection[str]) -> Iterator[Row]:
+    """The edits recorded here with their turns, and the receipts that these keys signed.
+
+    The sessions that are `aside` wait until they are merged, as a push cannot be taken back.
+    """
+    values = {"aside": json.dumps(list(aside))}
     for table, condition in _OWN.items():
         query = f"SELECT {', '.join(COLUMNS[table])} FROM {table} WHERE {condition}"
-        yield from (Row(table, values) for values in ledger.each(query))
+        yield from (Row(table, found) for found in ledger.each(query, values))
     shared = set()
     for receipt_id, envelope in ledger.each("SELECT id, envelope FROM receipts"):
         row, signatures = Row("receipts", (envelope,)), Envelope.from_bytes(envelope).signatures

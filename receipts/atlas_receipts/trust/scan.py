@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from atlas_miners.mainline.landings import Landing, Part
+from atlas_miners.provenance.aside import sessions_aside
 from atlas_miners.provenance.attribution import attribute, edits_of_file
 from atlas_miners.provenance.contents import read_blobs
 from atlas_miners.provenance.diff import added_lines
@@ -24,7 +25,7 @@ from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.progress import Progress
 from atlas_store.repo import Repo
 
-_CACHE = "trust-scan-v2"
+_CACHE = "trust-scan-v3"
 _STATEMENT_LINES = 12
 
 
@@ -54,7 +55,10 @@ class _Diff(NamedTuple):
 def scan(
     repo: Repo, row: Sequence[Landing], progress: Progress, *, afresh: bool
 ) -> dict[str, list[FileFacts]]:
-    """By commit, the files with a recorded edit. One shared under an untrusted key is none."""
+    """By commit, the files with a recorded edit.
+
+    One shared under an untrusted key is none, and nor is one of a task that is not merged.
+    """
     if not has_ledger(repo):
         return {}
     started, signers = time.time(), {"", *trusted_signers(repo)}
@@ -62,9 +66,9 @@ def scan(
         if not (edits := count_edits(ledger, started)):
             return {}
         commits = _since_first_edit(repo, ledger, [landing.commit for landing in row], signers)
-        key = " ".join(sorted(signers))
-        known = {} if afresh else _load(repo, ledger, key)
-        scanner = _Scanner(repo, ledger, commits, signers)
+        key, aside = " ".join(sorted(signers)), sessions_aside(repo, ledger)
+        known = {} if afresh else _load(repo, ledger, key, aside)
+        scanner = _Scanner(repo, ledger, commits, signers, aside)
         unread = sum(commit.id not in known for commit in commits)
         facts: dict[str, list[FileFacts]] = {}
         done = 0
@@ -78,7 +82,8 @@ def scan(
                 scanner.names.update((file.path, file.names) for file in facts[commit.id])
         finally:  # What was read before a Ctrl-C is not read again.
             if done:
-                objects.save(repo, _CACHE, key, json.dumps([started, edits, facts]).encode())
+                stored = json.dumps([started, edits, sorted(aside), facts])
+                objects.save(repo, _CACHE, key, stored.encode())
     return facts
 
 
@@ -94,25 +99,31 @@ def _since_first_edit(
     return commits[first:]
 
 
-def _load(repo: Repo, ledger: Database, key: str) -> dict[str, list[FileFacts]]:
-    """The last scan, unless older edits have come into the ledger since, as a pull brings."""
+def _load(repo: Repo, ledger: Database, key: str, aside: set[str]) -> dict[str, list[FileFacts]]:
+    """The last scan, unless older edits have come to count since, by a pull or a task's merge."""
     try:
-        started, edits, facts = json.loads(objects.load(repo, _CACHE, key) or b"")
+        started, edits, left_out, facts = json.loads(objects.load(repo, _CACHE, key) or b"")
     except ValueError:
         return {}
-    if count_edits(ledger, started) != edits:
+    if count_edits(ledger, started) != edits or not aside.issuperset(left_out):
         return {}
     return {commit: [*map(FileFacts._make, files)] for commit, files in facts.items()}
 
 
 class _Scanner:
     def __init__(
-        self, repo: Repo, ledger: Database, commits: Sequence[Part], signers: Collection[str]
+        self,
+        repo: Repo,
+        ledger: Database,
+        commits: Sequence[Part],
+        signers: Collection[str],
+        aside: Collection[str],
     ) -> None:
         self.names: dict[str, list[str]] = {}
         self._repo = repo
         self._ledger = ledger
         self._signers = signers
+        self._aside = aside
         self._order = {commit.id: rank for rank, commit in enumerate(commits)}
         self._edits: dict[str, list[Edit]] = {}
 
@@ -148,7 +159,7 @@ class _Scanner:
 
     def _edits_under(self, names: set[str]) -> list[Edit]:
         for name in names - self._edits.keys():
-            found = edits_of(self._ledger, name)
+            found = (e for e in edits_of(self._ledger, name) if e.author.session not in self._aside)
             self._edits[name] = [edit for edit in found if edit.signer in self._signers]
         return [edit for name in names for edit in self._edits[name]]
 
