@@ -19,6 +19,7 @@ from atlas_receipts.signers import Signer, check_hidden_from_tests
 from atlas_receipts.verification import check_statement
 from atlas_store.change import Change, working_tree_id
 from atlas_store.errors import AtlasError, UsageError
+from atlas_verify.dependencies import refuse_unignored_dependencies
 
 CLAIMS = (
     "api_surface",
@@ -41,6 +42,7 @@ _ERROR = "error"
 def issue_receipt(inquiry: Inquiry, only: Collection[str], signer: Signer, version: str) -> Record:
     """Check the claims named in `only`, sign them as Atlas `version`, and append the receipt."""
     check_hidden_from_tests(signer, inquiry.config)
+    refuse_unignored_dependencies(inquiry.repo)
     reuse = Reuse(inquiry, version)
     claims = [_check(name, inquiry, only, reuse) for name in CLAIMS]
     change = inquiry.change

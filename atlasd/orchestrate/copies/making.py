@@ -14,6 +14,7 @@ from atlas_store.files import home_folder, write_atomically
 from atlas_store.locks import Lock, holding
 from atlas_store.repo import COPY_LOCK, LOANS_FILE, PROJECT_FOLDER, Repo
 from atlas_verify.commit_checkout import borrow
+from atlas_verify.dependencies import refuse_unignored_dependencies
 from atlasd.edits.snapshot import MAX_BYTES, MAX_FILES
 from atlasd.orchestrate.copies.registry import NO_HOOKS, Copy, register, remove_copy
 
@@ -39,6 +40,7 @@ def make_copy(repo: Repo, purpose: str) -> Iterator[Copy]:
     `purpose` is shown by `atlas task list`. It cannot be forgotten, so it holds no request's text.
     """
     head, key = repo.commit("HEAD"), os.urandom(4).hex()
+    refuse_unignored_dependencies(repo)
     _check_size(repo)
     # Git keeps such a name as it is for the worktree, by which checkpoints and the index go.
     name = re.sub(r"[^A-Za-z0-9]+", "-", f"{repo.root.name[:_NAME_CHARACTERS]}-{key}").strip("-")

@@ -12,6 +12,7 @@ from atlas_store.config import Config
 from atlas_store.errors import UsageError
 from atlas_store.patterns import any_covers
 from atlas_store.repo import Repo
+from atlas_verify.dependencies import refuse_unignored_dependencies
 from atlas_verify.polygraph.mutants import Excused, Mutant, find_mutants
 from atlas_verify.polygraph.request import Request, Settings
 
@@ -54,6 +55,7 @@ def plan_mutants(repo: Repo, config: Config, request: Request) -> Plan:
     if request.paths:
         lines: Lines = dict.fromkeys(_named_files(repo, request.paths))
     else:
+        refuse_unignored_dependencies(repo)
         change = request.change or working_change(repo, request.base)
         tree = change.tree
         lines = {
