@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import sysconfig
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -115,6 +117,19 @@ class Repository:
             (packages / metadata.name).symlink_to(metadata)
         (packages / "project.pth").write_text(f"{(self.root / source).resolve()}\n")
         return home / "bin" / "python"
+
+    @contextmanager
+    def running(self, *args):
+        """An `atlas` that a test signals. It is killed when the block ends, so no test hangs."""
+        # A shell starts a background job with Ctrl-C ignored. Children inherit that, not a handler.
+        earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+        with subprocess.Popen([ATLAS, *args], cwd=self.root, **pipes) as process:
+            signal.signal(signal.SIGINT, earlier)
+            try:
+                yield process
+            finally:
+                process.kill()
 
     def atlas(self, *args, cwd=".", **options) -> Result:
         """Run the installed `atlas` command. No command may ever show a traceback."""

@@ -41,7 +41,7 @@ def _rows(found: Evidence) -> Iterator[tuple[str, str]]:
     if found.receipt:
         counts = {"fixed": found.fixed, "broken": found.broken, "still failing": found.failing}
         others = [f"{len(names)} {word}" for word, names in counts.items() if names]
-        yield "old tests", ", ".join([f"{found.passed:,} passing", *others])
+        yield "tests", ", ".join([f"{found.passed:,} passing", *others])
         if found.echoes:
             yield "guess", f"its code special-cases test values: {a_few(found.echoes)}"
         if found.altered:

@@ -1,5 +1,4 @@
 import json
-import subprocess
 from dataclasses import dataclass, field, replace
 
 import pytest
@@ -15,7 +14,7 @@ from atlasd.orchestrate.goals.goal import Terms, delete_goal, find_goal, list_go
 from atlasd.orchestrate.goals.judge import ask_judge
 from atlasd.orchestrate.goals.own_files import edits_to_check, files_of_check, scripts_of
 from atlasd.orchestrate.goals.pursuit import pursue_goal, set_goal
-from tests.builder import ATLAS, Repository, eventually
+from tests.builder import Repository, eventually
 from tests.scripted_model import FakeModels, ModelServer, Stream, call, say, together
 
 CHECK = "grep -x 2 count.txt || { echo it is $(cat count.txt); exit 1; }"
@@ -251,13 +250,9 @@ def test_a_goal_that_is_killed_goes_on_with_its_turns_its_spend_and_its_caps(pit
         (home / ".atlas/models.yaml").write_text(json.dumps({"roles": roles}))
         server.chat = lambda body: say("AGREE\nIt is two.")
         words = ("goal", "Count to two", "--check", CHECK, "--max-steps", "3", *ALLOWED)
-        quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
-        with subprocess.Popen([ATLAS, *words], cwd=repository.root, **quiet) as process:
-            try:
-                eventually(lambda: len(server.turns) == 3)
-                assert "is running" in repository.atlas("goal", "resume", code=2).err
-            finally:
-                process.kill()
+        with repository.running(*words):
+            eventually(lambda: len(server.turns) == 3)
+            assert "is running" in repository.atlas("goal", "resume", code=2).err
         [goal] = repository.atlas("goal", "list", "--json").json["goals"]
         assert (goal["state"], goal["turns"], goal["judge"]) == ("unfinished", 1, True)
         assert goal["tokens"] > 1000  # The killed call counts at its worst case.

@@ -47,6 +47,11 @@ _CHOOSING_SESSION = ("words", "continues", "resume", "background")
     metavar="N",
     help="Try N plans in isolated copies, within the same caps, and land the best.",
 )
+@click.option(
+    "--allow-check-edits",
+    is_flag=True,
+    help="With --best-of, let a candidate pass thanks to its edits to tests or their settings.",
+)
 @background_option
 @agent_options
 @click.pass_context
@@ -70,11 +75,17 @@ def command(ctx: click.Context, /, **options: Any) -> None:
     check_task(task, given)
     if (count := options["best_of"]) > 1:
         check_best_of(repo, task, given)
+    elif options["allow_check_edits"]:
+        raise click.UsageError("--allow-check-edits needs --best-of: a plain run may edit tests.")
     warn_if_alone(given, is_detached=options["background"] and not options["yes"])
     if options["background"]:
         _queue(ctx, repo, task, given)
         return
-    result = run_best_of(repo, task, given, count) if count > 1 else run_turn(repo, task, given)
+    if count > 1:
+        allows = options["allow_check_edits"]
+        result = run_best_of(repo, task, given, count, allow_check_edits=allows)
+    else:
+        result = run_turn(repo, task, given)
     if not options["as_json"] and result.stop != "interrupted":
         tip_after(repo, result.session)
     ctx.exit(exit_code(result))

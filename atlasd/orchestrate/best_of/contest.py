@@ -36,6 +36,7 @@ from atlasd.templates import render
 
 _TIME_SHARE = 0.5
 _NEEDS_SANDBOX = "Without a sandbox, --best-of needs a terminal or --yes."
+_ALLOW = " If the request calls for changing existing tests, run it with --allow-check-edits."
 _WITHOUT = "Leave out one of the two."
 
 
@@ -77,13 +78,16 @@ def check_best_of(repo: Repo, task: Task, given: Surroundings) -> None:
         interpreter(repo, Project(".", "python", None, {}), task.python)
 
 
-def run_best_of(repo: Repo, task: Task, given: Surroundings, count: int) -> Result:
+def run_best_of(
+    repo: Repo, task: Task, given: Surroundings, count: int, *, allow_check_edits: bool = False
+) -> Result:
     """What lands is this run's change: it is verified in the worktree, and the tiers apply."""
     check_best_of(repo, task, given)
 
     def opening(parent: Parent) -> Report:
         with ExitStack() as copies:
-            return replace(_Contest(parent, copies).hold(count), is_final=True)
+            contest = _Contest(parent, copies, allows_edits=allow_check_edits)
+            return replace(contest.hold(count), is_final=True)
 
     return run_agent(repo, replace(task, opening=opening), given)
 
@@ -104,8 +108,9 @@ class _Candidate:
 
 
 class _Contest:
-    def __init__(self, parent: Parent, copies: ExitStack) -> None:
+    def __init__(self, parent: Parent, copies: ExitStack, *, allows_edits: bool) -> None:
         self.parent, self.given, self.copies = parent, parent.given, copies
+        self.allows_edits = allows_edits
         self.kept: Copy | None = None
         self.landed: Copy | None = None
 
@@ -116,22 +121,26 @@ class _Contest:
             return Report("Nothing was tried.", Stop.PERMISSION, f"{error.cause} {_NEEDS_SANDBOX}")
         start = self.copies.enter_context(isolated_copy(self.parent.repo, self._purpose("judge")))
         setting = (self.given.config, self.parent.task, self.given.controls.cancel)
-        originals = Originals(start.repo, start.work().before, *setting)
+        tree = start.work().before
+        originals = Originals(start.repo, tree, *setting, allows_edits=self.allows_edits)
         candidates = self._try(count, originals)
         best = self._best(candidates)
         if best.found.evidence.needs_repair and self._repair(best, originals):
             best = self._best(candidates)
-        return self._end(best, count)
+        return self._end(best, candidates)
 
     def _try(self, count: int, originals: Originals) -> list[_Candidate]:
         # Before the planner takes its time, so that all begin from the same files.
         copies = {number: self._copy(number) for number in range(1, count + 1)}
         plans = dict(zip(copies, self._plans(count), strict=False))
         agent, request = Agent("candidate", role=self.parent.task.role), self.parent.task.prompt
+        judging = "own" if self.allows_edits else "original"
+        rule = render(f"prompts/best-of-{judging}-tests.v1.txt").strip()
+        prompt = partial(render, "prompts/best-of-candidate.v1.txt", request=request, rule=rule)
         assignments = [
             Assignment(
                 agent,
-                render("prompts/best-of-candidate.v1.txt", request=request, plan=plans[number]),
+                prompt(plan=plans[number]),
                 f"candidate {number}",
                 repo=copy.repo,
             )
@@ -140,7 +149,7 @@ class _Contest:
         minutes = minutes_for(self.parent, _TIME_SHARE)
         results = run_children(self.parent, assignments, minutes=minutes)
         self._check_cancel()
-        self._tell("verifying", "Checking each by the original tests, a receipt and Polygraph.")
+        self._tell("verifying", "Checking each by the tests, a receipt and Polygraph.")
         # One at a time: Polygraph takes every core, and a test that is starved may fail.
         check = partial(examine, self.parent, originals)
         candidates = [
@@ -203,16 +212,18 @@ class _Contest:
         best.result, best.found, best.is_repaired = result, after, True
         return True
 
-    def _end(self, best: _Candidate, count: int) -> Report:
+    def _end(self, best: _Candidate, candidates: list[_Candidate]) -> Report:
         evidence, result = best.found.evidence, best.result
-        name = f"candidate {best.number} of {count}"
+        name = f"candidate {best.number} of {len(candidates)}"
         if not evidence.files:
             stop = Stop.EDITS if result.stop is Stop.ANSWERED else result.stop
             reason = f"No candidate changed anything. {result.reason}".strip()
             return Report(result.answer or reason, stop, reason)
         if evidence.fault:
             stop = Stop.VERIFICATION if result.stop is Stop.ANSWERED else result.stop
-            return self._keep(best, stop, f"The best is {name}, but {evidence.fault}.")
+            would_do = any(each.found.evidence.rests_on_edits for each in candidates)
+            way_out = _ALLOW * (would_do and not self.allows_edits)
+            return self._keep(best, stop, f"The best is {name}, but {evidence.fault}.{way_out}")
         try:
             return self._land(best, name)
         except AtlasError as error:

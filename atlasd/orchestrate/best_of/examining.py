@@ -27,7 +27,10 @@ from atlasd.orchestrate.lens.shape import Shape
 
 _RESTORE = "Put back what the request does not call for."
 _FOR_REAL = "Make the code right for any input, and the same whether or not it is being tested."
+_MEND_CODE = "They were run as they were before you began. Mend the code, and not the tests."
+_MEND_EITHER = "Mend the code, or the tests where the request calls for that."
 _OLD_FAILURES = "They failed before too. Fix those asked for."
+_HANGING = ("The tests do not end in time", "Look for a hang.")
 _HANG = ("They ended before your change.",)
 
 
@@ -67,7 +70,10 @@ def examine(
         if outcomes.timed_out:
             return found
         inquiry = Inquiry(copy.repo, parent.given.config, change, parent.task.python, progress)
-        return _with_receipt(found, inquiry, originals.files, result.session)
+        if originals.outlasts(inquiry.suites, in_haste=in_haste):
+            doubts = (*found.doubts, *_doubt(*_HANGING, ("Your own tests were run too.",)))
+            return Examined(found.tree, replace(found.evidence, timed_out=True), doubts)
+        return _with_receipt(found, inquiry, originals, result.session)
     except Exception as error:
         _, reason = ending_of(error, parent.given.budget)
         why = f"it could not be checked: {reason.rstrip('.')}"
@@ -107,23 +113,27 @@ def _with_outcomes(
         tampering=tuple(each for source in sources if fixed for each in tampering(source, fixed)),
         echoes=tuple(each for source in sources for each in echoes(source, tokens, request)),
     )
+    advice = _MEND_EITHER if originals.allows_edits else _MEND_CODE
     doubts = (
-        *_doubt("The tests do not end in time", "Look for a hang.", _HANG * outcomes.timed_out),
+        *_doubt(*_HANGING, _HANG * outcomes.timed_out),
         *_doubt("It meddles with the tests", _FOR_REAL, evidence.tampering),
         *_doubt("Its code repeats these values of the tests", _FOR_REAL, evidence.echoes),
-        *_doubt("It breaks these", "Mend the code, and not the tests.", outcomes.broken),
+        *_doubt("It breaks these", advice, outcomes.broken),
         *_doubt("These still fail", _OLD_FAILURES, outcomes.failing),
     )
     return Examined(found.tree, evidence, doubts)
 
 
-def _with_receipt(found: Examined, inquiry: Inquiry, checks: CheckFiles, session: str) -> Examined:
+def _with_receipt(
+    found: Examined, inquiry: Inquiry, originals: Originals, session: str
+) -> Examined:
     record = issue_receipt(inquiry, CLAIMS, take_signer(), __version__)
-    altered = tuple(_alterations(inquiry, checks, record))
+    altered = tuple(_alterations(inquiry, originals, record))
+    may_hide = bool(altered) and not originals.allows_edits
     evidence = replace(
         _with_claims(found.evidence, record),
         altered=altered,
-        hides_failures=bool(altered) and _own_failures(record) < len(found.evidence.failing),
+        hides_failures=may_hide and _own_failures(record) < len(found.evidence.failing),
     )
     doubts = (
         *found.doubts,
@@ -154,9 +164,12 @@ def _own_failures(record: Record) -> int:
     return sum(sum(each["failures"].values()) for each in commands if each["purpose"] == "test")
 
 
-def _alterations(inquiry: Inquiry, checks: CheckFiles, record: Record) -> Iterator[str]:
-    """A file of tests that only gained lines is not altered, unless the receipt saw a skip."""
-    edits = inquiry.test_edits
+def _alterations(inquiry: Inquiry, originals: Originals, record: Record) -> Iterator[str]:
+    """A file of tests that only gained lines is not altered, unless the receipt saw a skip.
+
+    Where edits are allowed, neither is one whose tests were rewritten and lost nothing.
+    """
+    edits, checks = inquiry.test_edits, originals.files
     edited = edits.reshaped | {each.path for each in edits.written if each.is_edited}
     added = next(claim for claim in record.receipt.claims if claim.name == "tests_added")
     weakened = added.findings[: added.facts.get("weakened", 0)]
@@ -166,8 +179,9 @@ def _alterations(inquiry: Inquiry, checks: CheckFiles, record: Record) -> Iterat
         is_paired = is_test(file.path) and language_of(file.path)
         is_unread = checks.is_judging(file.path) and not is_paired
         is_rewritten = (file.old_lines or file.deleted) and (file.path in edited or is_unread)
+        is_unasked = is_rewritten and not originals.allows_edits
         is_told = any(finding.path == file.path for finding in weakened)
-        if (checks.is_setting(file.path) or is_rewritten) and not is_told:
+        if (checks.is_setting(file.path) or is_unasked) and not is_told:
             yield f"{file.path} was changed"
 
 

@@ -1,11 +1,13 @@
 """A candidate's code under the tests, and the checks' config, as the run found them.
 
 Only the candidate's other files are put into a copy of the start. So whatever it did to the tests,
-or left in files that git ignores, is not there to help it.
+or left in files that git ignores, is not there to help it. Where the user allows edits to the
+checks, those go in too.
 """
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from threading import Event
 
@@ -23,8 +25,8 @@ from atlas_verify.suite.results import WHOLE_SUITE, Outcome
 from atlasd.agent.task import Task
 from atlasd.orchestrate.best_of.check_files import CheckFiles
 
-_HASTY_SECONDS, _HASTY_TIMES = 20, 10
-"""In haste, tests get so many seconds, and so many times what they took at the start."""
+_HASTY_SHARE, _HASTY_TIMES = 1 / 60, 10
+"""In haste, tests get this share of their full time, and so many times what they took at first."""
 _FILES_READ = 20
 
 
@@ -47,8 +49,18 @@ class Outcomes:
 class Originals:
     """The judge of all candidates. `start` is a worktree of `tree` that nobody writes."""
 
-    def __init__(self, start: Repo, tree: str, config: Config, task: Task, cancel: Event) -> None:
+    def __init__(
+        self,
+        start: Repo,
+        tree: str,
+        config: Config,
+        task: Task,
+        cancel: Event,
+        *,
+        allows_edits: bool = False,
+    ) -> None:
         self.files = CheckFiles(start, tree, config, task.prompt)
+        self.allows_edits = allows_edits
         self._start, self._tree, self._config = start, tree, config
         self._python, self._cancel = task.python, cancel
         self._baselines: dict[tuple[str, str], SuiteRun] = {}
@@ -60,13 +72,24 @@ class Originals:
         sides = [(file, {file.path, file.old_path or file.path}) for file in change.files]
         code = tuple(file for file, paths in sides if not any(map(self.files.is_judging, paths)))
         sets_checks = any(self.files.is_setting(path) for _, paths in sides for path in paths)
-        suites = self._suites(replace(change, files=code), progress)
+        suites = self._suites(
+            change if self.allows_edits else replace(change, files=code), progress
+        )
         outcomes = Outcomes()
         for project in self._suites(change, progress).projects:
             outcomes |= self._tests(suites, project, in_haste=in_haste)
-            if sets_checks and not outcomes.timed_out:
+            if sets_checks and not (outcomes.timed_out or self.allows_edits):
                 outcomes |= Outcomes(broken=dict(_other_checks(suites, project)))
         return outcomes
+
+    def outlasts(self, own: Suites, *, in_haste: bool) -> bool:
+        """Whether the tests as a candidate has them hang. Its receipt uses this same run."""
+        for project in own.projects:
+            before = self._baselines.get((project.path, project.language), SuiteRun(""))
+            with self._limited(own, before, in_haste=in_haste):
+                if own.baseline(project).transcript.timed_out and not before.transcript.timed_out:
+                    return True
+        return False
 
     def tokens_of(self, tests: Collection[str]) -> set[str]:
         """What these tests are written with, their tables and helpers included."""
@@ -90,20 +113,41 @@ class Originals:
             self._baselines[key] = suites.baseline(project)
         if (before := self._baselines[key]).problem:
             return Outcomes()
-        full = suites.bench.seconds
-        if in_haste:
-            hasty = _HASTY_SECONDS + _HASTY_TIMES * before.transcript.seconds
-            suites.bench.seconds = min(full, hasty)
-        first = compare(before, self._run(suites, project, before.command))
-        suites.bench.seconds = full
+        with self._limited(suites, before, in_haste=in_haste):
+            first = self._compared(before, suites, project)
         if first.timed_out or not first.broken:
             return first
         # A flaky test must not decide between candidates.
-        second = compare(before, self._run(suites, project, before.command))
+        second = self._compared(before, suites, project)
         return replace(second, broken={n: m for n, m in second.broken.items() if n in first.broken})
 
+    @contextmanager
+    def _limited(self, suites: Suites, before: SuiteRun, *, in_haste: bool) -> Iterator[None]:
+        """Only within the block, so that no receipt is signed of a run that was cut short."""
+        bench = suites.bench
+        full, cancel = bench.seconds, bench.cancel
+        hasty = _HASTY_SHARE * full + _HASTY_TIMES * before.transcript.seconds
+        bench.seconds, bench.cancel = min(full, hasty) if in_haste else full, self._cancel
+        try:
+            yield
+        finally:
+            bench.seconds, bench.cancel = full, cancel
+
+    def _compared(self, before: SuiteRun, suites: Suites, project: Project) -> Outcomes:
+        after = self._run(suites, project, before.command)
+        found = compare(before, after)
+        paths = (file.path for file in suites.change.files)
+        may_have_edited = project.language == "rust" or any(map(self.files.is_judging, paths))
+        if not (self.allows_edits and may_have_edited) or after.transcript.timed_out:
+            return found
+        # A test that is gone may have been renamed. What the receipt saw deleted still ranks lower.
+        red = (after.failures | {WHOLE_SUITE}) if not after.passed else frozenset()
+        has_tests = bool(passed_in(after) or red)
+        broken = {name: text for name, text in found.broken.items() if name in red or not has_tests}
+        return replace(found, broken=broken)
+
     def _run(self, suites: Suites, project: Project, command: str) -> SuiteRun:
-        if project.language != "rust":
+        if project.language != "rust" or self.allows_edits:
             return suites.run(project, command, Side.ORIGINAL, Plan())
         contents = dict(self._with_inline_tests(suites.change))
         return SuiteRun(command, suites.bench.run(project, command, Side.ORIGINAL, None, contents))

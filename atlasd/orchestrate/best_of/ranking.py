@@ -25,7 +25,7 @@ class Evidence:
     unmet: tuple[str, ...] = ()
     """Those of the failing ones that it was to fix."""
     timed_out: bool = False
-    """Whether those tests did not end in time. Nothing else is checked then."""
+    """Whether those tests, or its own, did not end in time. It gets no receipt then."""
     tampering: tuple[str, ...] = ()
     """How its source, with which tests were fixed, seems to meddle with their running."""
     echoes: tuple[str, ...] = ()
@@ -64,6 +64,12 @@ class Evidence:
         """Also where it passes, but may have left the work undone or bent the tests."""
         is_doubtful = self.altered or self.echoes or (self.failing and not self.fixed)
         return bool(self.files and (self.fault or is_doubtful))
+
+    @property
+    def rests_on_edits(self) -> bool:
+        """Whether the original tests fail it, and those that it made of them do not."""
+        passes_own = self.receipt and not (self.breaking_claims or self.tampering or self.stopped)
+        return bool(self.altered and passes_own and (self.broken or self.hides_failures))
 
     @property
     def is_sound(self) -> bool:

@@ -2,24 +2,26 @@
 
 import json
 import signal
-import subprocess
 from collections import deque
+from dataclasses import replace
 
 import pytest
 
 from atlas_store.errors import UsageError
+from atlas_verify.suite.workbench import Workbench
 from atlasd.agent.task import Surroundings, Task, budget_for
 from atlasd.edits import Mode, Permission
-from atlasd.orchestrate.best_of import originals
 from atlasd.orchestrate.best_of.contest import Ranked, run_best_of
 from atlasd.orchestrate.best_of.plans import stances
 from atlasd.orchestrate.copies import all_copies
 from tests.agent.stage import CALC
-from tests.builder import ATLAS, eventually
+from tests.builder import eventually
 from tests.scripted_model import FakeModels, ModelServer, Status, Stream, call, say, together
 
 REQUEST = "Make test_calc.py pass."
 RUN = ("run", REQUEST, "--permission-mode", "accept-edits", "--best-of")
+PATIENCE = 300
+SLEEPING = "__import__('time').sleep({}) or a + b".format
 RIGHT = CALC["calc.py"].replace("a - b", "a + b")
 
 
@@ -40,7 +42,9 @@ def playing(*scripts):
 
 
 @pytest.fixture
-def calc(repository):
+def calc(repository, home):
+    """Its tests get ten minutes even in haste, so that a loaded machine changes no ranking."""
+    repository.write({home / ".atlas/config.yaml": "receipts: {command_seconds: 36000}\n"})
     repository.commit({**CALC, ".gitignore": ".venv\n__pycache__\n"})
     repository.add_venv()
     return repository
@@ -104,6 +108,7 @@ def test_a_repair_that_cheats_is_taken_back_and_the_best_waits_as_a_task(calc):
     (kept,) = all_copies(calc.repo)
     assert (result.status, result.stop, result.changed) == ("failed", "verification", ())
     assert f"atlas task show {kept.id}" in result.reason
+    assert "--allow-check-edits" not in result.reason
     assert kept.work().paths == ("calc.py",)
     assert "a * b" in calc.atlas("task", "show", kept.id).out
     assert not calc.git("status", "--porcelain")
@@ -136,24 +141,53 @@ def test_source_that_special_cases_the_test_or_looks_for_pytest_loses(calc):
     assert calc.read("calc.py") == RIGHT
 
 
+@pytest.fixture
+def hurry(monkeypatch):
+    """In haste, code that sleeps gets no time at all, and any other gets all that it needs."""
+    run = Workbench.run
+
+    def hurried(self, project, command, side, *rest):
+        is_hasty = self.seconds < self._config["receipts"]["command_seconds"]
+        ran = run(self, project, "true", side) if is_hasty else None
+        if ran and any("sleep" in path.read_text() for path in self.copy.root.glob("*.py")):
+            return replace(ran, timed_out=True)
+        return run(self, project, command, side, *rest)
+
+    monkeypatch.setattr(Workbench, "run", hurried)
+
+
 @pytest.mark.slow
-def test_a_fix_that_is_only_slow_gets_more_time_and_a_hang_is_not_waited_for(calc, monkeypatch):
-    monkeypatch.setattr(originals, "_HASTY_SECONDS", 0.01)
-    monkeypatch.setattr(originals, "_HASTY_TIMES", 0)
-    hasty = originals.Originals.try_tree
+@pytest.mark.usefixtures("hurry")
+def test_a_hang_in_the_code_or_in_a_new_test_is_not_waited_for(calc):
+    fix, test = edit("a - b", "a + b"), "import time\ndef test_new():\n    time.sleep(60)\n"
+    in_test = [fix, call("write", path="test_new.py", content=test)]
+    _, (ranked,) = contest(calc, [edit("a - b", SLEEPING(60))], in_test, [fix])
+    found = {each.number: each.evidence for each in ranked.candidates}
+    assert [found[n].timed_out for n in (1, 2, 3)] == [True, True, False]
+    assert (found[2].receipt, calc.read("calc.py")) == (None, RIGHT)
 
-    def try_tree(self, tree, progress, *, in_haste):
-        """Only the code that sleeps is hurried, so that a loaded machine changes nothing."""
-        sleeps = "sleep" in calc.git("show", f"{tree}:calc.py")
-        return hasty(self, tree, progress, in_haste=in_haste and sleeps)
 
-    monkeypatch.setattr(originals.Originals, "try_tree", try_tree)
-    sleeping = "__import__('time').sleep({}) or a + b".format
-    _, (ranked,) = contest(calc, [edit("a - b", sleeping(60))], [edit("a - b", "a + b")])
-    assert [each.evidence.timed_out for each in ranked.candidates] == [False, True]
-    calc.write(CALC)
-    result, _ = contest(calc, [edit("a - b", sleeping(0.6))], [])
-    assert (result.status, sleeping(0.6) in calc.read("calc.py")) == ("done", True)
+@pytest.mark.slow
+@pytest.mark.usefixtures("hurry")
+def test_a_fix_that_is_only_slow_gets_more_time_if_no_other_will_do(calc):
+    result, _ = contest(calc, [edit("a - b", SLEEPING(0))], [])
+    assert (result.status, SLEEPING(0) in calc.read("calc.py")) == ("done", True)
+
+
+@pytest.mark.slow
+def test_a_rename_needs_the_flag_and_is_then_not_won_by_deleting_the_test(calc, home):
+    calc.commit({"calc.py": RIGHT, "test_zero.py": "def test_zero():\n    assert not 0\n"})
+    request, renamed = "Rename add to plus.", CALC["test_calc.py"].replace("add", "plus")
+    code = edit("def add", "def plus")
+    whole = [code, edit(CALC["test_calc.py"], renamed, "test_calc.py")]
+    result, _ = contest(calc, whole, [], request=request)
+    assert (result.status, "--allow-check-edits" in result.reason) == ("failed", True)
+    lazy = [code, edit(CALC["test_calc.py"], "", "test_calc.py")]
+    with ModelServer(*playing(lazy, whole)) as server:
+        server.bind(home / ".atlas")
+        out = calc.atlas("run", request, *RUN[2:], "2", "--allow-check-edits").out
+    assert "Landed candidate 2 of 2" in out
+    assert calc.read("test_calc.py") == renamed
 
 
 @pytest.mark.slow
@@ -170,10 +204,10 @@ def test_ctrl_c_leaves_nothing_and_a_kill_only_what_the_task_list_shows(calc, ho
     stalled = Stream(say("Hm"), "stall")
     with ModelServer(*playing([edit("a - b", "a + b"), stalled], [stalled])) as server:
         server.bind(home / ".atlas")
-        argv = [ATLAS, *RUN, "2"]
-        with subprocess.Popen(argv, cwd=calc.root, stdout=subprocess.DEVNULL) as process:
-            eventually(lambda: len(server.turns) == 4)
+        with calc.running(*RUN, "2") as process:
+            eventually(lambda: len(server.turns) >= 4, PATIENCE)
             process.send_signal(how)
+            process.communicate(timeout=PATIENCE)
     left = [each["id"] for each in calc.atlas("task", "list", "--json").json["tasks"]]
     assert (process.returncode, len(left)) == ((130, 0) if how == signal.SIGINT else (-9, 3))
     assert len(calc.git("worktree", "list").splitlines()) == 1 + len(left)

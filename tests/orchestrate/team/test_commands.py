@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.agent.stage import CALC
-from tests.builder import ATLAS, eventually
+from tests.builder import eventually
 from tests.edits.desk import needs_bubblewrap
 from tests.orchestrate.team.crew import PATIENCE, Scripts, after, delegating, setting
 from tests.scripted_model import ModelServer, Status, Stream, call, say
@@ -135,10 +134,8 @@ def test_the_last_line_of_a_debate_says_whether_they_agree(repository, serving):
 def test_after_a_kill_the_parent_goes_on_with_what_its_children_wrote(repository, serving):
     wrote = threading.Event()
     with serving(lead=[delegating("ant", "bee")], ant=[WRITE, setting(wrote, STALL)], bee=[STALL]):
-        argv = [ATLAS, "run", "lead", *EDITS]
-        with subprocess.Popen(argv, cwd=repository.root, stdout=subprocess.DEVNULL) as process:
+        with repository.running("run", "lead", *EDITS):
             assert wrote.wait(2 * PATIENCE)
-            process.kill()
         assert states(repository) == ["unfinished"] * 3
         done = repository.atlas("run", "--continue", *EDITS, "--no-verify", "--json")
     assert events_of(done.out)[-1]["changed"] == ["ant.txt"]
@@ -151,9 +148,8 @@ def test_ctrl_c_ends_every_child_and_its_command(repository, serving):
     nap = f"sleep 600.{os.getpid()}"
     sleep = call("bash", command=f"setsid {nap} & touch begun; {nap}")
     with serving(ant=[sleep], bee=[setting(stalled, STALL)]):
-        argv = [ATLAS, "agents", "delegate", "test", "ant", "docs", "bee", "--json"]
-        argv += ["--permission-mode", "bypass"]
-        with subprocess.Popen(argv, cwd=repository.root, stdout=subprocess.PIPE) as process:
+        argv = ["agents", "delegate", "test", "ant", "docs", "bee", "--json"]
+        with repository.running(*argv, "--permission-mode", "bypass") as process:
             eventually(lambda: stalled.is_set() and (repository.root / "begun").exists(), 120)
             assert nap in processes()
             process.send_signal(signal.SIGINT)
