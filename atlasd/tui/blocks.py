@@ -68,6 +68,10 @@ class Fold(Block):
     def can_fold(self) -> bool:
         return len(self.body) > abs(self.peek)
 
+    @property
+    def is_one_line(self) -> bool:
+        return not (self.body and (self.is_open or self.peek))
+
     def _sign(self) -> look.Part:
         return ("·" if not self.can_fold else "▾" if self.is_open else "▸", look.FAINT)
 

@@ -73,7 +73,7 @@ def _rows(pairs: dict[str, str], width: int) -> list[Text]:
 
 def welcome(repo: Repo, *, has_model: bool) -> Block:
     """The first thing in an empty log."""
-    title = look.line((f"Atlas {__version__}", look.STRONG), (f"  in {repo.root}", look.FAINT))
+    title = look.line((f"Atlas {__version__}", look.STRONG), (f" in {repo.root}", look.FAINT))
     return Block([title, Text(), *_rows(_STARTS if has_model else _WITHOUT_MODEL, 22)])
 
 

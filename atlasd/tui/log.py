@@ -187,10 +187,10 @@ class Log(Widget, can_focus=True):
         return last[-1][0] if last else (0, 0)
 
     def _has_gap(self, number: int) -> bool:
-        """Tool calls that follow one another stand together, as does a subagent's work."""
-        pair = self.blocks[max(number - 1, 0) : number + 1]
-        is_run = all(isinstance(each, Fold) for each in pair)
-        return bool(number and not is_run and not pair[-1].depth)
+        """Folded tool calls that follow one another stand together, as does a subagent's work."""
+        before, block = self.blocks[number - 1], self.blocks[number]
+        is_run = isinstance(before, Fold) and before.is_one_line and isinstance(block, Fold)
+        return bool(number and not is_run and not block.depth)
 
     def _rows(self, number: int) -> list[Text]:
         rows = self.blocks[number].rows(self.size.width)

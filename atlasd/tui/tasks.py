@@ -123,8 +123,10 @@ class Tasks(Browser[Item]):
         return [*keys_for(item), ("n", "new task"), ("Tab", "details")]
 
     def interrupt(self) -> str:
+        if not self.asking.question:
+            return ""
         self._give_up()
-        return ""
+        return "Left it."
 
     def on_key(self) -> None:
         self._outcome.display = False

@@ -12,7 +12,7 @@ from atlasd.canary.measures import Shift
 from atlasd.canary.status import bound_models
 from atlasd.tui.app import AtlasApp
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 45
 
 
 class User:

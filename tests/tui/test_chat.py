@@ -104,6 +104,28 @@ def test_cancelling_at_an_approval_writes_nothing_and_the_chat_goes_on(repositor
 
 
 @pytest.mark.slow
+def test_a_question_is_answered_in_words_and_a_subagent_is_set_in(repository, model):
+    model.steps += [call("ask_user", question="Which [b]bird?", options=["heron", "crane"])]
+    model.steps += [
+        call("delegate", tasks=[{"agent": "research", "task": "Find it."}]),
+        say("In the reeds."),
+    ]
+    model.steps += [say("Found.")]
+
+    async def scene(user):
+        await user.sends("Look.")
+        await user.sees("Which [b]bird?", "crane")
+        await user.until(lambda: user.app.chat.asking.is_listening)
+        await user.presses(*"egret", "enter")
+        await user.sees("answered: egret", "│ ▸ research", "Found.")
+        assert "egret" in told(model) and "In the reeds." not in user.screen
+        await user.presses("tab", "enter")
+        await user.sees("│ ▾ research", "In the reeds.")
+
+    play(repository, scene, (80, 40))
+
+
+@pytest.mark.slow
 def test_typing_during_a_turn_steers_it(repository, model):
     typed = threading.Event()
     model.steps += [lambda _: typed.wait(60) and call("read", path="notes.txt"), say("Heard.")]
