@@ -36,15 +36,25 @@ def show_flows(flows: Sequence[Flow], *, as_json: bool) -> None:
         say("\n`atlas flow status ID` shows the steps of one.")
 
 
-def show_status(flow: Flow, *, as_json: bool) -> None:
+def show_status(repo: Repo, flow: Flow, *, as_json: bool) -> None:
     """Print the verdict, the steps, what was spent and the next step."""
+    from atlasd.orchestrate.flows.change import is_undone
+
+    undone = is_undone(repo, flow)
     if as_json:
-        print_json(_whole(flow))
+        print_json(_whole(flow) | {"undone": undone})
         return
-    show_headline(flow)
+    if undone:
+        say(Styled("UNDONE", "warn"), "  its edits were taken back")
+    else:
+        show_headline(flow)
     say(Styled(f"{flow.kind} {flow.id}: {shortened(flow.request, _TEXT_CHARACTERS)}", "faint"))
     table([_step_row(flow, number, step) for number, step in enumerate(flow.steps, 1)])
-    show_ending(flow, [("changed", "faint", a_few(flow.changed, 10))] if flow.changed else [])
+    changed = [("changed", "faint", a_few(flow.changed, 10))] if flow.changed else []
+    if undone:
+        say("`atlas undo --redo` brings them back, if that was the last undo.")
+    else:
+        show_ending(flow, [*changed, *(("weakened", "warn", each) for each in flow.weakened)])
 
 
 def show_headline(flow: Flow) -> None:
@@ -182,7 +192,8 @@ def _summary(flow: Flow) -> dict[str, Any]:
 
 
 def _whole(flow: Flow) -> dict[str, Any]:
-    names = ("requirements", "assumptions", "features", "uncovered", "changed", "receipt")
+    names = ["requirements", "assumptions", "features", "uncovered"]
+    names += ["changed", "weakened", "receipt"]
     return {
         **_summary(flow),
         **{name: getattr(flow, name) for name in names},

@@ -37,7 +37,9 @@ def read_document(path: Path, schema: Schema) -> Document:
         )
     # The lines before it stay, so that an error names the right one.
     header = "\n" * found[1].count("\n") + _KEY.sub(lambda key: key[0].lower(), found[2])
-    return Document(checked_values(header.encode(), path, schema), text[found.end() :].strip())
+    hint = f"Its front matter may have these keys: {', '.join(schema['properties'])}."
+    values = checked_values(header.encode(), path, schema, hint)
+    return Document(values, text[found.end() :].strip())
 
 
 def read_text(path: Path) -> str:

@@ -114,6 +114,9 @@ def resume(name: str | None, feedback: str, autonomy: str | None, **options: Any
     repo = Repo.discover()
     flow = unfinished(find_flow(repo, name))
     given, gate = _surroundings(repo, options, flow)
+    before, mode = flow.options["permission_mode"], given.permission.mode
+    if before != mode and not (options["permission_mode"] or options["yes"]):
+        warn(f"the mode is now {mode}. To go on as before, pass --permission-mode {before}.")
     result = resume_flow(
         repo,
         flow.id,
@@ -134,7 +137,8 @@ def status(name: str | None, as_json: bool) -> None:
     from atlasd.cli.flow_text import show_status
     from atlasd.orchestrate.flows.store import find_flow
 
-    show_status(find_flow(Repo.discover(), name), as_json=as_json)
+    repo = Repo.discover()
+    show_status(repo, find_flow(repo, name), as_json=as_json)
 
 
 @command.command("list", epilog=examples("atlas flow list"))
@@ -183,7 +187,7 @@ def pause(name: str | None, as_json: bool) -> None:
         flow = find_flow(repo, flow.id)
     if flow.state == "running":
         warn("it has been asked, and will pause when what it is running has ended.")
-    show_status(flow, as_json=as_json)
+    show_status(repo, flow, as_json=as_json)
 
 
 @command.command(epilog=examples('atlas flow steer "use UTC"', 'atlas flow steer 5e55 "use UTC"'))

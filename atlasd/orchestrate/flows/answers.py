@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from textwrap import indent
 
 from atlasd.orchestrate.flows.flow import Feature, Requirement
 
@@ -12,21 +13,36 @@ MAX_REQUIREMENTS = 50
 MAX_FEATURES = 20
 
 _I = re.IGNORECASE
-_SECTION = re.compile(r"\W*(?:[\w-]+ ){0,2}(question|requirement|assumption)s?\W*", _I)
+_THOUGHTS = re.compile(r"\A\s*<(think|thinking)>.*?</\1>", re.DOTALL)
+_CODE = re.compile(r"(?ms)^[ \t]*```(?!markdown|md|text|plain)\w+[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
+_SECTION = re.compile(
+    r"[^\w-]*(?:[\w-]+ ){0,2}(question|requirement|assumption)(?:s?\W*|s:\s*(\w.*))", _I
+)
 _ITEM = re.compile(r"(?:[-*+•]|[QA]?\d+[.):])\s+(.*)")
-_NUMBERED = r"\W*(?:\d+\W+)?(?:{})[ -]?(\d{{1,3}})\s*(?:[^\w\s,]+\s*|$)(.*)"
+_AFTER_NUMBER = r"(?:\s*[^\w\s,`\"']+\s*| (?=(?-i:[A-Z`]))|$)(.*)"
+_NUMBERED = r"\W*(?:\d+\W+)?(?:{})[ -]?(\d{{1,3}})(?!\.\d)" + _AFTER_NUMBER
 _REQUIREMENT = re.compile(_NUMBERED.format("R|REQ|requirement"), _I)
 _FEATURE = re.compile(_NUMBERED.format("F|feature"), _I)
-_KEYS = r"covers|requirements?|after|depends[ _]on|dependencies|agent"
+_FIELDS = {"covers": "covers|requirements?", "after": "after|depends[ _]on|dependencies"}
+_KEYS = "|".join([*_FIELDS.values(), "agent"])
 _FIELD = re.compile(rf"\b({_KEYS})\s*[:=][ \t]*((?:(?!\b(?:{_KEYS})\s*[:=])[^\n;|])*)", _I)
+_ASIDE = re.compile(r"(?<=\w)\s*\([^)]*\)")
 _NAME_ON_ITS_OWN = re.compile(r"\n[ \t]*[-*][ \t]*([RF]\d+)[ \t]*(?=\n|\Z)", _I)
 _NUMBERS = re.compile(r"\b[RF]?(\d{1,3})\b(?:\s*(?:-|\u2013|\.\.|to)\s*[RF]?(\d{1,3})\b)?", _I)
 _EMPTY = re.compile(r"[ .]*(?:none|n/a)?[ .]*", _I)
 _NOTHING = re.compile(r"\W*(?:(?:none|nothing|no|n/a|null)\b.*)?", _I)
-_VERDICT = re.compile(r"^\W*(?:(?:final |my |overall )?verdict(?: is)?\W+(.*))", _I | re.MULTILINE)
-_PASS = re.compile(r"(?:pass(?:ed|es)?|approved?)\b", _I)
+_PROSE = {
+    "question": re.compile(r".*\?$"),
+    "assumption": re.compile(r"(?!let me know|feel free|(?:shall|should) I|would you).*\w", _I),
+}
+"""What counts in these sections although it is no item of a list."""
+_VERDICT = re.compile(r"\b(?:verdict(?: is)?\W+|overall:\W*)(\w.*)", _I)
 _FAIL = re.compile(r"(?:fail(?:ed|s)?|reject(?:ed)?|changes requested|request changes)\b", _I)
-_HEDGE = re.compile(r"\b(?:if|but|once|after|unless|when|or|provided|not|pending)\b|[/|?]", _I)
+_PASS = re.compile(
+    r"(?:pass(?:ed|es)?|approved?)(?:\W+no (?:blocking )?(?:issues|findings)(?: found)?)?[^\w?]*",
+    _I,
+)
+_STATED = re.compile(r"(?:.*[.!] )?[^\w>+~]*(?:(?:final|my|overall) )?verdict(?: is)?\W+(.*)", _I)
 
 
 class UnreadableError(Exception):
@@ -89,22 +105,28 @@ def read_plan(answer: str, requirements: Collection[str], developers: Collection
 
 
 def read_verdict(answer: str) -> bool:
-    """Whether a review passes. One that hedges, or says both, has no verdict."""
-    lines = [line for line in _plain(answer).splitlines() if line.strip()]
-    words = (line.strip(" .!#") for line in (*lines[:1], *lines[-1:]))
+    """Whether a review passes. A pass is its first or last line, and has no condition.
+
+    One that is quoted, or that the rest of the answer contradicts, is no verdict.
+    """
+    text = re.sub(r"(?i)verdict\W*\n", "verdict: ", _plain(answer).replace("_", " "))
+    lines = [line for line in text.splitlines() if re.search(r"\w", line)] or [""]
+    if len(lines) == 1 and re.fullmatch(r"\W*\w+\W*", lines[0]):
+        lines = [f"Verdict: {lines[0]}"]
     said = _VERDICT.findall("\n".join(lines))
-    said += [word for word in words if _PASS.fullmatch(word) or _FAIL.fullmatch(word)]
-    passes = [each for each in said if _PASS.match(each)]
-    if not passes and any(map(_FAIL.match, said)):
+    if any(map(_FAIL.match, said)) and not any(map(_PASS.match, said)):
         return False
-    if passes and passes == said and not any(map(_HEDGE.search, said)):
+    is_stated = any(map(_STATED.fullmatch, (lines[0], lines[-1])))
+    if is_stated and said and all(map(_PASS.fullmatch, said)):
         return True
     raise UnreadableError("it must end with one line, `VERDICT: PASS` or `VERDICT: FAIL`")
 
 
 def _plain(answer: str) -> str:
-    """Without bold and code fences. `**` within code, as in `**kwargs`, stays."""
-    lines = (line.rstrip() for line in answer.splitlines() if not line.lstrip().startswith("```"))
+    """Without a model's thoughts, bold and fences. Code is indented, and its `**kwargs` stay."""
+    text = "\n".join(line.rstrip() for line in _THOUGHTS.sub("", answer).splitlines())
+    text = _CODE.sub(lambda code: indent(code[1].rstrip(), "    "), text)
+    lines = (line for line in text.split("\n") if not line.lstrip().startswith("```"))
     return re.sub(r"(?<![`\w])\*\*(?=\S)([^*\n]+)\*\*", r"\1", "\n".join(lines))
 
 
@@ -118,30 +140,55 @@ def _requirements(items: Sequence[tuple[str, str]]) -> list[Requirement]:
 
 def _items(text: str) -> Iterator[tuple[str, str]]:
     """Each item with its section, or with its id if it is numbered as a requirement."""
-    section = ""
-    for entry in re.split(r"\n(?![ \t]+(?!\W*R\d)\S)", text):
+    section, depth = "", 0
+    for entry in re.split(r"\n+(?![ \t]+(?!\W*R\d+(?!\.?\d))\S|\n)", _gathered(text)):
         first, _, rest = entry.partition("\n")
         first, more = first.strip(), " ".join(rest.split())
+        level = len(first) - len(first.lstrip("#"))
         if (numbered := _REQUIREMENT.fullmatch(first)) and section in ("", "requirement"):
-            yield f"R{int(numbered[1])}", f"{numbered[2]} {more}".strip(" |")
+            title = numbered[2] + (":" if level and more and numbered[2][-1:].isalnum() else "")
+            yield f"R{int(numbered[1])}", f"{title} {more}".strip(" |")
         elif item := _ITEM.fullmatch(first):
             yield section, f"{item[1]} {more}".strip()
         elif heading := _SECTION.fullmatch(first):
-            section = heading[1].lower()
-            indented = (line.strip() for line in rest.split("\n"))
-            yield from ((section, each[1]) for each in map(_ITEM.fullmatch, indented) if each)
-        elif first.startswith("#"):
-            section = ""
-        elif section == "assumption" or (section == "question" and first.endswith("?")):
+            section, depth = heading[1].lower(), level
+            indented = map(_ITEM.fullmatch, (line.strip() for line in rest.split("\n")))
+            yield from [(section, heading[2])] if heading[2] and section == "assumption" else ()
+            yield from ((section, each[1]) for each in indented if each)
+        elif level:
+            section = section if level > depth > 0 else ""
+        elif section in _PROSE and _PROSE[section].match(first):
             yield section, f"{first} {more}".strip()
 
 
+def _gathered(text: str) -> str:
+    """The text, with what belongs to a numbered requirement indented under it.
+
+    That is the rest of its paragraph, or all up to the next heading if it is one itself.
+    """
+    lines, opener = [], ""
+    for line in text.split("\n"):
+        is_sibling = bool(_ITEM.fullmatch(opener)) and line[:2] == opener[:2]
+        if _REQUIREMENT.fullmatch(line):
+            opener = line
+        elif is_sibling or line.startswith(("#", "---")) or _SECTION.fullmatch(line):
+            opener = opener if line.startswith(" ") else ""
+        elif not line and not opener.startswith("#") and not opener.endswith(":"):
+            opener = ""
+        elif opener and line:
+            lines.append(f"  {line}")
+            continue
+        lines.append(line)
+    return "\n".join(lines)
+
+
 def _blocks(text: str) -> dict[str, list[str]]:
-    """The lines of each feature, by its id."""
+    """The lines of each feature, by its id. A mention in an overview gives way to the feature."""
     blocks: dict[str, list[str]] = {}
     lines: list[str] = []
     for line in text.split("\n"):
-        if (found := _FEATURE.fullmatch(line)) and f"F{int(found[1])}" not in blocks:
+        found = _FEATURE.fullmatch(line)
+        if found and not _FIELD.search("\n".join(blocks.get(f"F{int(found[1])}", ()))):
             lines = blocks[f"F{int(found[1])}"] = [found[2]]
         else:
             lines.append(line)
@@ -149,21 +196,29 @@ def _blocks(text: str) -> dict[str, list[str]]:
 
 
 def _feature(name: str, lines: Sequence[str], requirements: Collection[str]) -> Feature:
-    covers: list[str] = []
-    after: list[str] = []
-    agent = None
-    for key, written in _FIELD.findall("\n".join(lines)):
-        value = written.strip(" .,()[]`")
-        if key.lower() == "agent":
-            agent = value.lower()
-        elif key.lower().startswith(("covers", "requirement")):
-            covers += requirements if value.lower() == "all" else _ids("R", value)
-        elif not _NOTHING.fullmatch(value):
-            after += _ids("F", value) or [each.strip() for each in value.split(",")]
-    said = [line for line in (_FIELD.sub("", each) for each in lines) if re.search(r"\w", line)]
-    title = said[0].strip(" ;|(-") if said else name
-    covers, after = list(dict.fromkeys(covers)), list(dict.fromkeys(after))
-    return Feature(name, title, covers, after, agent, "\n".join(said[1:]).strip())
+    """Each field counts once: a later `after:` is prose or code."""
+    fields: dict[str, str] = {}
+
+    def take(found: re.Match[str]) -> str:
+        key = next((k for k, words in _FIELDS.items() if re.match(words, found[1], _I)), "agent")
+        if key in fields:
+            return found[0]
+        fields[key] = _ASIDE.sub("", found[2]).strip(" .,()[]`*")
+        return ""
+
+    rests = [(line, _FIELD.sub(take, line)) for line in lines]
+    said = [rest for line, rest in rests if re.search(r"\w" if rest != line else r"[^\s-]", rest)]
+    covered, awaited = fields.get("covers", ""), fields.get("after", "")
+    covers = requirements if covered.lower() == "all" else _ids("R", covered)
+    after = _ids("F", awaited) or [each.strip() for each in awaited.split(",")]
+    return Feature(
+        name,
+        said[0].strip(" ;|(-") if said else name,
+        list(dict.fromkeys(covers)),
+        [] if _NOTHING.fullmatch(awaited) else list(dict.fromkeys(after)),
+        fields.get("agent", "").lower(),
+        "\n".join(said[1:]).strip(),
+    )
 
 
 def _ids(letter: str, value: str) -> list[str]:

@@ -7,30 +7,48 @@ from atlas_store import git
 from atlas_store.change import store_working_tree
 from atlas_store.ledger import open_ledger
 from atlas_store.repo import Repo
-from atlasd.edits.checkpoints import Checkpoints
+from atlasd.edits.checkpoints import Checkpoints, Entry
 from atlasd.orchestrate.flows.flow import Flow
 from atlasd.orchestrate.flows.store import here
 
 
 def written_by(repo: Repo, flow: Flow, sessions: Collection[str]) -> list[str]:
     """The files that these sessions of a flow wrote, also before a crash, less what was undone."""
-    with open_ledger(repo) as ledger:
-        entries = Checkpoints(repo, ledger).entries("turn = ? AND undone_by IS NULL", flow.turn)
-    return sorted({entry.path for entry in entries if entry.session in sessions})
+    return sorted({each.path for each in _edits(repo, flow, sessions) if each.undone_by is None})
+
+
+def is_undone(repo: Repo, flow: Flow) -> bool:
+    """Whether `atlas undo` has taken back all that the steps which have ended wrote."""
+    edits = _edits(repo, flow, [session for step in flow.ended for session in step.sessions])
+    return bool(edits) and all(each.undone_by is not None for each in edits)
 
 
 def diff_of(repo: Repo, flow: Flow) -> str:
     """The files that the flow wrote, from how they were at its start to how they are now."""
     if not (paths := written_by(repo, here(repo, flow), flow.sessions)):
         return ""
-    # No commit holds the tree of a dirty start, so git prunes it after two weeks.
-    kept = repo.git("rev-parse", "--quiet", "--verify", f"{flow.tree}^{{tree}}", ok=(0, 1))
-    start = flow.tree if kept else flow.base or repo.empty_tree()
-    sides = (start, store_working_tree(repo))
+    start = flow.tree if is_kept(repo, flow.tree) else flow.base or repo.empty_tree()
+    return diff_since(repo, start, paths)
+
+
+def diff_since(repo: Repo, tree: str, paths: Collection[str]) -> str:
+    """These files, from how a tree has them to how they are now."""
+    sides = (tree, store_working_tree(repo))
     patch = repo.git("diff-tree", "-r", "-p", *git.PLAIN_DIFF, *sides, "--", *paths)
     return patch.decode(errors="replace")
+
+
+def is_kept(repo: Repo, tree: str) -> bool:
+    """No commit holds a tree of uncommitted work, so git may prune it after two weeks."""
+    return bool(repo.git("rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}", ok=(0, 1)))
 
 
 def receipt_of(repo: Repo, flow: Flow) -> records.Record | None:
     """That of the last check, unless a step has edited since."""
     return records.by_id(repo, flow.receipt) if flow.receipt else None
+
+
+def _edits(repo: Repo, flow: Flow, sessions: Collection[str]) -> list[Entry]:
+    with open_ledger(repo) as ledger:
+        entries = Checkpoints(repo, ledger).entries("turn = ?", flow.turn)
+    return [entry for entry in entries if entry.session in sessions]

@@ -7,6 +7,10 @@ from atlasd.orchestrate.flows.texts import feature_text, joined
 
 _FINDINGS = "The step `{}` found fault with the change. Mend each cause, or say why it must stay."
 _WISH = "Do what the user has since said, where the change does not do it yet."
+_NOBODY_ELSE = (
+    "Weaken no test. Steps that have ended are not done again, so keep the tests and any docs "
+    "that were written true to what you change."
+)
 _AGAIN = "The user saw the last result of this step, and wants it done again with this in mind: {}"
 
 
@@ -54,11 +58,19 @@ def revise(flow: Flow, feedback: str) -> None:
 
 
 def needs_approval(flow: Flow, step: Step) -> bool:
-    """Whether a person is asked once this step has ended."""
+    """Whether a person must approve this step, which has ended."""
+    if lets_weak_tests_pass(flow, step):
+        return True
     if flow.current is None or flow.autonomy is Autonomy.FULL:
         return False
     is_quiet = step.does.edits or (step.does is Does.CHECK and step.status is Progress.DONE)
     return flow.autonomy is Autonomy.STEPS or not is_quiet
+
+
+def lets_weak_tests_pass(flow: Flow, step: Step) -> bool:
+    """Whether to go on from this step is to accept weakened tests, which only the user may."""
+    has_passed = step.does is Does.CHECK and step.status is not Progress.FAILED
+    return has_passed and not set(flow.accepted).issuperset(flow.weakened)
 
 
 def _next(flow: Flow, *steps: Step) -> None:
@@ -69,7 +81,7 @@ def _next(flow: Flow, *steps: Step) -> None:
 def _repair(flow: Flow, task: str) -> Step:
     builders = {each.agent or flow.developers[0] for each in flow.features}
     agent = builders.pop() if len(builders) == 1 else flow.developers[0]
-    return Step(REPAIR, Does.CHANGE, agent, task)
+    return Step(REPAIR, Does.CHANGE, agent, joined(task, _NOBODY_ELSE))
 
 
 def _gates(flow: Flow) -> list[Step]:

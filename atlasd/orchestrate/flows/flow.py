@@ -80,6 +80,8 @@ class Step:
     digest: str = ""
     """Of the artifact as Atlas last read it, to tell whether the user has edited it."""
     sessions: list[str] = field(default_factory=list)
+    tree: str | None = None
+    """The files against which its edits to tests are judged. Dropped if it spoiled none."""
 
     @property
     def is_open(self) -> bool:
@@ -144,6 +146,10 @@ class Flow:
     """How often each gate has sent the change back."""
     was_doubted: bool = False
     """Whether a check's doubts, which fail nothing, have had their one round."""
+    weakened: list[str] = field(default_factory=list)
+    """What the last check found of tests that a step deleted, skipped or took assertions from."""
+    accepted: list[str] = field(default_factory=list)
+    """Those that the user has let pass."""
     heard: int = 0
     """How many lines of steering have reached a developer."""
     changed: list[str] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """Starting a flow and resuming one. What cannot begin raises; after that, all is a result."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -16,6 +16,7 @@ from atlasd.agent.task import Surroundings, Task, budget_for
 from atlasd.models.budget import Budget
 from atlasd.orchestrate.agents import find_agents
 from atlasd.orchestrate.flows import store
+from atlasd.orchestrate.flows.change import is_undone
 from atlasd.orchestrate.flows.events import FlowResult, Gatekeeper
 from atlasd.orchestrate.flows.flow import KINDS, Autonomy, Flow, Step
 from atlasd.orchestrate.flows.runner import Runner
@@ -98,6 +99,9 @@ def resume_flow(
     feedback = feedback.strip() and store.checked_steering(feedback)
     with store.running(repo, found.id), _alone(repo):
         flow = store.unfinished(store.find_flow(repo, found.id))
+        if is_undone(repo, flow):
+            fix = "Bring them back with `atlas undo --redo`, or start a new flow."
+            raise UsageError(f"The edits of flow {flow.id} were undone.", fix)
         _check_ready(repo, given, [step for step in flow.steps if step.is_open], flow.developers)
         python = python or flow.options["python"]
         flow.autonomy, flow.options = Autonomy(autonomy or flow.autonomy), _options(given, python)
@@ -112,12 +116,16 @@ def resume_flow(
 
 
 def _check_ready(
-    repo: Repo, given: Surroundings, steps: Iterable[Step], developers: Iterable[str]
+    repo: Repo, given: Surroundings, steps: Sequence[Step], developers: Sequence[str]
 ) -> None:
     """A missing agent or model must not show only after the earlier steps are paid for."""
     roster = find_agents(repo)
-    for name in (*developers, *(step.agent for step in steps if step.agent)):
-        given.models.info(roster.named(name).role)
+    editors = [*developers, *(str(step.agent) for step in steps if step.does.edits)]
+    for name in (*editors, *(step.agent for step in steps if step.agent)):
+        given.models.info((agent := roster.named(name)).role)
+        if agent.read_only and name in editors:
+            cause = f"The workflow has the agent {name} edit, and that agent is read-only."
+            raise UsageError(cause, "Name another one. `atlas agents list` shows them.")
     read_standards(repo)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from atlas_miners.scars.current import refresh_landmines
 from atlas_store.errors import AtlasError
-from atlas_store.words import counted
+from atlas_store.words import a_few, counted
 from atlasd.agent.ending import ending_of
 from atlasd.agent.events import Event, Notice, Replied, Status, Stop, ToolAnswered
 from atlasd.agent.loop import StoppedError
@@ -23,11 +23,12 @@ from atlasd.orchestrate.flows.events import (
     StepEnded,
     StepStarted,
 )
-from atlasd.orchestrate.flows.flow import Flow, Progress, State, Step
+from atlasd.orchestrate.flows.flow import Autonomy, Flow, Progress, State, Step
 from atlasd.orchestrate.flows.steps import Work
 from atlasd.orchestrate.flows.watch import Watch
 from atlasd.orchestrate.team.children import Lead
 
+_END = "the end"
 _ENDINGS = {Status.DONE: State.DONE, Status.FAILED: State.FAILED, Status.BLOCKED: State.PAUSED}
 
 
@@ -122,14 +123,19 @@ class Runner:
             raise StoppedError(Stop.VERIFICATION, f"The step {step.name} fails after {repairs}.")
 
     def _ask_person(self, step: Step) -> None:
-        flow, following = self.flow, self.flow.current
+        flow = self.flow
         ruling = Ruling(approved=not course.needs_approval(flow, step))
-        if self._gate and following and not ruling.approved:
-            shown = (texts.text_of(step), str(step.artifact), following.name)
-            ruling = self._gate(Gate(flow.id, step.name, step.status, *shown))
-        if not (ruling.approved or ruling.feedback.strip()):
+        if self._gate and flow.autonomy is not Autonomy.FULL and not ruling.approved:
+            shown = (texts.text_of(step), str(step.artifact))
+            following = flow.current.name if flow.current else _END
+            ruling = self._gate(Gate(flow.id, step.name, step.status, *shown, following))
+        if ruling.approved or ruling.feedback.strip():
+            self._obey(ruling)
+        elif course.lets_weak_tests_pass(flow, step):
+            weakened = a_few(flow.weakened)
+            raise self._waiting(f"Tests were weakened, which only you can accept: {weakened}.")
+        else:
             raise self._waiting(f"The step {step.name} awaits your approval.")
-        self._obey(ruling)
 
     def _obey(self, ruling: Ruling) -> None:
         flow = self.flow
@@ -138,6 +144,8 @@ class Runner:
                 self._work.take_edits(flow.ended[-1])
             except AtlasError as error:
                 raise self._waiting(f"{error.cause} {error.fix}") from None
+            if course.lets_weak_tests_pass(flow, flow.ended[-1]):
+                flow.accepted = list(flow.weakened)
         flow.awaits_approval = False
         if feedback := self._secrecy.hidden(ruling.feedback.strip()):
             store.add_steering(self.repo, flow.id, feedback)

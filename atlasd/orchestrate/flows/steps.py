@@ -1,10 +1,11 @@
 """Doing one step: an agent's work with its answer read, or a check that Atlas runs itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from atlas_receipts.claim import Finding
 from atlas_store.change import working_tree_id
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.words import a_few, counted
@@ -13,11 +14,11 @@ from atlasd.agent.events import Notice, Status, Stop, Verdict, Verified
 from atlasd.agent.loop import StoppedError
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.task import Parent
-from atlasd.agent.verification import Proof, permit_checks, verify_change
+from atlasd.agent.verification import Doubt, Proof, permit_checks, verify_change
 from atlasd.edits import RefusedError
 from atlasd.models.asking import CancelledError
 from atlasd.orchestrate.agents import find_agents
-from atlasd.orchestrate.flows import texts
+from atlasd.orchestrate.flows import texts, weakening
 from atlasd.orchestrate.flows.answers import (
     Plan,
     UnreadableError,
@@ -37,6 +38,8 @@ _INTERRUPTED = "[Atlas] You were interrupted. Go on from where you stopped. Your
 _NOTHING_CHANGED = (
     "No file has changed, so the request is not met. Make the change with your tools."
 )
+_PUT_BACK = "Put them back and mend the code. If the request calls for this, say why."
+_ALTERED = "What a developer did to tests that were there"
 _SUMMARIES = {Verdict.PASSED: "verified", Verdict.DOUBTFUL: "in doubt: {}"}
 _FILES_NAMED = 100
 
@@ -139,21 +142,27 @@ class Work:
         return counted(len(plan.features), "feature") + gap
 
     def _change(self, step: Step) -> Outcome:
-        flow = self.flow
+        flow, proof = self.flow, self.proof
         self.proof = flow.verdict = flow.receipt = None
+        step.tree = step.tree or weakening.tree_for(self.repo, flow, step)
         answer = self._begin(step)
-        if (
-            step.agent in flow.developers
-        ):  # One who writes tests or docs would not act on all of it.
+        # One who writes tests or docs would not act on all of the steering.
+        if is_developer := step.agent in flow.developers:
             flow.heard = self.watch.heard()
-        paths = written_by(self.repo, flow, step.sessions)
-        changed = f"Changed: {a_few(paths, _FILES_NAMED) or 'nothing'}."
+        if not (paths := written_by(self.repo, flow, step.sessions)):
+            self.proof = proof
+        altered = weakening.altered_by(self.repo, flow, step)
+        step.tree = step.tree if altered.paths else None
+        names = altered.names if is_developer else ()
+        tests = f"; rewrote or removed {a_few(names)}" if names else ""
+        changed = f"Changed: {a_few(paths, _FILES_NAMED) or 'nothing'}{tests}."
         text = texts.joined(changed, "## In the agent's words", answer)
-        return Outcome(f"changed {a_few(paths) or 'nothing'}", text)
+        return Outcome(f"changed {a_few(paths) or 'nothing'}{tests}", text)
 
     def _review(self, step: Step) -> Outcome:
         change = ("The change", diff_of(self.repo, self.flow))
-        answer = self._begin(step, texts.form_of(self.flow, step), change)
+        altered = (_ALTERED, weakening.hidden_edits(self.repo, self.flow))
+        answer = self._begin(step, texts.form_of(self.flow, step), change, altered)
         said = [answer]
 
         def read(answer: str) -> bool:
@@ -170,20 +179,26 @@ class Work:
         flow = self.flow
         if not diff_of(self.repo, flow):
             return Outcome("no file has changed", _NOTHING_CHANGED, Progress.FAILED)
+        weakened = weakening.weakened_by(self.repo, flow)
         if not (self.proof and self.proof.tree == working_tree_id(self.repo)):
             self.proof = None
-            self.proof = self._verify()
+            self.proof = _doubted(self._verify(), weakened)
             self.given.sink(self.proof.event)
         event, doubts = self.proof.event, self.proof.doubts
         flow.verdict, flow.receipt = event.verdict, event.receipt
+        known, flow.weakened = flow.weakened, [f"{w.path}: {w.message}" for w in weakened]
+        is_news = not {*known, *flow.accepted}.issuperset(flow.weakened)
         status = Progress.UNCHECKED if event.verdict is Verdict.UNCHECKED else Progress.DONE
         if event.verdict is Verdict.FAILED:
             status = Progress.FAILED
-        elif doubts and flow.has_round(step) and not flow.was_doubted:
+        elif flow.has_round(step) and (is_news or (doubts and not flow.was_doubted)):
             status, flow.was_doubted = Progress.FAILED, True
         why = next(iter((*event.failed, *event.unproved)), "")
         summary = _SUMMARIES.get(event.verdict, "{}").format(why)
-        text = texts.check_text(event, (doubt.for_model() for doubt in doubts))
+        # No commit may have these tests, so only the patch tells how to put them back.
+        lost = weakening.hidden_edits(self.repo, flow) if weakened else ""
+        told = [*(doubt.for_model() for doubt in doubts), lost and f"## {_ALTERED}\n{lost}"]
+        text = texts.check_text(event, told)
         return Outcome(self._secrecy.hidden(summary), self._secrecy.hidden(text), status)
 
     def _verify(self) -> Proof:
@@ -266,3 +281,15 @@ class Work:
             cause = f"Two answers in the step {step.name} could not be read: {problem}. {shown}"
             raise StoppedError(Stop.CHILD, cause)
         return readings[-1]
+
+
+def _doubted(proof: Proof, weakened: Sequence[Finding]) -> Proof:
+    """The proof, with the weakened tests that its receipt could not see."""
+    seen = {(each.path, each.message) for doubt in proof.doubts for each in doubt.findings}
+    if not (unseen := [each for each in weakened if (each.path, each.message) not in seen]):
+        return proof
+    summary = f"tests were weakened: {a_few([each.message for each in unseen])}"
+    event = replace(proof.event, unproved=(summary, *proof.event.unproved))
+    if event.verdict is Verdict.PASSED:
+        event = replace(event, verdict=Verdict.DOUBTFUL)
+    return Proof(event, proof.record, [Doubt(summary, _PUT_BACK, unseen), *proof.doubts])

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from atlasd.agent.compaction import clipped
+from atlasd.agent.context.pieces import tokens_of
 from atlasd.agent.events import Verified
 from atlasd.orchestrate.flows.flow import REPAIR, Does, Feature, Flow, Step
 from atlasd.templates import render
@@ -18,10 +19,13 @@ _NO_QUESTIONS = "No question can be asked now: decide, and list that among your 
 
 def brief(flow: Flow, step: Step, told: Sequence[tuple[str, str]], room: int) -> str:
     """What follows the request. The artifacts and what is `told` share a part of `room` tokens."""
-    parts = [*_artifacts(flow), *((title, text) for title, text in told if text)]
-    share = room * _EARLIER_SHARE / max(len(parts), 1)
-    earlier = "\n\n".join(f"# {title}\n{clipped(text.strip(), share)}" for title, text in parts)
-    values = {"step": step.name, "kind": flow.kind, "task": step.task}
+    parts = [*_artifacts(flow, step), *((title, text) for title, text in told if text)]
+    fitted = _fitted([text.strip() for _, text in parts], room * _EARLIER_SHARE)
+    earlier = "\n\n".join(
+        f"# {title}\n{text}" for (title, _), text in zip(parts, fitted, strict=True)
+    )
+    later = dict.fromkeys(each.name for each in flow.steps if each.is_open and each is not step)
+    values = {"step": step.name, "kind": flow.kind, "task": step.task, "later": ", ".join(later)}
     return render("prompts/flow-step.v1.txt", earlier=earlier, **values)
 
 
@@ -105,9 +109,18 @@ def check_text(event: Verified, findings: Iterable[str]) -> str:
     return joined(f"Checked by Atlas: {event.verdict}. {receipt}", *lists, *findings)
 
 
-def _artifacts(flow: Flow) -> list[tuple[str, str]]:
-    """The latest of each step whose work is not to be seen in the files."""
-    latest = {s.name: s for s in flow.ended if not s.does.edits or s.name == REPAIR}
-    return [
-        (f"From the step `{name}`", text_of(s).partition("\n")[2]) for name, s in latest.items()
-    ]
+def _artifacts(flow: Flow, step: Step) -> list[tuple[str, str]]:
+    """The latest of each step. A reviewer gets the diff in place of its authors' reports."""
+    heard = (s for s in flow.ended if not (step.does.judges and s.does.edits) or s.name == REPAIR)
+    latest = {each.name: text_of(each).partition("\n")[2] for each in heard}
+    return [(f"From the step `{name}`", text) for name, text in latest.items()]
+
+
+def _fitted(texts: Sequence[str], tokens: float) -> list[str]:
+    """Each in an equal share of the tokens. What a short one leaves goes to the longer."""
+    fitted = list(texts)
+    for done, at in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
+        share = tokens / (len(texts) - done)
+        fitted[at] = clipped(texts[at], share)
+        tokens -= min(tokens_of(fitted[at]), share)
+    return fitted

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from atlas_store.config.validation import checked_values
+from atlas_store.errors import UsageError
 from atlas_store.repo import Repo
 from atlas_store.resources import read_schema, read_template
 from atlasd.agent.extensions.front_matter import read_text
@@ -23,6 +24,7 @@ _WORDING = {
     "enhance": r"enhanc\w+|improv\w+|extend|faster|speed up|optimi[sz]e|also",
     "feature": r"add|create|build|implement|new",
 }
+_SHAPE = "The least is `version: 1`, `developers: [backend]` and `steps: {build: {does: change}}`."
 _REQUEST_CHARACTERS = 4_000
 _ANSWER_TOKENS = 300
 
@@ -40,8 +42,11 @@ def load_workflow(repo: Repo, kind: str) -> Workflow:
     """`.atlas/flows/KIND.yaml` takes the place of the one that ships."""
     name, schema = f"flows/{kind}.yaml", read_schema("flow.schema.json")
     own = repo.project_path(name)
+    for each in () if own.is_file() else own.parent.glob("*"):
+        if each.name.lower() in (f"{kind}.yml", own.name):
+            raise UsageError(f"{each} would be ignored.", f"Make it a file named {own.name}.")
     path, text = (own, read_text(own)) if own.is_file() else (Path(name), read_template(name))
-    values = checked_values(text.encode(), path, schema)
+    values = checked_values(text.encode(), path, schema, _SHAPE)
     developers, steps = [name.strip().lower() for name in values["developers"]], []
     for title, step in values["steps"].items():
         does = Does(step["does"])

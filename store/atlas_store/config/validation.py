@@ -83,13 +83,13 @@ def plain(tree: Any, source: Path | str) -> Any:
 
 def checked_settings(content: bytes, path: Path, document: str) -> dict[str, Any]:
     """The settings in a config file, if its schema accepts them all."""
-    values = checked_values(content, path, schema_of(document))
+    values = checked_values(content, path, schema_of(document), "See `atlas config schema`.")
     values.pop("version", None)
     return values
 
 
-def checked_values(content: bytes, path: Path, schema: Schema) -> dict[str, Any]:
-    """The mapping in some YAML, if a schema accepts it."""
+def checked_values(content: bytes, path: Path, schema: Schema, hint: str) -> dict[str, Any]:
+    """The mapping in some YAML, if a schema accepts it. `hint` is the fix where it has none."""
     tree = parse(content, path)
     values: dict[str, Any] = {} if tree is None else plain(tree, path)
     errors = Draft202012Validator(schema).iter_errors(values)
@@ -103,7 +103,7 @@ def checked_values(content: bytes, path: Path, schema: Schema) -> dict[str, Any]
     if problems:
         raise UsageError(
             "\n".join(f"{path}:{line}: {key} {cause}." for line, key, cause, _ in problems),
-            "\n".join(dict.fromkeys(fix for *_, fix in problems)),
+            "\n".join(dict.fromkeys(fix or hint for *_, fix in problems)),
         )
     return values
 
@@ -138,7 +138,7 @@ def _explain(error: ValidationError) -> Iterator[tuple[Key, str, str]]:
         yield key, f"is {error.instance}, a format that this Atlas does not know", "Upgrade Atlas."
     else:
         about = f"{format_key(key)}: {schema['description']}" if "description" in schema else ""
-        yield key, _demand(error, schema), about if key and about else "See `atlas config schema`."
+        yield key, _demand(error, schema), about if key else ""
 
 
 def _demand(error: ValidationError, schema: Schema) -> str:

@@ -1,5 +1,9 @@
+import fcntl
 import json
+import os
+import pty
 import subprocess
+import termios
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -75,6 +79,7 @@ def test_a_feature_goes_through_every_step_and_a_failed_gate_is_reworked(reposit
         *("regression", "repair", "regression", "review", "docs", "receipt"),
     ]
     assert all(Path(s["artifact"]).read_text().startswith(f"# {s['name']}") for s in flow["steps"])
+    assert shown.count("Running the tests") == 2
     heard = [json.dumps(turn.body) for turn in server.turns]
     assert "assert 9 == 6" in heard[9]
     assert [at for at, body in enumerate(heard) if "Use plain asserts." in body] == [7, 8]
@@ -85,6 +90,10 @@ def test_a_feature_goes_through_every_step_and_a_failed_gate_is_reworked(reposit
     assert "repair: double a number\n" in repository.atlas("why", "calc.py:5").out
     repository.atlas("undo", f"t{flow['id'][:8]}")
     assert repository.read("calc.py") == "ONE = 1\n"
+    assert repository.atlas("flow", "status").out.startswith("UNDONE")
+    repository.atlas("forget", flow["id"], "--yes")
+    assert repository.atlas("flow", "list", "--json").json == {"flows": []}
+    assert not Path(flow["steps"][0]["artifact"]).exists()
 
 
 def test_with_no_terminal_it_stops_at_a_gate_and_a_failing_step_can_be_resumed(short, server):
@@ -127,6 +136,46 @@ def test_a_flow_is_paused_killed_steered_and_resumed(short, server):
     assert (len(discovery["sessions"]), len(build["sessions"])) == (1, 1)
     assert (build["status"], build["summary"]) == ("done", "changed a.txt, b.txt")
     assert "Leave it at that" in json.dumps(server.turns[-1].body)
+
+
+def test_an_undone_flow_goes_on_only_once_its_edits_are_back(short, server):
+    server.steps += [say("R1. One."), call("write", path="a.txt", content="a\n")]
+    short.atlas("flow", "fix", "one file", "--autonomy", "steps", *ALLOWED, code=3)
+    short.atlas("flow", "resume", *ALLOWED, code=3)
+
+    short.atlas("undo")
+    assert "were undone" in short.atlas("flow", "resume", *ALLOWED, code=2).err
+    short.atlas("undo", "--redo")
+    assert "pass --permission-mode accept-edits" in short.atlas("flow", "resume").err
+
+
+def test_in_a_terminal_a_question_and_a_gate_are_answered_by_typing(short, server, tmp_path):
+    server.steps += [say("Which colour?"), say("R1. Red."), say("R1. Dark red.")]
+    person, terminal = pty.openpty()
+    log = tmp_path / "shown"
+    with log.open("wb") as shown, open(person, "wb", buffering=0) as keys:
+        flow = subprocess.Popen(
+            [ATLAS, "flow", "fix", "paint it", *ALLOWED],
+            cwd=short.root,
+            stdin=terminal,
+            stdout=shown,
+            stderr=shown,
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(terminal)
+        try:
+            for asked, line in enumerate([b"Red\n", b"make it dark\n", b"n\n"], 1):
+                eventually(lambda asked=asked: log.read_text().count("Your answer: ") == asked)
+                keys.write(line)
+            assert flow.wait(60) == 3
+        finally:
+            flow.kill()
+
+    waiting = status_of(short)
+    assert (waiting["state"], waiting["requirements"][0]["text"]) == ("waiting", "Dark red.")
+    heard = json.dumps(server.turns[-1].body)
+    assert "Which colour? Answer: Red" in heard and "make it dark" in heard
 
 
 def test_a_mistyped_call_costs_nothing(short, server):

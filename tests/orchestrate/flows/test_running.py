@@ -1,6 +1,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,10 +10,10 @@ from atlasd.agent.events import Verdict, Verified
 from atlasd.agent.task import Surroundings
 from atlasd.agent.verification import Proof
 from atlasd.edits import Mode, Permission
-from atlasd.orchestrate.flows import runner, steps, store, watch
+from atlasd.orchestrate.flows import runner, steps, store, texts, watch
 from atlasd.orchestrate.flows.change import diff_of
 from atlasd.orchestrate.flows.events import Gate, Ruling
-from atlasd.orchestrate.flows.flow import KINDS, Autonomy
+from atlasd.orchestrate.flows.flow import KINDS, Autonomy, Does, Step
 from atlasd.orchestrate.flows.run import budget_of, resume_flow, start_flow
 from atlasd.orchestrate.flows.workflow import infer_kind, load_workflow
 from tests.builder import Repository
@@ -22,14 +23,24 @@ STEPS = {
     "discovery": {"does": "requirements", "agent": "planner"},
     "plan": {"does": "plan", "agent": "planner"},
     "build": {"does": "change"},
+    "tests": {"does": "change", "agent": "test"},
+    "regression": {"does": "check"},
     "review": {"does": "review", "agent": "review"},
     "docs": {"does": "change", "agent": "docs"},
 }
 PASS, FAIL = say("VERDICT: PASS"), say("a.txt:1 is wrong.\nVERDICT: FAIL")
 
 
-def writing(path):
-    return [call("write", path=path, content="new\n"), say("Written.")]
+TESTS = "def test_a():\n    assert f(1) == 2\n\n\ndef test_b():\n    assert [g()]\n"
+FEWER = TESTS.partition("\n\n")[0] + "\n"
+
+
+def rewriting(content):
+    return [call("read", path="test_f.py"), *writing("test_f.py", content)]
+
+
+def writing(path, content="new\n"):
+    return [call("write", path=path, content=content), say("Written.")]
 
 
 def told(request):
@@ -100,14 +111,37 @@ def test_the_kind_comes_from_the_model_or_else_the_wording(shop, request_, answe
 
 
 @pytest.mark.parametrize(
-    "settings", [{"developers": ["nobody"]}, {"rounds": 99}, {"steps": {"a": {"does": "magic"}}}]
+    ("settings", "said"),
+    [
+        ({"developers": ["nobody"]}, "no agent 'nobody'"),
+        ({"developers": ["review"]}, "read-only"),
+        ({"rounds": 99}, "rounds"),
+        ({"steps": {"a": {}}}, "The least is"),
+    ],
 )
-def test_a_faulty_workflow_is_refused_before_anything_is_spent(shop, settings):
+def test_a_faulty_workflow_is_refused_before_anything_is_spent(shop, settings, said):
     shop.use("build", **settings)
 
-    with pytest.raises(UsageError, match=r"nobody|rounds|does"):
+    with pytest.raises(UsageError) as caught:
         shop.start(models := FakeModels())
+    assert said in f"{caught.value.cause} {caught.value.fix}"
     assert not models.asked
+
+
+def test_a_workflow_under_another_suffix_is_not_ignored(repository):
+    repository.write({".atlas/flows/Fix.yml": "version: 1"})
+
+    with pytest.raises(UsageError, match="would be ignored"):
+        load_workflow(repository.repo, "fix")
+
+
+def test_a_long_diff_gets_the_room_that_short_artifacts_leave():
+    flow = SimpleNamespace(kind="fix", steps=[], ended=[])
+    told = [("The change", "+line\n" * 400), *[("Note", "short")] * 9]
+    step = Step("review", Does.REVIEW)
+
+    assert "left out" not in texts.brief(flow, step, told, 3000)
+    assert "left out" in texts.brief(flow, step, told, 2000)
 
 
 def test_the_clock_stands_at_a_gate(monkeypatch):
@@ -147,6 +181,34 @@ def test_a_developer_who_changes_nothing_fails_the_check(shop):
 
     assert shop.start(FakeModels(say("All done!"))).status == "failed"
     assert shop.flow.ended[-1].summary == "no file has changed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rounds", [0, 1])
+def test_only_the_user_can_accept_that_a_test_of_an_earlier_step_was_deleted(shop, rounds):
+    shop.use("tests", "build", rounds=rounds)
+    models = FakeModels(*writing("test_f.py", TESTS), *rewriting(FEWER), say("It must go."))
+
+    result = shop.start(models, gate=lambda _: Ruling(True))
+
+    assert (result.status, result.state) == ("blocked", "waiting")
+    assert "test_f.py: test_b was deleted" in result.reason
+    assert ("-    assert [g()]" in told(models.requests[-1])) is bool(rounds)
+    assert shop.resume(FakeModels()).status == "done"
+    assert shop.flow.weakened == ["test_f.py: test_b was deleted"]
+
+
+@pytest.mark.slow
+def test_a_test_that_is_put_back_is_no_longer_held_against_it_and_a_bent_one_is_shown(shop):
+    shop.use("tests", "build", "regression", "review")
+    bent = TESTS.replace("== 2", "== 3")
+    script = [*writing("test_f.py", TESTS), *rewriting(FEWER), *rewriting(bent)]
+
+    assert shop.start(models := FakeModels(*script, judge=[PASS])).status == "done"
+
+    assert shop.course[2:5] == ["regression failed", "repair done", "regression unchecked"]
+    assert shop.flow.steps[3].summary == "changed test_f.py; rewrote or removed test_a"
+    assert "-    assert f(1) == 2\n+    assert f(1) == 3" in told(models.requests[-1])
 
 
 @pytest.mark.slow
