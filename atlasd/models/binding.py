@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from atlas_store.errors import UsageError
+from atlas_store.errors import UsageError, install_extra
 from atlasd.models.asking import NoModelError
 from atlasd.models.providers import PROVIDERS, Provider
 
@@ -128,7 +128,7 @@ class Binding:
         if self.preset.extra and not _installed(self.preset.extra[1]):
             raise NoModelError(
                 f"The provider {self.provider} needs a library that is not installed.",
-                f"Install Atlas with its extra: `pip install 'atlasd[{self.preset.extra[0]}]'`.",
+                install_extra(self.preset.extra[0]),
             )
 
 

@@ -8,7 +8,7 @@ from atlas_miners.vectors.embedder import Embedder
 from atlas_miners.vectors.filling import fill
 from atlas_miners.vectors.spelling import SPELLING
 from atlas_store.config import Config
-from atlas_store.errors import AtlasError, UsageError
+from atlas_store.errors import AtlasError, UsageError, install_extra
 from atlas_store.progress import Progress, silent
 from atlas_store.repo import Repo
 
@@ -71,7 +71,7 @@ def _run_onnx(role: EmbedderRole, may_download: bool, texts: Sequence[str]) -> l
     except ImportError as error:
         raise UsageError(
             f"The onnx embedder needs {error.name}, which is not installed.",
-            "Install Atlas with its extra: `pip install 'atlasd[onnx]'`.",
+            install_extra("onnx"),
         ) from None
     return load_model(role.folder, role.model or DEFAULT_ONNX_MODEL, may_download).embed(texts)
 

@@ -60,6 +60,11 @@ _FIXES = {
 }
 
 
+def install_extra(name: str) -> str:
+    """The fix for an optional library that is missing."""
+    return f"In a clone of Atlas, run `pipx install --force '.[{name}]'`, or use uv or pip."
+
+
 def from_os_error(error: OSError) -> AtlasError:
     """Say what the operating system refused, and what to do about it."""
     what = error.strerror or str(error)

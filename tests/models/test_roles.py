@@ -54,7 +54,7 @@ def test_a_key_whose_library_is_missing_says_what_to_install(bind, monkeypatch):
     with pytest.raises(NoModelError) as raised:
         bind().info("editor")
 
-    assert "atlasd[google]" in raised.value.fix
+    assert ".[google]" in raised.value.fix
 
 
 @pytest.mark.parametrize(

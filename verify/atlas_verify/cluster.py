@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from atlas_store.errors import AtlasError, UsageError
+from atlas_store.errors import AtlasError, UsageError, install_extra
 
 _CONNECT_SECONDS = 10
 _FORM = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
@@ -59,7 +59,7 @@ def _client(address: str) -> Any:
     except ImportError:
         raise UsageError(
             "A cluster needs Dask, which is not installed beside Atlas.",
-            'Install Atlas with its extra: `pip install ".[dask]"` in a clone of Atlas.',
+            install_extra("dask"),
         ) from None
     # Dask logs a lost connection as a traceback. Callers learn of it from their futures.
     for name in ("distributed", "distributed.client"):
