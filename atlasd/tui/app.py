@@ -13,12 +13,14 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.widgets import Static
 
+from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
 from atlasd.tui import look
 from atlasd.tui.chat import Chat
 from atlasd.tui.page import Page, tab_row
+from atlasd.tui.pasting import keep_pastes_whole
 from atlasd.tui.repository import Repository
-from atlasd.tui.status import Vitals, banners, read_vitals, status_line
+from atlasd.tui.status import Vitals, banners, failure, read_vitals, status_line
 from atlasd.tui.tasks import Tasks
 from atlasd.tui.work import Work, as_message
 
@@ -70,7 +72,8 @@ class AtlasApp(App[None], inherit_bindings=False):
         self.set_interval(_VITALS_SECONDS, self.read_vitals)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded and event.key != "ctrl+c":
+        is_other_key = isinstance(event, events.Key) and event.key != "ctrl+c"
+        if (is_other_key or isinstance(event, events.Paste)) and not event.is_forwarded:
             self._farewell = None
         await super().on_event(event)
 
@@ -80,7 +83,10 @@ class AtlasApp(App[None], inherit_bindings=False):
         def take(vitals: Vitals) -> None:
             self._vitals = vitals
 
-        self.work.start(lambda job: read_vitals(job.repo), take, lambda _: None)
+        def fail(error: AtlasError) -> None:
+            take(Vitals(alerts=[failure("status", error)]))
+
+        self.work.start(lambda job: read_vitals(job.repo), take, fail)
 
     def action_tab(self, chosen: int) -> None:
         self.chosen = chosen
@@ -143,6 +149,7 @@ class AtlasApp(App[None], inherit_bindings=False):
 
 def open_app(repo: Repo) -> int:
     """Run the app until the user leaves, then see that nothing of it goes on."""
+    keep_pastes_whole()
     app = AtlasApp(repo)
 
     async def run() -> None:

@@ -22,6 +22,7 @@ from atlasd.tui.prompt import Prompt
 _DEAF_SECONDS = 0.5
 """For so long after a question appears, a key was meant for something else."""
 _LOOK_AGAIN_SECONDS = 0.1
+_FEW_LINES = 5
 _STEPS = {"up": -1, "down": 1}
 
 
@@ -123,9 +124,9 @@ class Asking(VerticalGroup):
 
     @property
     def keys(self) -> Sequence[tuple[str, str]]:
-        """Those that apply while a question is open."""
+        """Those that apply while a question is open. What Escape does is for the tab to say."""
         if self.worded:
-            return ("Enter", "send"), ("^J", "new line"), ("Esc", "back")
+            return ("Enter", "send"), ("^J", "new line")
         return ("↑↓", "choose"), ("Enter", "confirm"), ("PgUp PgDn", "read")
 
     def open(self, question: Question) -> None:
@@ -135,7 +136,9 @@ class Asking(VerticalGroup):
             self.is_listening = self.question is question
 
         self.question, self.is_listening, self.display = question, False, True
-        self._title.update(look.line((f"? {question.title}", look.WARN)))
+        # Empty lines could pass for the end of a command that goes on out of view.
+        length = f"  {len(question.body):,} lines" if len(question.body) > _FEW_LINES else ""
+        self._title.update(look.line((f"? {question.title}", look.WARN), (length, look.FAINT)))
         self._choices.offer(question.choices, None)
         self._choices.display = len(question.choices) > 1
         self.set_timer(_DEAF_SECONDS, listen)

@@ -28,6 +28,8 @@ class Browser(Page, Generic[T]):
     BINDINGS: ClassVar = [("r", "reload")]
     KEYS: ClassVar[Sequence[tuple[str, str]]] = ()
     RELOAD_SECONDS: ClassVar[float] = float("inf")
+    DESCRIBE_SECONDS: ClassVar[float] = float("inf")
+    """A description may rest on more than its item, such as the files in the worktree."""
 
     def __init__(self, work: Work) -> None:
         super().__init__(work)
@@ -35,6 +37,7 @@ class Browser(Page, Generic[T]):
         self.reading: Job | None = None
         self._describing: Job | None = None
         self._described: T | None = None
+        self._described_at = 0.0
         self._read_at: float | None = None
 
     def read(self, job: Job) -> Sequence[T]:
@@ -66,7 +69,7 @@ class Browser(Page, Generic[T]):
 
     def enter(self) -> None:
         self.picker.focus()
-        self.reload()
+        self.action_reload()
 
     def tick(self) -> Text:
         if self.reading and self._read_at is None:
@@ -96,7 +99,8 @@ class Browser(Page, Generic[T]):
 
     def on_moved(self) -> None:
         """Describe the item under the cursor, unless that is what is shown."""
-        if (item := self.picker.item) is None or item == self._described:
+        is_fresh = time.monotonic() - self._described_at < self.DESCRIBE_SECONDS
+        if (item := self.picker.item) is None or (item == self._described and is_fresh):
             return
 
         def describe(job: Job) -> Sequence[Block]:
@@ -104,7 +108,7 @@ class Browser(Page, Generic[T]):
 
         def show(blocks: Sequence[Block]) -> None:
             if self._describing is job:
-                self._describing = None
+                self._describing, self._described_at = None, time.monotonic()
                 self.detail.renew(blocks) if is_same else self.tell(blocks)
 
         def fail(error: AtlasError) -> None:

@@ -17,7 +17,7 @@ from atlasd.models.asking import CancelledError, NoModelError
 from atlasd.tui import guide, look, slash
 from atlasd.tui.asking import ONCE, Asking, Person, Question
 from atlasd.tui.blocks import Block, Fold
-from atlasd.tui.completion import Completion, complete
+from atlasd.tui.completion import MENTION, Completion, complete
 from atlasd.tui.conversation import Conversation, earlier_requests
 from atlasd.tui.log import Log
 from atlasd.tui.page import Page
@@ -32,6 +32,8 @@ _SPINNER = "◐◓◑◒"
 _SHELL_PEEK = 15
 _FOUND_SHOWN = 5
 _SEARCHED = "There is no model to ask, so Atlas searched the code."
+_HEARD_NEXT = "The agent hears this at its next step."
+_NOT_ATTACHED = " No file is attached during a turn, but it can read one."
 
 
 class Chat(Page):
@@ -49,6 +51,8 @@ class Chat(Page):
         """The turn, or other work that no turn may run beside."""
         self.files: Sequence[str] = ()
         self._controls, self._began = Controls(), 0.0
+        self._can_steer = False
+        """Whether the job listens. What is sent during any other waits for its end."""
         self._asked = Block()
         self._activity = Static(id="activity")
 
@@ -57,13 +61,16 @@ class Chat(Page):
         yield boxed(self.prompt)
 
     def on_mount(self) -> None:
+        def recall(earlier: list[str]) -> None:
+            self.prompt.sent = [*earlier, *self.prompt.sent]
+
         def prepare(job: Job) -> list[Block]:
-            self.prompt.sent = [*earlier_requests(job.repo), *self.prompt.sent]
             blocks = [*map(warning, self.conversation.prepare())]
             try:
                 self.conversation.choose(self.conversation.choice)
             except NoModelError as error:
                 blocks.append(guide.no_model(error))
+            self.work.post(recall, earlier_requests(job.repo))
             return [guide.welcome(job.repo, has_model=bool(self.conversation.model)), *blocks]
 
         def greet(blocks: list[Block]) -> None:
@@ -88,20 +95,22 @@ class Chat(Page):
             if self.conversation.model
             else "Search the code, or pick a /model"
         )
-        self.prompt.placeholder = worded.asks if worded else "Type to steer" if job else idle
+        invitation = "Type to steer" if self._can_steer else idle
+        self.prompt.placeholder = worded.asks if worded else invitation
         return look.keys(*self._keys())
 
     def _keys(self) -> Sequence[tuple[str, str]]:
         if self.story.log.has_focus:
             return ("↑↓", "tool call"), ("Enter", "fold"), ("Tab", "back to the prompt")
         if self.asking.worded:
-            return self.asking.keys
+            return *self.asking.keys, ("Esc", "back")
         if self.prompt.menu.items:
             return ("↑↓", "choose"), ("Tab", "complete"), ("Esc", "close")
         if question := self.asking.question:
             return *self.asking.keys, ("Esc", question.choices[-1].label.lower())
         if self.job:
-            return ("Enter", "steer"), ("^C", "cancel"), ("^O", "unfold"), ("PgUp", "scroll")
+            enter = "steer" if self._can_steer else "send afterwards"
+            return ("Enter", enter), ("^C", "cancel"), ("^O", "unfold"), ("PgUp", "scroll")
         return (
             ("/", "commands"),
             ("@", "file"),
@@ -115,9 +124,10 @@ class Chat(Page):
         if self.job:
             self._controls.interrupt()
             self.asking.close("not answered")
+            self.story.log.action_end()
             return "Cancelling."
         if self.display:
-            self.prompt.put("")
+            self.prompt.put_away()
         return ""
 
     def show(self, *blocks: Block) -> None:
@@ -148,7 +158,7 @@ class Chat(Page):
             elif text.startswith("!"):
                 self._run_shell(text[1:].strip())
             elif self.job:
-                self._controls.steer(text)
+                self._steer(text)
             else:
                 self._take_turn(text)
         except AtlasError as error:
@@ -157,7 +167,9 @@ class Chat(Page):
     def require_idle(self) -> None:
         """Refuse what may not happen during a turn."""
         if self.job:
-            raise UsageError("That must wait until the turn ends.", "Ctrl-C cancels the turn.")
+            work = "the turn" if self._can_steer else "the work in hand"
+            fix = f"Ctrl-C cancels {work}, and ↑ brings your words back."
+            raise UsageError(f"That must wait until {work} ends.", fix)
 
     def exclusively(
         self, doing: str, do: Callable[[Job], T], done: Callable[[T], Any] = lambda _: None
@@ -165,7 +177,7 @@ class Chat(Page):
         """Do work that Ctrl-C cancels. What is typed meanwhile steers it, or else waits for it."""
 
         def end(then: Callable[[Any], Any], outcome: Any) -> None:
-            self.job = None
+            self.job, self._can_steer = None, False
             self.asking.close("not answered")
             self.story.end()
             was_cut = isinstance(outcome, AtlasError) or self._controls.cancel.is_set()
@@ -180,7 +192,11 @@ class Chat(Page):
         self.job.doing = doing
 
     def with_model(
-        self, do: Callable[[Surroundings], T], done: Callable[[T], Any] = lambda _: None
+        self,
+        do: Callable[[Surroundings], T],
+        done: Callable[[T], Any] = lambda _: None,
+        *,
+        can_steer: bool = True,
     ) -> None:
         """Do work whose events go to the log."""
 
@@ -189,6 +205,12 @@ class Chat(Page):
             return do(self.conversation.surroundings(job, sink, self._controls))
 
         self.exclusively("Thinking", run, done)
+        self._can_steer = can_steer
+
+    def _steer(self, text: str) -> None:
+        self._controls.steer(text)
+        if self._can_steer:
+            self.show(remark(_HEARD_NEXT + _NOT_ATTACHED * bool(MENTION.search(text))))
 
     def _take_turn(self, text: str) -> None:
         def warn(words: str) -> None:
@@ -232,6 +254,8 @@ class Chat(Page):
                 conversation.context_used, conversation.model = event.context_used, event.model
             case events.Notice(kind="compacted"):
                 conversation.attachments.forget_sent()
+                if event.session == conversation.session:
+                    conversation.context_used = None
         if self.job:
             is_call = isinstance(event, events.ToolCalled)
             self.job.doing = (
@@ -246,20 +270,20 @@ class Chat(Page):
 
         def show(output: str) -> None:
             fold.body = look.lines(output)
-            self.work.post(self.story.log.changed, fold)
+            self.story.log.changed(fold)
 
-        def run(job: Job) -> None:
-            output, code = run_shell(job, command, show)
+        def end(outcome: tuple[str, int | None]) -> None:
+            output, code = outcome
             ending = "cancelled" if code is None else f"exit {code}"
             fold.note = look.line((ending, look.FAINT if code == 0 else look.BAD))
             show(output)
             if self.conversation.model:
                 self.conversation.attachments.outputs[command] = f"{output}\n[{ending}]"
-                self.work.post(
-                    self.show, remark("It goes with your next message, unless you /drop.")
-                )
+                self.show(remark("It goes with your next message, unless you /drop."))
 
-        self.exclusively("Running", run)
+        self.exclusively(
+            "Running", lambda job: run_shell(job, command, partial(self.work.post, show)), end
+        )
         self.show(fold)
 
     def _ask(self, question: Question) -> None:

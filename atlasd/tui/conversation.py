@@ -54,7 +54,8 @@ class Conversation:
     """Its name, or nothing if there is none."""
     roles: dict[str, str] = field(default_factory=dict)
     """The model of each role."""
-    context_used: float = 0.0
+    context_used: float | None = 0.0
+    """None until the next reply, in a session that was opened again or compacted."""
     _spent: Usage = field(default_factory=Usage)
     _budget: Budget | None = None
 
@@ -87,7 +88,8 @@ class Conversation:
     def begin(self, session: str | None = None, spent: Usage | None = None) -> None:
         """Change to another session, or to none. What was approved does not go along."""
         self.session, self._spent, self._budget = session, spent or Usage(), None
-        self.permission, self.context_used = Permission(self.permission.mode, self.approver), 0
+        self.permission = Permission(self.permission.mode, self.approver)
+        self.context_used = None if session else 0
         self.attachments.forget_sent()
 
     def surroundings(self, job: Job, sink: Sink, controls: Controls) -> Surroundings:
@@ -135,6 +137,8 @@ class Conversation:
             }
             editor = {**reach, "provider": provider, "model": model}
             client.roles = replace(client.roles, settings={**client.roles.settings, EDITOR: editor})
+        elif provider in PROVIDERS and choice not in client.roles.names:
+            raise UsageError(f"{choice} names no model.", f"Write {provider}/MODEL.")
         elif choice not in client.roles.names:
             roles = ", ".join(client.roles.names)
             fix = f"Name a role ({roles}), or PROVIDER/MODEL, such as ollama/qwen3-coder."

@@ -56,6 +56,13 @@ class Prompt(TextArea):
         self._show(Completion())
         self._offer()
 
+    def put_away(self) -> None:
+        """Empty the box. What it held is the latest of the history."""
+        if text := self.text.strip():
+            self.sent = [*(each for each in self.sent if each != text), text]
+        self._recalled = 0
+        self.put("")
+
     def on_text_area_changed(self) -> None:
         self._offer()
 
@@ -107,8 +114,7 @@ class Prompt(TextArea):
 
     def _submit(self) -> None:
         if text := self.text.strip():
-            self.sent, self._recalled = [*(each for each in self.sent if each != text), text], 0
-            self.put("")
+            self.put_away()
             self._send(text)
 
     def _recall(self, back: int) -> None:

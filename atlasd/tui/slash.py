@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ from atlasd.orchestrate.lens.verdicts import rate
 from atlasd.orchestrate.trace.gathering import usage_under
 from atlasd.text import duration, printable
 from atlasd.tui import guide, look
+from atlasd.tui.attachments import path_of
 from atlasd.tui.blocks import Block, Reply
 from atlasd.tui.completion import quoted, words_in
 from atlasd.tui.story import remark, retold
@@ -30,12 +32,13 @@ from atlasd.tui.work import Job
 if TYPE_CHECKING:
     from atlasd.tui.chat import Chat
 
-_COMMAND = re.compile(r"/([a-z]*)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"/([a-z-]*)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 """`/usr/bin is missing` is a message."""
 _CHECK = re.compile(r"(?:^|\s)--check[ =]")
 _CLIPBOARDS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"])
 _CLIPBOARD_SECONDS = 3
 _SESSIONS_OFFERED = 100
+_ONLY_SHOWING = frozenset({"--list", "--dry-run", "--help", "-h"})
 
 
 def is_command(text: str) -> bool:
@@ -124,7 +127,9 @@ class Commands:
             if request:
                 return job.atlas("context", "--", request)
             held, session = self.conversation.attachments, self.conversation.session
-            rows = [("window", f"{self.conversation.context_used:.0%} used at the last reply")]
+            used = self.conversation.context_used
+            window = f"{used:.0%} used at the last reply" if used else "not known until a reply"
+            rows = [("window", window)]
             rows += [("added", path) for path in held.added]
             rows += [("output", f"of `{command}`, not yet sent") for command in held.outputs]
             told = [look.line((f"{label:<8}", look.FAINT), text) for label, text in rows]
@@ -136,32 +141,39 @@ class Commands:
         self._print(describe)
 
     def _diff(self, rest: str) -> None:
-        self._print(lambda job: job.atlas("g", "diff", "--", *words_in(rest)))
+        paths = [path_of(self.repo, word) for word in words_in(rest)]
+        self._print(lambda job: job.atlas("g", "diff", "--", *paths))
 
     def _commit(self, message: str) -> None:
-        def stage(job: Job) -> list[str]:
+        def new_files(job: Job) -> list[str] | None:
+            """Those of the session, or None if the user has staged what is to be committed."""
             if git.fields(job.repo.git("diff", "--cached", "--name-only", "-z")):
-                return []
+                return None
             session = self.conversation.session
             records = find_session(job.repo, session).records if session else ()
             written = {path for record in records for path in record.get("changed", ())}
             others = git.fields(job.repo.git("ls-files", "-z", "--others", "--exclude-standard"))
-            if new := written.intersection(others):
-                job.repo.git("add", "--intent-to-add", "--", *new)
-            return ["--all"]
+            return sorted(written.intersection(others))
 
-        words = [f"--message={message}"] if message else []
-        self.chat.exclusively(
-            "Staging", stage, lambda all_: self._hand("g", "commit", *all_, *words)
-        )
+        def commit(new: list[str] | None) -> None:
+            words = ["--all"] * (new is not None) + [f"--message={message}"] * bool(message)
+            if new:
+                self.repo.git("add", "--intent-to-add", "--", *new)
+            try:
+                self._hand("g", "commit", *words)
+            finally:
+                if new:  # A commit that was stopped leaves git's index as it found it.
+                    self.repo.git("reset", "--quiet", "--", *new)
+
+        self.chat.exclusively("Staging", new_files, commit)
 
     def _undo(self, rest: str) -> None:
         def undo(job: Job) -> list[Text]:
             return job.atlas("undo", *words_in(rest))
 
         def tell(rows: list[Text]) -> None:
-            self.chat.show(Block(rows))
-            if self.conversation.session and "--list" not in rest:
+            self.chat.show_from_start(Block(rows))
+            if self.conversation.session and _ONLY_SHOWING.isdisjoint(words_in(rest)):
                 # Otherwise the agent would go on believing in its edits.
                 told = "\n".join(row.plain for row in rows)
                 self.conversation.attachments.outputs[f"atlas undo {rest}".strip()] = told
@@ -174,7 +186,7 @@ class Commands:
                 self._say("There is nothing to summarise yet.")
 
         self.conversation.current()
-        self.chat.with_model(self.conversation.compact, tell)
+        self.chat.with_model(self.conversation.compact, tell, can_steer=False)
 
     def _sessions(self, name: str) -> None:
         def read(job: Job) -> tuple[str, Usage, list[Block]]:
@@ -209,15 +221,16 @@ class Commands:
         def copy(_: Job) -> list[Text]:
             how = "Asked your terminal to copy"
             for command in (each for each in _CLIPBOARDS if shutil.which(each[0])):
-                quiet = subprocess.DEVNULL
-                ran = subprocess.run(
-                    command,
-                    input=text.encode(),
-                    stdout=quiet,
-                    stderr=quiet,
-                    timeout=_CLIPBOARD_SECONDS,
-                )
-                how = how if ran.returncode else "Copied"
+                with suppress(subprocess.SubprocessError):
+                    subprocess.run(
+                        command,
+                        input=text.encode(),
+                        stdout=subprocess.DEVNULL,
+                        stderr=subprocess.DEVNULL,
+                        timeout=_CLIPBOARD_SECONDS,
+                        check=True,
+                    )
+                    how = "Copied"
             return look.lines(
                 f"{how} the last reply, {counted(len(text), 'character')}.", look.FAINT
             )

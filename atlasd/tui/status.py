@@ -22,6 +22,7 @@ from atlasd.orchestrate.tasks import list_tasks
 from atlasd.text import age
 from atlasd.tui import look
 from atlasd.tui.conversation import Conversation
+from atlasd.tui.work import as_message
 
 _SHORTEST_NAME = 8
 _BANNERS_SHOWN = 2
@@ -43,9 +44,16 @@ def read_vitals(repo: Repo) -> Vitals:
     checks = {"canary": check_canary, "recall": check_recalls}
     found = (each for name, check in checks.items() for each in attempt(name, partial(check, repo)))
     alerts = [e for e in once_each(found) if e.status is not Status.OK or e.name == "recall"]
-    return Vitals(
-        _index_age(repo), _logbook(), alerts, any(each.request for each in list_tasks(repo))
-    )
+    try:
+        is_asked = any(each.request for each in list_tasks(repo))
+    except (AtlasError, OSError) as error:
+        is_asked, alerts = False, [*alerts, failure("tasks", as_message(error))]
+    return Vitals(_index_age(repo), _logbook(), alerts, is_asked)
+
+
+def failure(name: str, error: AtlasError) -> Finding:
+    """The banner for what could not be read. With none, all would seem well."""
+    return Finding(name, Status.FAIL, error.cause, error.fix)
 
 
 def _index_age(repo: Repo) -> str:
@@ -61,7 +69,7 @@ def _logbook() -> str:
         index = read_index()
         if count := waiting(settings, index):
             return f"logbook {count} due"
-    except AtlasError:
+    except (AtlasError, OSError):
         return "logbook broken"
     return f"logbook {index.ran_on[5:]}" if index.ran_on else "logbook not run"
 
@@ -84,9 +92,10 @@ def banners(alerts: Sequence[Finding], width: int, height: int) -> list[Text]:
 def status_line(conversation: Conversation, vitals: Vitals, width: int) -> Text:
     """Where there is too little room, the model's name gives way."""
     mode, used, dot = conversation.permission.mode, conversation.context_used, Text(" · ", "dim")
+    is_full = used is not None and used >= FULL
     facts = [
         (mode.value, look.BAD if mode is Mode.BYPASS else ""),
-        (f"ctx {used:.0%}", look.WARN if used >= FULL else look.FAINT),
+        ("ctx ?" if used is None else f"ctx {used:.0%}", look.WARN if is_full else look.FAINT),
         (
             conversation.spent.cost_text.replace("at least ", "≥").replace("unknown", "?"),
             look.FAINT,

@@ -105,7 +105,11 @@ def retold(transcript: Transcript, *, is_running: bool = False) -> list[Block]:
     """A saved session."""
     blocks: list[Block] = []
     calls: dict[str, Fold] = {}
-    for record in transcript.of("message"):
+    for record in transcript.records:
+        if record["type"] == "result" and record.get("reason"):
+            blocks.append(warning(record["reason"]))
+        if record["type"] != "message":
+            continue
         message = from_json(record["message"])
         if isinstance(message, AssistantMessage):
             calls = {each.id: _call(each.name, arguments_of(each)) for each in message.calls}

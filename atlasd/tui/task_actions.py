@@ -77,9 +77,11 @@ class Actions:
             return "A flow works in your worktree, so there is nothing to merge."
         check_at_rest(item)
         plan = tasks.plan_merge(self.job.repo, item.id)
+        self.show(task_details.of_merge(self.job, plan))
+        if f"atlas task update {item.id}" in plan.landing.way_out:
+            return self._update(item)
         if plan.landing.conflicts:
             raise ConflictError(plan.landing)
-        self.show(task_details.of_merge(self.job, plan))
         files = counted(len(plan.landing.swaps), "file")
         self.person.confirm(f"Merge {files} into your worktree, and remove the task?", "Merge")
         if paths := tasks.merge_task(self.job.repo, plan).paths:
@@ -110,6 +112,16 @@ class Actions:
         self.person.confirm(f"Task {item.id} {loss}. Discard it for good?", "Discard")
         tasks.discard_task(self.job.repo, item.id)
         return f"Discarded task {item.id}."
+
+    def _update(self, task: TaskInfo) -> str:
+        question = "It conflicts with your work. Bring yours into its copy, to be resolved there?"
+        self.person.confirm(question, "Update the copy")
+        if conflicts := tasks.update_task(self.job.repo, task.id):
+            steer = ", or press s and have the agent do it" if task.session else ""
+            return (
+                f"The copy has conflicts in {a_few(conflicts)}. Resolve them in {task.path}{steer}."
+            )
+        return "The copy is up to date. Press m to merge it."
 
     def _undo(self, flow: Flow) -> str:
         if flow.state is FlowState.RUNNING:

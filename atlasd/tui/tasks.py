@@ -39,7 +39,7 @@ Start one in a shell: `atlas flow feature "TEXT"`."""
 class Tasks(Browser[Item]):
     """Newest first. An action runs in a thread, which asks through `Person` what it must know."""
 
-    RELOAD_SECONDS = 1
+    RELOAD_SECONDS, DESCRIBE_SECONDS = 1, 5
     BINDINGS: ClassVar = [
         ("n", "new"),
         ("m", "act('merge')"),
@@ -114,7 +114,7 @@ class Tasks(Browser[Item]):
         self._box.set_class(not self.asking.worded, "unseen")
         self.prompt.placeholder = self.asking.worded.asks if self.asking.worded else ""
         if self.asking.question:
-            return look.keys(*self.asking.keys)
+            return look.keys(*self.asking.keys, ("Esc", "leave it"))
         return look.line((f"{self.job.doing} …", look.FAINT)) if self.job else keys
 
     def list_keys(self) -> Sequence[tuple[str, str]]:
@@ -163,6 +163,7 @@ class Tasks(Browser[Item]):
                 return []
 
         def show(blocks: Sequence[Block]) -> None:
+            self.work.post(self.stop_describing)
             self.work.post(self.tell, blocks)
 
         if not self.job:

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.widgets import Static
 
 from atlas_miners.provenance.evidence import Explained
+from atlas_store.errors import AtlasError
 from atlas_store.words import counted
 from atlasd.tui import look
 from atlasd.tui.blocks import Block
@@ -60,6 +61,9 @@ class Lines(Browser[Explained]):
     def identity(self, item: Explained) -> object:
         return item.number
 
+    def list_keys(self) -> Sequence[tuple[str, str]]:
+        return super().list_keys() if self.picker.items else self.KEYS[-1:]
+
     def action_next(self) -> None:
         lines, after = self.picker.items, (self.picker.at or 0) + 1
         if found := next((each for each in (*lines[after:], *lines) if each.author), None):
@@ -85,7 +89,7 @@ class Why(Page):
             self.call_after_refresh(self.lines.enter)
         else:
             self.files.focus()
-            self.work.start(lambda job: job.repo.files(), self._take, lambda _: None)
+            self.work.start(lambda job: job.repo.files(), self._take, self._fail)
 
     def tick(self) -> Text:
         if self.lines:
@@ -124,6 +128,9 @@ class Why(Page):
         self.files.offer(matching_files(files, name, _FILES_OFFERED))
         lack = ("  no file matches" * (not self.files.items), look.FAINT)
         self._search.update(look.line(("File  ", look.STRONG), self._typed, (" ", "reverse"), lack))
+
+    def _fail(self, error: AtlasError) -> None:
+        self._search.update(look.line((error.cause, look.BAD), f" {error.fix}"))
 
     def _close(self) -> None:
         if self.lines:

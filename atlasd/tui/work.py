@@ -1,6 +1,7 @@
 """Whatever may be slow runs in a thread, and whatever fails there becomes a message."""
 
 import os
+import re
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -17,6 +18,8 @@ from atlasd.text import COLOUR_VARIABLE
 from atlasd.tui import look
 
 T = TypeVar("T")
+
+_ERROR = re.compile(r"^Error: (.*)\n?", re.MULTILINE)
 
 
 class Job:
@@ -38,10 +41,20 @@ class Job:
         self.doing = f"{label}: {done:,} of {total:,}" if total else label
 
     def atlas(self, *args: str) -> list[Text]:
-        """What an `atlas` command prints. As a child it neither slows the keys nor outlives us."""
+        """What an `atlas` command prints. As a child it neither slows the keys nor outlives us.
+
+        A verdict is an answer, whatever its exit code. An error is raised.
+        """
         asking = Asking(self.repo, self.note, self.cancel.is_set)
         answer = run_command(asking, args, {**os.environ, COLOUR_VARIABLE: "1"})
-        return look.command_lines(answer.text)
+        rows = look.command_lines(answer.text)
+        if not answer.is_error:
+            return rows
+        if self.cancel.is_set():
+            raise CancelledError
+        printed = "\n".join(row.plain for row in rows)
+        cause = found[1] if (found := _ERROR.search(printed)) else f"`atlas {args[0]}` failed."
+        raise AtlasError(cause, _ERROR.sub("", printed, count=1).strip())
 
 
 class Work:

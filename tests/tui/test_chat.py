@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from atlasd.agent.sessions.store import transcripts
+from atlasd.orchestrate.copies import make_copy
 from atlasd.tui import guide
 from atlasd.tui.slash import Commands
 from tests.scripted_model import MODEL, Status, Stream, call, say
@@ -98,6 +99,10 @@ def test_cancelling_at_an_approval_writes_nothing_and_the_chat_goes_on(repositor
         await user.sends("And again.")
         await user.sees("Still here.")
         assert "Allow once" not in user.screen
+        await user.rests()
+        [session] = transcripts(repository.repo)
+        await user.sends(f"/sessions {session.id}")
+        await user.sees("ctx ?", "bad [key]")
 
     play(repository, scene)
     assert repository.read("notes.txt") == "first\n"
@@ -133,7 +138,10 @@ def test_typing_during_a_turn_steers_it(repository, model):
     async def scene(user):
         await user.sends("Read.")
         await user.until(lambda: model.turns)
-        await user.sends("and be brief")
+        await user.sends("and be brief, @notes.txt ")
+        await user.sees("No file is attached during a turn")
+        await user.sends("/new")
+        await user.sees("wait until the turn ends")
         typed.set()
         await user.sees("Heard.")
 
@@ -168,6 +176,8 @@ def test_the_commands_change_undo_rate_and_reopen_a_session(repository, model):
         "/good": "no turn yet",
         "/mdoe": "Try /mode",
         "/mode accept-edits": "The mode is accept-edits",
+        "/accept-edits": "no command /accept-edits",
+        "/model ollama/": "names no model",
         "/model nobody": "no role or provider",
         "/model openai-compatible/other": "Talking to other",
         "/roles": "openai-compatible/other  in use",
@@ -189,7 +199,7 @@ def test_the_commands_change_undo_rate_and_reopen_a_session(repository, model):
             await user.rests()
         [session] = transcripts(repository.repo)
         await user.sends(f"/sessions {session.id}")
-        await user.sees("Change it.", "edit notes.txt", "Changed.")
+        await user.sees("Change it.", "edit notes.txt", "Changed.", "ctx ?")
         await user.sends("/quit")
 
     async def later(user):
@@ -199,6 +209,77 @@ def test_the_commands_change_undo_rate_and_reopen_a_session(repository, model):
     assert play(repository, scene).clipboard == "Changed."
     assert (repository.read("notes.txt"), model.turns[0].body["model"]) == ("first\n", "other")
     play(repository, later)
+
+
+@pytest.mark.slow
+def test_paths_mean_the_same_in_every_command_from_a_subfolder(repository, model, monkeypatch):
+    repository.commit({"sub/notes.txt": "inner\n", "sub/own.txt": "own\n", "gone.txt": "here\n"})
+    repository.write({"sub/own.txt": "changed\n"})
+    monkeypatch.chdir(repository.root / "sub")
+    script = {
+        "/diff own.txt ": "+changed",
+        "/add notes.txt gone.txt own.txt ": "on notes.txt, gone.txt",
+        "/drop sub ": "Dropped sub",
+        "!rm gone.txt": "exit 0",
+        "See @sub and @sub/typo.txt ": "no such file",
+    }
+
+    async def scene(user):
+        for typed, shown in script.items():
+            await user.sends(typed)
+            await user.sees(shown)
+            await user.rests()
+        await user.sees("it is a folder")
+
+    play(repository, scene)
+    assert "notes.txt\nfirst" in told(model) and "gone.txt\n[It is gone" in told(model)
+    assert "own.txt" not in told(model)
+
+
+@pytest.mark.slow
+def test_an_undo_or_a_commit_that_did_not_happen_leaves_no_trace(repository, model):
+    model.steps += [call("write", path="new.txt", content="new\n"), say("Written.")]
+    script = {
+        "/mode accept-edits": "The mode is",
+        "Write it.": "1 file changed",
+        "/undo --dry-run": "WOULD UNDO",
+        "/undo --bogus": "✗ No such option",
+        "/commit ": "no terminal to lend",
+        "Go on.": "Done.",
+    }
+
+    async def scene(user):
+        for typed, shown in script.items():
+            await user.sends(typed)
+            await user.sees(shown)
+            await user.rests()
+
+    play(repository, scene)
+    assert "atlas undo" not in told(model)
+    assert repository.repo.git("status", "--porcelain") == b"?? new.txt\n"
+
+
+@pytest.mark.slow
+def test_an_approval_says_how_long_it_is_and_a_cleared_draft_comes_back(repository, model):
+    model.steps += [call("bash", command="touch a" + "\n" * 30 + "touch b")]
+
+    async def scene(user):
+        await user.pastes("A long draft.")
+        await user.presses("ctrl+c")
+        assert not user.app.chat.prompt.text
+        await user.presses("up", "enter")
+        await user.sees("? Run a command", " lines", "↓ more")
+        assert "A long draft." in told(model)
+
+    play(repository, scene)
+
+
+@pytest.mark.slow
+def test_a_task_that_cannot_be_read_is_a_banner_and_hides_no_other(repository, model):
+    raise_drift(repository)
+    with make_copy(repository.repo, "task") as copy:
+        copy.lock_path.with_name("task.json").write_text('{"format": 999}')
+    play(repository, lambda user: user.sees("! Drift", "! Tasks", "logbook off"))
 
 
 @pytest.mark.slow
@@ -248,7 +329,6 @@ def test_drift_and_a_proposed_recall_are_banners(repository, model, tmp_path):
 
 
 def test_every_command_has_its_method_and_its_row_in_the_manual(request):
-
     manual = (request.config.rootpath / "docs/app.md").read_text()
     for name in guide.COMMANDS:
         assert hasattr(Commands, f"_{name}") and f"`/{name}" in manual

@@ -33,6 +33,8 @@ def test_in_a_terminal_it_opens_the_app_suspends_and_gives_the_terminal_back(rep
         try:
             eventually(lambda: has_shown(b"No model is bound."))
             assert not re.search(rb"\x1b\[[\d;]*(3[0-8]|48)[;m]", shown), "it ignored NO_COLOR"
+            os.write(ours, b"\x1b[200~a \x1b[31mred\rlog\x1b[201~")
+            eventually(lambda: has_shown(rb"a \x1b[31mred"))
             os.write(ours, b"\x1a")
             eventually(lambda: has_shown(b"\x1b[?1049l"))
             assert os.WIFSTOPPED(os.waitpid(app.pid, os.WUNTRACED)[1])

@@ -83,6 +83,32 @@ def test_a_task_is_steered_denied_and_discarded(repository, editor):
     assert repository.read("calc.py") == CALC["calc.py"]
 
 
+def test_a_conflict_is_told_unasked_and_is_resolved_in_the_copy(repository, editor, home):
+    (home / ".atlas/config.yaml").write_text("agent: {verify: false, mode: accept-edits}\n")
+    editor.steps += [call("edit", **FIX), say("Fixed.")]
+    repository.atlas("task", "start", "Fix add.")
+    mine = CALC["calc.py"].replace("a - b", "b - a")
+
+    async def scene(user):
+        await user.presses("f2")
+        await user.sees("DONE", "+    return a + b")
+        repository.write({"calc.py": mine})
+        await user.presses("f1", "f2")
+        await user.sees("It conflicts with your worktree")
+        await user.presses("m")
+        await user.chooses("Update the copy")
+        await user.sees("The copy has conflicts in calc.py")
+        await user.presses("m")
+        await user.sees("Conflict markers are left")
+
+    play(repository, scene, (100, 40))
+    [task] = list_tasks(repository.repo)
+    assert (repository.read("calc.py"), "<<<" in (task.path / "calc.py").read_text()) == (
+        mine,
+        True,
+    )
+
+
 @sandboxed
 def test_a_flow_shows_its_steps_and_its_receipt_until_the_files_change(repository, editor):
     editor.steps += [say("R1. It adds."), say("The sign is wrong."), say("There is a test.")]
@@ -94,8 +120,8 @@ def test_a_flow_shows_its_steps_and_its_receipt_until_the_files_change(repositor
         await user.presses("f2")
         await user.sees("7 of 7", "✓ diagnosis", "Receipt  PASSED", "+    return a + b")
         repository.write({"other.txt": "mine\n"})
-        await user.presses("r")
         await user.sees("no receipt of the files as they now are")
+        assert "PASSED" not in user.screen
         await user.presses("d")
         await user.chooses("Undo")
         await user.sees("1 file restored", "no file changed")
