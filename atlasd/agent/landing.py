@@ -18,8 +18,6 @@ from atlas_store.words import a_few
 from atlasd.agent.events import Verdict
 from atlasd.agent.verification import Proof
 
-# A hook may run files of the working tree, which the agent wrote, outside the sandbox.
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _SUBJECT_CHARACTERS = 72
 _BY_HAND = "Review the change, and commit it yourself."
 
@@ -75,9 +73,9 @@ def land(
     merged = on_default and tier is Tier.T3 and is_proved
     branch = f"atlas/{session}" if on_default and not merged else here.name
     reference, was = f"refs/heads/{branch}", here.tip if branch == here.name else ""
-    repo.git(*_NO_HOOKS, "update-ref", "-m", f"atlas: {subject}", reference, commit, was)
-    repo.git(*_NO_HOOKS, "symbolic-ref", "-m", f"atlas: moving to {branch}", "HEAD", reference)
-    repo.git(*_NO_HOOKS, "update-index", "--add", "--remove", "--", *paths)
+    repo.git(*git.NO_HOOKS, "update-ref", "-m", f"atlas: {subject}", reference, commit, was)
+    repo.git(*git.NO_HOOKS, "symbolic-ref", "-m", f"atlas: moving to {branch}", "HEAD", reference)
+    repo.git(*git.NO_HOOKS, "update-index", "--add", "--remove", "--", *paths)
     attach_receipt(repo, commit)
     return Landed(commit, branch)
 
@@ -86,8 +84,8 @@ def _commit_object(repo: Repo, paths: Collection[str], message: str) -> str:
     """A commit of just these paths on top of HEAD. No branch holds it yet."""
     with tempfile.TemporaryDirectory(prefix="atlas-commit-") as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        repo.git(*_NO_HOOKS, "read-tree", "HEAD", env=env)
-        repo.git(*_NO_HOOKS, "update-index", "--add", "--remove", "--", *paths, env=env)
+        repo.git(*git.NO_HOOKS, "read-tree", "HEAD", env=env)
+        repo.git(*git.NO_HOOKS, "update-index", "--add", "--remove", "--", *paths, env=env)
         tree = repo.git("write-tree", env=env).decode().strip()
     signs = repo.git("config", "--type=bool", "commit.gpgSign", ok=(0, 1)).strip() == b"true"
     options = ("-p", "HEAD", *(["-S"] if signs else []))

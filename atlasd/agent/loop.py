@@ -15,7 +15,6 @@ from atlasd.agent.task import Surroundings
 from atlasd.agent.tool import Call, Outcome, arguments_of
 from atlasd.agent.toolbox import Toolbox
 from atlasd.models.asking import (
-    CancelledError,
     ContextOverflowError,
     ModelError,
     Piece,
@@ -64,7 +63,7 @@ class Loop:
             self._take_steering(toolbox.hooks)
             if isinstance(self.session.messages[-1], AssistantMessage):
                 return  # It has answered, and the user has added nothing.
-            self.check_cancel()
+            self.given.controls.check_cancel()
             self.given.budget.step()
             for text in self.mail():
                 self.session.hear(self.secrecy.without_keys(text), by="atlas")
@@ -157,7 +156,7 @@ class Loop:
             self.notice("retry" if piece.kind == "retry" else "model", piece.text)
 
     def _use(self, wish: ToolCall, reply: Reply, toolbox: Toolbox) -> None:
-        self.check_cancel()
+        self.given.controls.check_cancel()
         session, sink, hidden = self.session, self.given.sink, self.secrecy.hidden
         sink(ToolCalled(session.id, wish.id, wish.name, hidden(arguments_of(wish))))
         began, said = time.monotonic(), reply.message.text or reply.message.reasoning
@@ -198,11 +197,6 @@ class Loop:
             else:
                 self._repetition = Repetition()
                 self.notice("steered", text)
-
-    def check_cancel(self) -> None:
-        """Raise if the run was interrupted."""
-        if self.given.controls.cancel.is_set():
-            raise CancelledError
 
 
 def _since(began: float) -> float:

@@ -183,7 +183,7 @@ class _Run:
             self.loop.answer = self.report.text
             self.session.add(AssistantMessage(self.report.text))
             self.given.sink(Text(self.session.id, self.report.text))
-            self.loop.check_cancel()
+            self.given.controls.check_cancel()
 
     def _work_until_proved(self, briefing: Briefing, extensions: Extensions) -> None:
         """Doubts go back for a few rounds. A failure then gets one more, with a stronger model."""
@@ -237,7 +237,7 @@ class _Run:
         verify = partial(verify_change, self.repo, self.session.id, changed, careful=careful)
         try:
             permit_checks(self.given.config, self.given.permission)
-            proof = verify(python=self.task.python, progress=self._progress)
+            proof = verify(python=self.task.python, progress=self.given.progress_or_stop)
         except CancelledError:
             raise
         except AtlasError as error:
@@ -269,12 +269,6 @@ class _Run:
         if text not in self.warned:
             self.warned.add(text)
             self.loop.notice("warning", text)
-
-    def _progress(self, label: str, done: int, total: int) -> None:
-        # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
-        if self.given.controls.cancel.is_set():
-            raise KeyboardInterrupt
-        self.given.progress(label, done, total)
 
     @contextmanager
     def _alarm(self) -> Iterator[None]:

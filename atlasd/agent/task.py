@@ -13,7 +13,7 @@ from atlasd.agent.tool import Tool
 from atlasd.edits import Mode, Permission, Workspace
 from atlasd.edits.permission import Approver
 from atlasd.models import client
-from atlasd.models.asking import Models
+from atlasd.models.asking import CancelledError, Models
 from atlasd.models.budget import Budget, Caps
 
 MAX_PROMPT_CHARACTERS = 400_000
@@ -92,6 +92,11 @@ class Controls:
         """End the run as soon as may be. Its session can be continued."""
         self.cancel.set()
 
+    def check_cancel(self) -> None:
+        """Raise if the run was interrupted."""
+        if self.cancel.is_set():
+            raise CancelledError
+
     def steer(self, text: str) -> None:
         """Tell the model something before its next step."""
         self._waiting.append(text)
@@ -116,6 +121,13 @@ class Surroundings:
     sink: Sink = lambda event: None
     controls: Controls = field(default_factory=Controls)
     progress: Progress = silent
+
+    def progress_or_stop(self, label: str, done: int, total: int) -> None:
+        """The `Progress` of a verification, which ends it once the run is interrupted."""
+        # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
+        if self.controls.cancel.is_set():
+            raise KeyboardInterrupt
+        self.progress(label, done, total)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A repository of its own for one commit: nothing later is in it, not even as a loose object."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -22,9 +21,7 @@ def isolate(source: Path, commit: str, folder: Path, depth: int | None = None) -
     options = ("-q", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--keep")
     reach = f"--depth={depth}" if depth else "--update-shallow"
     git.run(folder, "fetch", *options, reach, str(source.resolve()), commit)
-    git.run(
-        folder, "-c", f"core.hooksPath={os.devnull}", "reset", "-q", "--hard", commit, env=_NO_LFS
-    )
+    git.run(folder, *git.NO_HOOKS, "reset", "-q", "--hard", commit, env=_NO_LFS)
     return Repo.discover(folder)
 
 

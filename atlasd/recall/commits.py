@@ -10,6 +10,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from atlas_miners.provenance.marks import split_lines
+from atlas_store import git
 from atlas_store.change import Change, commit_change, store_working_tree
 from atlas_store.config import Layer
 from atlas_store.config.layers import config_files
@@ -23,7 +24,6 @@ _BY_ATLAS = {
     for who in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Atlas"), ("EMAIL", "atlas@localhost"))
 }
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _SNAPSHOTS = "refs/atlas-recalls"
 
 
@@ -39,12 +39,12 @@ def take_snapshot(repo: Repo, recall: str, head: str, tree: str) -> str:
 
 def keep_snapshot(repo: Repo, recall: str, snapshot: str) -> None:
     """A ref keeps it from `git gc`."""
-    repo.git(*_NO_HOOKS, "update-ref", f"{_SNAPSHOTS}/{recall}", snapshot)
+    repo.git(*git.NO_HOOKS, "update-ref", f"{_SNAPSHOTS}/{recall}", snapshot)
 
 
 def drop_snapshot(repo: Repo, recall: str) -> None:
     """Let git collect it."""
-    repo.git(*_NO_HOOKS, "update-ref", "-d", f"{_SNAPSHOTS}/{recall}")
+    repo.git(*git.NO_HOOKS, "update-ref", "-d", f"{_SNAPSHOTS}/{recall}")
 
 
 def commit_of(repo: Repo, tree: str, parent: str, message: str) -> str:
@@ -56,7 +56,9 @@ def commit_of(repo: Repo, tree: str, parent: str, message: str) -> str:
 def make_branch(repo: Repo, branch: str, commit: str) -> None:
     """A branch that exists is left as it is: a person may have worked on it."""
     if repo.find_commit(f"refs/heads/{branch}") is None:
-        repo.git(*_NO_HOOKS, "update-ref", "-m", "atlas recall", f"refs/heads/{branch}", commit, "")
+        repo.git(
+            *git.NO_HOOKS, "update-ref", "-m", "atlas recall", f"refs/heads/{branch}", commit, ""
+        )
 
 
 @contextmanager
@@ -77,13 +79,13 @@ def as_change(repo: Repo, commit: str, hunks: Sequence[Recalled]) -> Change:
     """The change that adds these hunks, and nothing else, to the commit without them."""
     with tempfile.TemporaryDirectory(prefix="atlas-recall-") as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        repo.git(*_NO_HOOKS, "read-tree", commit, env=env)
+        repo.git(*git.NO_HOOKS, "read-tree", commit, env=env)
         for path, numbers in _lines_by_path(hunks).items():
             lines = enumerate(repo.read_at(commit, path).split(b"\n"), 1)
             rest = b"\n".join(text for number, text in lines if number not in numbers)
             blob = repo.git("hash-object", "-w", "--stdin", stdin=rest).decode().strip()
-            repo.git(*_NO_HOOKS, "update-index", "--cacheinfo", "100644", blob, path, env=env)
-        tree = repo.git(*_NO_HOOKS, "write-tree", env=env).decode().strip()
+            repo.git(*git.NO_HOOKS, "update-index", "--cacheinfo", "100644", blob, path, env=env)
+        tree = repo.git(*git.NO_HOOKS, "write-tree", env=env).decode().strip()
     base = commit_of(repo, tree, commit, "Take the recalled lines out")
     return narrowed(commit_change(repo, commit, base), hunks)
 

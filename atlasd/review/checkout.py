@@ -111,7 +111,7 @@ class Checkout:
             raise AtlasError("The push failed, so nothing was posted.", "Mend what git reports.")
 
     def _git(self, *args: str) -> int:
-        hooks = () if self.runs_hooks else ("-c", f"core.hooksPath={os.devnull}")
+        hooks = () if self.runs_hooks else git.NO_HOOKS
         return git.hand_over("-C", str(self.repo.root), *hooks, *args, env={}, stdout=_STDERR)
 
 

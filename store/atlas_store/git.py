@@ -31,6 +31,9 @@ PLAIN_DIFF = (
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 """An environment in which a partial clone fails on a missing object instead of fetching it."""
 
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+"""Options before a command that keep git from running a hook, which may run an agent's files."""
+
 _SETTINGS = (
     "color.ui=false",
     "core.quotePath=false",

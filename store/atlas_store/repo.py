@@ -125,6 +125,10 @@ class Repo:
         """The id of a commit's tree."""
         return self.git("rev-parse", f"{commit}^{{tree}}").decode().strip()
 
+    def has_tree(self, tree: str) -> bool:
+        """Whether git still has it. One that no commit holds may be pruned after two weeks."""
+        return bool(self.git("rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}", ok=(0, 1)))
+
     def empty_tree(self) -> str:
         """The id of the empty tree in this repository's hash function."""
         return self.git("hash-object", "-t", "tree", "--stdin").decode().strip()

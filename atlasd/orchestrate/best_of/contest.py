@@ -15,7 +15,6 @@ from atlasd.agent.sessions.store import find_session
 from atlasd.agent.task import Parent, Report, Surroundings, Task
 from atlasd.agent.verification import permit_checks
 from atlasd.edits import Cause, Mode, RefusedError
-from atlasd.models.asking import CancelledError
 from atlasd.orchestrate.agents import Agent
 from atlasd.orchestrate.best_of.examining import Examined, examine
 from atlasd.orchestrate.best_of.originals import Originals
@@ -29,7 +28,6 @@ from atlasd.orchestrate.copies import (
     plan_landing,
     remove_copy,
 )
-from atlasd.orchestrate.copies.registry import NO_HOOKS
 from atlasd.orchestrate.lens.standing import lens_status
 from atlasd.orchestrate.team.children import Assignment, run_child, run_children
 from atlasd.templates import render
@@ -148,7 +146,7 @@ class _Contest:
         ]
         minutes = minutes_for(self.parent, _TIME_SHARE)
         results = run_children(self.parent, assignments, minutes=minutes)
-        self._check_cancel()
+        self.given.controls.check_cancel()
         self._tell("verifying", "Checking each by the tests, a receipt and Polygraph.")
         # One at a time: Polygraph takes every core, and a test that is starved may fail.
         check = partial(examine, self.parent, originals)
@@ -165,7 +163,7 @@ class _Contest:
 
     def _plans(self, count: int) -> list[str]:
         plans = ask_for_plans(self.parent, count)
-        self._check_cancel()
+        self.given.controls.check_cancel()
         rest = " The others each get a general approach." * (len(plans) < count)
         self._tell("planned", f"The planner gave {len(plans)} of {count} plans.{rest}")
         return [*plans, *stances()]
@@ -184,7 +182,7 @@ class _Contest:
         status = lens_status(self.parent.repo)
         score = status.lens.score if status.lens and status.is_on else None
         order = [candidates[at] for at in rank([each.found.evidence for each in candidates], score)]
-        self._check_cancel()
+        self.given.controls.check_cancel()
         placings = tuple(each.placing() for each in order)
         self.given.sink(Ranked(self.parent.session, placings, status.is_on))
         return order[0]
@@ -200,14 +198,14 @@ class _Contest:
             agent, prompt, best.result.label, best.result.session, repo=best.copy.repo
         )
         result = run_child(self.parent, again, minutes=minutes_for(self.parent, _TIME_SHARE))
-        self._check_cancel()
+        self.given.controls.check_cancel()
         if best.copy.work().after == before.tree and not before.evidence.stopped:
             self._tell("repaired", "The repair changed nothing.")
             return False
         after = examine(self.parent, originals, best.copy, result)
         if rank([after.evidence, before.evidence])[0]:
             self._tell("repaired", "The repair made it no better, and is taken back.")
-            _reset(best.copy, before.tree)
+            best.copy.reset(best.copy.work().after, before.tree)
             return False
         best.result, best.found, best.is_repaired = result, after, True
         return True
@@ -257,13 +255,3 @@ class _Contest:
 
     def _tell(self, kind: str, text: str) -> None:
         self.given.sink(Notice(self.parent.session, kind, text))
-
-    def _check_cancel(self) -> None:
-        if self.given.controls.cancel.is_set():
-            raise CancelledError
-
-
-def _reset(copy: Copy, tree: str) -> None:
-    """The index is filled first, so that git also removes the files that were added since."""
-    copy.repo.git(*NO_HOOKS, "read-tree", copy.work().after)
-    copy.repo.git(*NO_HOOKS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)

@@ -49,10 +49,7 @@ def examine(
     """A candidate that cannot be examined does not pass, and the others go on."""
 
     def progress(label: str, done: int, total: int) -> None:
-        # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
-        if parent.given.controls.cancel.is_set():
-            raise KeyboardInterrupt
-        parent.given.progress(f"{result.label}: {label}", done, total)
+        parent.given.progress_or_stop(f"{result.label}: {label}", done, total)
 
     stopped = "" if result.stop is Stop.ANSWERED else f"it did not finish: {result.reason}"
     found = Examined("", Evidence(stopped=stopped.rstrip(".")))

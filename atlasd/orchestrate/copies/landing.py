@@ -16,7 +16,7 @@ from atlas_verify.throwaway import throwaway_folder
 from atlasd.edits import Cause, Consent, Workspace, Written
 from atlasd.edits.disk import Swap, Version, is_folder, version_at
 from atlasd.orchestrate.copies.making import snapshot_of
-from atlasd.orchestrate.copies.registry import NO_HOOKS, Copy, Work, diff_between
+from atlasd.orchestrate.copies.registry import Copy, Work, diff_between
 
 _COPYS, _USERS = "the task", "your worktree"
 _SUBMODULE = 0o160000
@@ -112,10 +112,9 @@ def update(copy: Copy, repo: Repo) -> list[str]:
     base = snapshot_of(repo, head, present := store_working_tree(repo))
     tree, conflicts = _merged(repo, work, present, with_conflicts=True)
     # In this order, a kill at any point leaves a copy that still holds all of its work.
-    own.git(*NO_HOOKS, "read-tree", work.after)
-    own.git(*NO_HOOKS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-    own.git(*NO_HOOKS, "update-ref", copy.reference, base)
-    own.git(*NO_HOOKS, "update-ref", "--no-deref", "HEAD", head)
+    copy.reset(work.after, tree)
+    own.git(*git.NO_HOOKS, "update-ref", copy.reference, base)
+    own.git(*git.NO_HOOKS, "update-ref", "--no-deref", "HEAD", head)
     return sorted({*conflicts, *_unresolved(repo, present, tree)})
 
 
@@ -137,7 +136,7 @@ def _merged(repo: Repo, work: Work, present: str, *, with_conflicts: bool) -> tu
 
         def run(*args: str, ok: Sequence[int] = (0,)) -> bytes:
             whole = ("-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=")
-            return git.run(files, *NO_HOOKS, *whole, *args, ok=ok, env=env)
+            return git.run(files, *git.NO_HOOKS, *whole, *args, ok=ok, env=env)
 
         run("read-tree", *(["--reset", "-u"] if with_conflicts else []), work.after)
         run("merge-recursive", work.before, "--", work.after, present, ok=(0, 1))

@@ -16,7 +16,7 @@ from atlas_store.repo import COPY_LOCK, LOANS_FILE, PROJECT_FOLDER, Repo
 from atlas_verify.commit_checkout import borrow
 from atlas_verify.dependencies import refuse_unignored_dependencies
 from atlasd.edits.snapshot import MAX_BYTES, MAX_FILES
-from atlasd.orchestrate.copies.registry import NO_HOOKS, Copy, register, remove_copy
+from atlasd.orchestrate.copies.registry import Copy, register, remove_copy
 
 _NAME_CHARACTERS = 40
 _WAIT_SECONDS = 60
@@ -62,7 +62,7 @@ def make_copy(repo: Repo, purpose: str) -> Iterator[Copy]:
 
 def snapshot_of(repo: Repo, head: str, tree: str) -> str:
     """A commit of a tree on top of `head`, or that itself if it has the tree."""
-    if repo.git("rev-parse", f"{head}^{{tree}}").decode().strip() == tree:
+    if repo.tree_of(head) == tree:
         return head
     options = ("--no-gpg-sign", "-p", head, "-m", "What an isolated copy began from")
     return repo.git(*_NOBODY, "commit-tree", *options, tree).decode().strip()
@@ -89,14 +89,14 @@ def _fill(copy: Copy, head: str) -> None:
     base = snapshot_of(repo, head, store_working_tree(repo))
     # Git fails on meeting a worktree that another `git worktree add` has half made.
     with holding(repo.state_dir / "copies.lock", "the worktrees", _WAIT_SECONDS):
-        repo.git(*NO_HOOKS, "worktree", "add", "--detach", "--no-checkout", str(root), head)
+        repo.git(*git.NO_HOOKS, "worktree", "add", "--detach", "--no-checkout", str(root), head)
         repo.git("worktree", "lock", "--reason", COPY_LOCK, str(root))
     own = Repo.discover(root)
-    own.git(*NO_HOOKS, "read-tree", "--reset", "-u", "--no-recurse-submodules", base)
+    own.git(*git.NO_HOOKS, "read-tree", "--reset", "-u", "--no-recurse-submodules", base)
     _bring_settings(repo, own)
     loans = (repo.root, *borrow(repo, own, base))
     write_atomically(own.git_dir / LOANS_FILE, b"".join(os.fsencode(p) + b"\0" for p in loans))
-    repo.git(*NO_HOOKS, "update-ref", copy.reference, base)
+    repo.git(*git.NO_HOOKS, "update-ref", copy.reference, base)
 
 
 def _bring_settings(repo: Repo, own: Repo) -> None:

@@ -24,7 +24,6 @@ from atlas_store.repo import Repo
 from atlas_verify.throwaway import remove
 
 FORMAT = 1
-NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _FILE = "copy.json"
 _ONLY_HERE = """
 SELECT session FROM checkpoints WHERE worktree = :name
@@ -107,10 +106,18 @@ class Copy:
     def work(self) -> Work:
         """What differs from the beginning, committed or not. What git ignores is no part of it."""
         repo = self.repo
-        before = repo.git("rev-parse", f"{self.reference}^{{tree}}").decode().strip()
+        before = repo.tree_of(self.reference)
         after = store_working_tree(repo)
         names = repo.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", before, after)
         return Work(before, after, tuple(git.fields(names)), diff_between(repo, before, after))
+
+    def reset(self, present: str, tree: str) -> None:
+        """Make its files those of `tree`.
+
+        The index is filled from the `present` tree first, so that git also removes new files.
+        """
+        self.repo.git(*git.NO_HOOKS, "read-tree", present)
+        self.repo.git(*git.NO_HOOKS, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
 
 
 def diff_between(repo: Repo, before: str, after: str) -> str:
@@ -146,7 +153,7 @@ def remove_copy(copy: Copy, *, disown: bool = False) -> None:
     if disown:
         _disown(repo, git_dir.name)
     # First, as without it the files that are left cannot be taken for work that deleted the rest.
-    repo.git(*NO_HOOKS, "update-ref", "-d", copy.reference)
+    repo.git(*git.NO_HOOKS, "update-ref", "-d", copy.reference)
     if not _serves_another_clone(copy):
         remove(copy.root)
     for path in (git_dir, stored_path(Repo(copy.root, git_dir, repo.common_dir))):

@@ -27,7 +27,7 @@ def diff_of(repo: Repo, flow: Flow) -> str:
     """The files that the flow wrote, from how they were at its start to how they are now."""
     if not (paths := written_by(repo, here(repo, flow), flow.sessions)):
         return ""
-    start = flow.tree if is_kept(repo, flow.tree) else flow.base or repo.empty_tree()
+    start = flow.tree if repo.has_tree(flow.tree) else flow.base or repo.empty_tree()
     return diff_since(repo, start, paths)
 
 
@@ -36,11 +36,6 @@ def diff_since(repo: Repo, tree: str, paths: Collection[str]) -> str:
     sides = (tree, store_working_tree(repo))
     patch = repo.git("diff-tree", "-r", "-p", *git.PLAIN_DIFF, *sides, "--", *paths)
     return patch.decode(errors="replace")
-
-
-def is_kept(repo: Repo, tree: str) -> bool:
-    """No commit holds a tree of uncommitted work, so git may prune it after two weeks."""
-    return bool(repo.git("rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}", ok=(0, 1)))
 
 
 def receipt_of(repo: Repo, flow: Flow) -> records.Record | None:

@@ -10,7 +10,6 @@ from atlasd.agent.events import Event, Notice, Replied, Status, Stop, ToolAnswer
 from atlasd.agent.loop import StoppedError
 from atlasd.agent.secrecy import Secrecy
 from atlasd.edits import Mode, Workspace
-from atlasd.models.asking import CancelledError
 from atlasd.models.budget import Budget
 from atlasd.orchestrate.flows import course, store, texts
 from atlasd.orchestrate.flows.change import written_by
@@ -99,8 +98,7 @@ class Runner:
         """Stop before paying for a step whose every edit would be refused."""
         permission = self.given.permission
         self._watch.guidance()  # A pause that was asked for a moment ago counts.
-        if self.given.controls.cancel.is_set():
-            raise CancelledError
+        self.given.controls.check_cancel()
         if step.does.edits and permission.mode is Mode.PLAN:
             raise StoppedError(Stop.PERMISSION, "The next step edits, and plan mode does not.")
         if step.does.edits and permission.mode is Mode.MANUAL and not permission.approver:

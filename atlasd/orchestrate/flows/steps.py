@@ -207,7 +207,11 @@ class Work:
         verify = partial(verify_change, self.repo, flow.id, self.workspace.changed, base=flow.base)
         try:
             permit_checks(given.config, given.permission)
-            return verify(careful=careful, python=self.parent.task.python, progress=self._progress)
+            return verify(
+                careful=careful,
+                python=self.parent.task.python,
+                progress=self.given.progress_or_stop,
+            )
         except CancelledError:
             raise
         except AtlasError as error:
@@ -216,12 +220,6 @@ class Work:
                 return Proof(Verified(flow.id, Verdict.UNCHECKED, unproved=(why,)))
             # No developer can mend this, and a resume tries again.
             raise StoppedError(Stop.PAUSED, f"Could not check: {why}") from None
-
-    def _progress(self, label: str, done: int, total: int) -> None:
-        # Not an `AtlasError`, which a receipt would take for a claim that could not be checked.
-        if self.given.controls.cancel.is_set():
-            raise KeyboardInterrupt
-        self.given.progress(label, done, total)
 
     def _begin(self, step: Step, form: str = "", *told: tuple[str, str]) -> str:
         role = find_agents(self.repo).named(str(step.agent)).role

@@ -11,7 +11,7 @@ from atlas_receipts.claims.tests_added import weakened_in
 from atlas_store.change import commit_change, store_working_tree
 from atlas_store.repo import Repo
 from atlas_verify.suite.written import Placed, find_test_edits
-from atlasd.orchestrate.flows.change import diff_since, is_kept, written_by
+from atlasd.orchestrate.flows.change import diff_since, written_by
 from atlasd.orchestrate.flows.flow import Flow, Step
 
 
@@ -34,7 +34,7 @@ def tree_for(repo: Repo, flow: Flow, step: Step) -> str:
 def altered_by(repo: Repo, flow: Flow, step: Step) -> Altered:
     """A test that has been put back, by anyone, no longer counts."""
     paths = written_by(repo, flow, step.sessions) if step.tree else []
-    if not (step.tree and paths and is_kept(repo, step.tree)):
+    if not (step.tree and paths and repo.has_tree(step.tree)):
         return Altered()
     edits = find_test_edits(repo, commit_change(repo, store_working_tree(repo), step.tree))
     weakened = tuple(each for each in weakened_in(edits) if each.path in paths)

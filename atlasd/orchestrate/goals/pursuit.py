@@ -218,12 +218,8 @@ class _Pursuit:
             raise StoppedError(Stop.PERMISSION, "The agent's edits to the check make it pass.")
         return checked
 
-    def _has_base(self) -> bool:
-        tree = f"{self.goal.base}^{{tree}}"
-        return bool(self.repo.git("rev-parse", "-q", "--verify", tree, ok=(0, 1)))
-
     def _need_base(self, stop: Stop, flag: str) -> None:
-        if not self._has_base():
+        if not self.repo.has_tree(self.goal.base):
             why = "Git has pruned the files as they were at the start, so there is no diff."
             raise StoppedError(stop, f"{why} Resume with {flag}, or set a new goal.")
 
@@ -256,7 +252,7 @@ class _Pursuit:
 
     def _caveats(self) -> Iterator[str]:
         own = files_of_check(self.terms.check, self.goal.changed) if self.terms.check else []
-        if own and self._has_base():
+        if own and self.repo.has_tree(self.goal.base):
             own = still_changed(self.repo, self.goal.base, own)
         if own:
             yield f"The agent changed files that the check may run or obey: {a_few(own, 10)}."
