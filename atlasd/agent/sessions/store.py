@@ -11,9 +11,10 @@ from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import UsageError
 from atlas_store.files import write_atomically
 from atlas_store.formats import readable
+from atlas_store.ids import by_prefix
 from atlas_store.ledger import ledger_rows
 from atlas_store.repo import Repo
-from atlas_store.words import a_few, counted
+from atlas_store.words import counted
 from atlasd.agent.sessions.session import AGENT, held
 from atlasd.agent.sessions.transcript import FILE_NAME, Transcript, as_line
 from atlasd.edits.undo import Undone, undo_session
@@ -82,13 +83,7 @@ def find_session(repo: Repo, name: str) -> Transcript:
     name = name.strip().lower()
     if (path := session_folder(repo, AGENT, name) / FILE_NAME).exists():
         return Transcript.read(path)
-    found = [each for each in transcripts(repo) if name and each.id.startswith(name)]
-    if not found:
-        raise UsageError(f"There is no session {name!r}.", "`atlas session list` shows them.")
-    if len(found) > 1:
-        ids = a_few([each.id for each in found])
-        raise UsageError(f"Several sessions start with {name!r}: {ids}.", "Give more of the id.")
-    return found[0]
+    return by_prefix(transcripts(repo), name, "session")
 
 
 def latest_session(repo: Repo, *, to_continue: bool = True) -> Transcript:

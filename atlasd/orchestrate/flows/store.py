@@ -16,9 +16,9 @@ from atlas_store.config import load_config
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.files import write_atomically
 from atlas_store.formats import readable, refuse_newer
+from atlas_store.ids import by_prefix
 from atlas_store.locks import Lock, is_locked
 from atlas_store.repo import Repo
-from atlas_store.words import a_few
 from atlasd.agent.secrecy import Secrecy
 from atlasd.agent.sessions.session import AGENT
 from atlasd.models.usage import Usage
@@ -37,7 +37,6 @@ FORMAT = 1
 MAX_STEERING_CHARACTERS = 20_000
 
 _STATE, _LOCK, _PAUSE, _STEERING = "flow.json", "flow.lock", "flow.pause", "steering.jsonl"
-_LIST = "`atlas flow list` shows them."
 
 
 def list_flows(repo: Repo) -> list[Flow]:
@@ -55,13 +54,7 @@ def find_flow(repo: Repo, name: str | None = None) -> Flow:
     name = name.strip().lower()
     if (path := folder_of(repo, name) / _STATE).exists():
         return _read(path)
-    found = [flow for flow in list_flows(repo) if name and flow.id.startswith(name)]
-    if not found:
-        raise UsageError(f"There is no flow {name!r}.", _LIST)
-    if len(found) > 1:
-        ids = a_few([flow.id for flow in found])
-        raise UsageError(f"Several flows start with {name!r}: {ids}.", "Give more of the id.")
-    return found[0]
+    return by_prefix(list_flows(repo), name, "flow")
 
 
 def here(repo: Repo, flow: Flow) -> Flow:

@@ -10,9 +10,9 @@ from atlas_miners.provenance.sessions import session_folder
 from atlas_store.errors import AtlasError, UsageError
 from atlas_store.files import write_atomically
 from atlas_store.formats import readable, refuse_newer
+from atlas_store.ids import by_prefix
 from atlas_store.locks import is_locked
 from atlas_store.repo import Repo
-from atlas_store.words import a_few
 from atlasd.agent.sessions.session import AGENT
 
 FORMAT = 1
@@ -89,13 +89,7 @@ def find_goal(repo: Repo, name: str | None = None) -> Goal:
     name = name.strip().lower()
     if (path := _path(repo, name)).exists():
         return _read(path)
-    found = [goal for goal in list_goals(repo) if name and goal.id.startswith(name)]
-    if not found:
-        raise UsageError(f"There is no goal {name!r}.", "`atlas goal list` shows them.")
-    if len(found) > 1:
-        ids = a_few([goal.id for goal in found])
-        raise UsageError(f"Several goals start with {name!r}: {ids}.", "Give more of the id.")
-    return found[0]
+    return by_prefix(list_goals(repo), name, "goal")
 
 
 def state_of(repo: Repo, goal: Goal) -> str:

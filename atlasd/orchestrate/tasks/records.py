@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from atlas_miners.provenance.sessions import session_folder
-from atlas_store.errors import UsageError
 from atlas_store.formats import readable
+from atlas_store.ids import by_prefix
 from atlas_store.locks import is_locked
 from atlas_store.repo import Repo
-from atlas_store.words import a_few, iso
+from atlas_store.words import iso
 from atlasd.agent.sessions.transcript import FILE_NAME, Transcript
 from atlasd.orchestrate.copies.registry import Copy, all_copies, read_record, write_record
 from atlasd.orchestrate.tasks.mailbox import Mailbox, Pending
@@ -126,13 +126,7 @@ def list_tasks(repo: Repo) -> list[TaskInfo]:
 def find_task(repo: Repo, name: str) -> TaskInfo:
     """The task with this id, or the only one whose id starts so."""
     name = name.strip().lower()
-    found = [copy for copy in all_copies(repo) if name and copy.id.startswith(name)]
-    if not found:
-        raise UsageError(f"There is no task {name!r}.", "`atlas task list` shows them.")
-    if len(found) > 1:
-        ids = a_few([copy.id for copy in found])
-        raise UsageError(f"Several tasks start with {name!r}: {ids}.", "Give more of the id.")
-    return describe(found[0])
+    return describe(by_prefix(all_copies(repo), name, "task"))
 
 
 def describe(copy: Copy) -> TaskInfo:

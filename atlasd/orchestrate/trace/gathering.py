@@ -11,9 +11,9 @@ from itertools import pairwise
 
 from atlas_store.database import Row
 from atlas_store.errors import UsageError
+from atlas_store.ids import by_prefix
 from atlas_store.ledger import has_ledger, open_ledger
 from atlas_store.repo import Repo
-from atlas_store.words import a_few
 from atlasd.agent.sessions.store import transcripts
 from atlasd.agent.sessions.transcript import Transcript
 from atlasd.models.usage import Usage
@@ -76,14 +76,7 @@ class _Records:
         return name
 
     def named(self, typed: str) -> str:
-        typed = typed.strip().lower()
-        found = [name for name in self.parents if typed and name.startswith(typed)]
-        if not found:
-            raise UsageError(f"There is no session {typed!r}.", "`atlas session list` shows them.")
-        if len(found) > 1:
-            cause = f"Several sessions start with {typed!r}: {a_few(found)}."
-            raise UsageError(cause, "Give more of the id.")
-        return found[0]
+        return by_prefix(self.parents, typed.strip().lower(), "session", id_of=str)
 
     def tree(self, name: str | None, depth: int = 0) -> Iterator[Traced]:
         steps = [*map(_call, self.calls[name])]
