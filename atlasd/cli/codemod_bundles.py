@@ -62,14 +62,11 @@ def import_(
 
     Exits 1 unless all of them are active.
     """
-    from atlas_receipts.keyring import KnownKey, Source
-    from atlas_receipts.keys import PublicKey
     from atlas_receipts.sharing.signers import team_keys
     from atlasd.codemods.bundles import import_bundle, open_bundle
 
     repo = Repo.discover()
-    given = [KnownKey(PublicKey.from_file(key), key.stem, Source.GIVEN)] if key else []
-    bundle = open_bundle(file, [*team_keys(repo), *given])
+    bundle = open_bundle(file, team_keys(repo, key))
     config = config_for(repo, "index", "projects", "codemods", "roles")
     advisers = Advisers.of(repo, config)
     with showing_progress() as progress:

@@ -46,13 +46,13 @@ def perform(
             if proposal and not dry_run:
                 campaign = dismiss(repo, proposal.id, "No surviving line was found.")
             if as_json:
-                print_json(recall_text.as_json(repo, campaign))
+                print_json(recall_text.campaign_json(repo, campaign))
             else:
                 recall_text.show_nothing(replace(campaign, boundary=found.boundary), found.writers)
             return Exit.OK
     campaign = replace(campaign, max_cost=means.cost(config, campaign))
     if dry_run and as_json:
-        document = recall_text.as_json(repo, campaign)
+        document = recall_text.campaign_json(repo, campaign)
         print_json({**document, "max_minutes": means.minutes(config)})
         return Exit.OK
     budget = _budget(repo, config, campaign, means)
@@ -67,10 +67,7 @@ def perform(
     say(f"Running {campaign.id}. After Ctrl-C: `atlas recall resume {campaign.id}`.\n", err=True)
     with showing_progress() as progress:
         campaign = run_recall(repo, config, campaign.id, means, progress, retry=retry)
-    if as_json:
-        print_json(recall_text.as_json(repo, campaign))
-    else:
-        recall_text.show_campaign(repo, campaign, in_full=in_full)
+    recall_text.show(repo, campaign, as_json=as_json, in_full=in_full)
     return recall_text.exit_code(campaign)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from atlas_store.errors import Exit
 from atlas_store.repo import Repo
 from atlas_store.words import a_few, counted, iso
-from atlasd.cli.output import Styled, dated, say, table
+from atlasd.cli.output import Styled, dated, print_json, say, table
 from atlasd.recall import notice, records
 from atlasd.recall.campaign import NOTHING_TO_MUTATE, Campaign, Standing, State
 
@@ -27,7 +27,7 @@ def headline_json(campaign: Campaign) -> dict[str, Any]:
     return {**dated({name: getattr(campaign, name) for name in fields}), "selection": selection}
 
 
-def as_json(repo: Repo, campaign: Campaign) -> dict[str, Any]:
+def campaign_json(repo: Repo, campaign: Campaign) -> dict[str, Any]:
     """The document of `--json`."""
     path = notice.notice_path(repo, campaign.id)
     document = {**asdict(campaign), **headline_json(campaign)}
@@ -85,7 +85,15 @@ def show_nothing(campaign: Campaign, writers: Sequence[str]) -> None:
         say("No line here names its model. `atlas connect` records what agents write.")
 
 
-def show_campaign(repo: Repo, campaign: Campaign, *, in_full: bool = False) -> None:
+def show(repo: Repo, campaign: Campaign, *, as_json: bool, in_full: bool = False) -> None:
+    """A recall as it stands, in either form."""
+    if as_json:
+        print_json(campaign_json(repo, campaign))
+    else:
+        _show_campaign(repo, campaign, in_full=in_full)
+
+
+def _show_campaign(repo: Repo, campaign: Campaign, *, in_full: bool) -> None:
     """The verdict, what needs a person, the repairs, and the next step."""
     name = f"  {campaign.id}  {campaign.selection}"
     if not campaign.snapshot:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from atlas_receipts.keyring import KnownKey, known_keys, revoke_key, rotate_key, trust_key
+from atlas_receipts.keyring import revoke_key, rotate_key, trust_key
 from atlas_receipts.keys import PublicKey
+from atlas_receipts.sharing.signers import team_keys
 from atlas_receipts.signers import take_signer
-from atlas_store.branches import default_branch
 from atlas_store.repo import Repo
 from atlasd.cli.options import examples, json_option, repo_if_any
 from atlasd.cli.output import Styled, print_json, say, table
@@ -31,7 +31,7 @@ def export() -> None:
 @json_option
 def list_keys(as_json: bool) -> None:
     """List your own key, those that you have added, and those on the main branch."""
-    known = _known()
+    known = team_keys(repo_if_any())
     if as_json:
         described = [
             {"id": k.key.id, "name": k.name, "source": k.source, "revoked": k.revoked}
@@ -62,7 +62,7 @@ def trust(file: Path, name: str | None, for_repo: bool) -> None:
 @click.argument("key", metavar="NAME|ID")
 def revoke(key: str) -> None:
     """Stop trusting a key, and everything that it has signed, on this machine."""
-    revoked = revoke_key(_known(), key)
+    revoked = revoke_key(team_keys(repo_if_any()), key)
     say(f"Revoked {revoked.name} ({revoked.key.short_id}). Its receipts no longer verify for you.")
     if revoked.source == "repo":
         say(f"To revoke it for the team, delete .atlas/keys/{revoked.name}.pem on the main branch.")
@@ -75,9 +75,3 @@ def rotate() -> None:
     say(f"Your key is now {new.short_id}. Hand it out with `atlas keys export`.")
     if old:
         say(f"If the old one was stolen, also run `atlas keys revoke {old.short_id}`.")
-
-
-def _known() -> list[KnownKey]:
-    repo = repo_if_any()
-    branch = default_branch(repo) if repo else None
-    return known_keys(repo, [branch.tip] if branch else [])

@@ -148,7 +148,7 @@ def status(recall: str | None, as_notice: bool, in_full: bool, as_json: bool) ->
     if as_notice and campaign.snapshot and not as_json:
         say(notice.notice(repo, campaign), ends_line=False)
     else:
-        _show(repo, campaign, in_full=in_full, as_json=as_json)
+        recall_text.show(repo, campaign, in_full=in_full, as_json=as_json)
 
 
 @command.command(epilog=examples("atlas recall dismiss RN-5d41402a"))
@@ -159,7 +159,7 @@ def dismiss(recall: str, as_json: bool) -> None:
     repo = Repo.discover()
     campaign = proposals.dismiss(repo, records.find(repo, recall).id)
     if as_json:
-        print_json(recall_text.as_json(repo, campaign))
+        print_json(recall_text.campaign_json(repo, campaign))
     else:
         say(f"Dismissed {campaign.id}.")
 
@@ -170,14 +170,11 @@ def dismiss(recall: str, as_json: bool) -> None:
 @json_option
 def import_(file: Path, key: Path | None, as_json: bool) -> None:
     """Check an advisory's signature and propose its recall. Nothing runs, not even with --yes."""
-    from atlas_receipts.keyring import KnownKey, Source
-    from atlas_receipts.keys import PublicKey
     from atlas_receipts.sharing.signers import team_keys
     from atlasd.recall.advisories import import_advisory
 
     repo = Repo.discover()
-    given = [KnownKey(PublicKey.from_file(key), key.stem, Source.GIVEN)] if key else []
-    _show(repo, import_advisory(repo, file, [*team_keys(repo), *given]), as_json=as_json)
+    recall_text.show(repo, import_advisory(repo, file, team_keys(repo, key)), as_json=as_json)
 
 
 @command.command(
@@ -220,10 +217,3 @@ def _perform(repo: Repo, wanted: Selection | Campaign, no_repair: bool, **option
 
     given = {name: options.pop(name) for name in ("max_cost", "max_minutes", "role", "python")}
     return perform(repo, wanted, means=Means(repair=not no_repair, **given), **options)
-
-
-def _show(repo: Repo, campaign: Campaign, *, as_json: bool, in_full: bool = False) -> None:
-    if as_json:
-        print_json(recall_text.as_json(repo, campaign))
-    else:
-        recall_text.show_campaign(repo, campaign, in_full=in_full)

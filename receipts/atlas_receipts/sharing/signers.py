@@ -1,5 +1,6 @@
 """Whose shared records count."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from atlas_store.branches import default_branch
@@ -10,12 +11,14 @@ if TYPE_CHECKING:
     from atlas_receipts.keyring import KnownKey
 
 
-def team_keys(repo: Repo) -> list["KnownKey"]:
-    """The user's keys and those on the default branch, revoked or not."""
-    from atlas_receipts.keyring import known_keys
+def team_keys(repo: Repo | None, given: Path | None = None) -> list["KnownKey"]:
+    """The user's keys and those on the default branch, revoked or not, and one in a given file."""
+    from atlas_receipts.keyring import KnownKey, Source, known_keys
+    from atlas_receipts.keys import PublicKey
 
-    branch = default_branch(repo)
-    return known_keys(repo, [branch.tip] if branch else [])
+    named = [KnownKey(PublicKey.from_file(given), given.stem, Source.GIVEN)] if given else []
+    branch = default_branch(repo) if repo else None
+    return [*known_keys(repo, [branch.tip] if branch else []), *named]
 
 
 def trusted_signers(repo: Repo) -> dict[str, str]:
