@@ -80,6 +80,7 @@ def test_a_file_as_editors_save_it_reads_like_a_clean_one(repository, saved):
         ("daemon:\n  nightly_at: 3am\n", 'must be written like "03:00"'),
         ("daemon:\n  watch: poll\n  watch: events\n", ":3 is not valid YAML: found duplicate key"),
         ("daemon:\n\twatch: poll\n", "indent with spaces"),
+        ("version: 1\ndaemon:\xa0\n  watch: poll\n", "Line 2 has a no-break space"),
         ("projects:\n  ../other: {}\n", 'must be written like "services/api"'),
         ("version: 2\n", "Upgrade Atlas"),
         ('version: "1"\n', 'version is "1".\nWrite `version: 1`.'),

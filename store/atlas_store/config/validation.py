@@ -51,11 +51,19 @@ def parse(content: bytes, source: Path | str) -> Any:
     except (YAMLError, ValueError, TypeError, LookupError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise UsageError(
-            f"{source}{f':{mark.line + 1}' if mark else ''} is not valid YAML: {problem}",
-            "Save it as UTF-8, indent with spaces, write each key once, "
-            "and quote values that hold `: ` or ` #`.",
-        ) from None
+        cause = f"{source}{f':{mark.line + 1}' if mark else ''} is not valid YAML: {problem}"
+        raise UsageError(cause, _syntax_fix(content)) from None
+
+
+def _syntax_fix(content: bytes) -> str:
+    """Text pasted from a page can hold no-break spaces, which nobody sees."""
+    before, no_break, _ = content.partition("\xa0".encode())
+    line = before.count(b"\n") + 1
+    unseen = f"Line {line} has a no-break space, which is no space to YAML: type a plain one. "
+    return (unseen if no_break else "") + (
+        "Save it as UTF-8, indent with spaces, write each key once, "
+        "and quote values that hold `: ` or ` #`."
+    )
 
 
 def plain(tree: Any, source: Path | str) -> Any:
