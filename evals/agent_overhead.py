@@ -17,7 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
-from evals.measure import ATLAS, scratch, timed
+from evals.measure import ATLAS, cpu_of, scratch, timed
 from tests.scripted_model import ModelServer, call, say
 
 ROUNDS = 20
@@ -34,12 +34,6 @@ def script(sources: list[str]) -> list:
             call("bash", command=f"echo {number}"),
         ]
     return [*steps, say("Done.")]
-
-
-def cpu_of(pid: int) -> float:
-    """The CPU seconds of a process, and of the children that it has waited for."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def run(clone: Path, steps: list) -> list[tuple[float, float]]:

@@ -36,6 +36,12 @@ def timed(*argv: str | Path, cwd: Path, stdin: str = "", check: bool = True) -> 
     return Timed(done.stdout, wall, cpu)
 
 
+def cpu_of(pid: int) -> float:
+    """The CPU seconds of a process, and of the children that it has waited for."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A temporary folder, with an `ATLAS_HOME` and a git identity of its own."""

@@ -11,15 +11,9 @@ import sys
 import time
 from pathlib import Path
 
-from evals.measure import ATLAS, in_starts, scratch, timed
+from evals.measure import ATLAS, cpu_of, in_starts, scratch, timed
 
 MAX_STARTS, MAX_CPU_PERCENT, MAX_MEGABYTES = 8, 1, 120
-
-
-def cpu_seconds(pid: int) -> float:
-    """What a process and the children that it has waited for have used."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def idle_daemon(repo: Path, seconds: int) -> tuple[float, float]:
@@ -30,10 +24,10 @@ def idle_daemon(repo: Path, seconds: int) -> tuple[float, float]:
         pid = json.loads(timed(ATLAS, "daemon", "status", "--json", cwd=repo).out)["pid"]
         timed(ATLAS, "search", "how errors are handled", cwd=repo)
         time.sleep(10)
-        before = cpu_seconds(pid)
+        before = cpu_of(pid)
         time.sleep(seconds)
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        return 100 * (cpu_seconds(pid) - before) / seconds, pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+        return 100 * (cpu_of(pid) - before) / seconds, pages * os.sysconf("SC_PAGE_SIZE") / 1e6
     finally:
         timed(ATLAS, "daemon", "stop", cwd=repo)
 

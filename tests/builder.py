@@ -1,5 +1,6 @@
 """The one repository builder that all tests share."""
 
+import io
 import json
 import os
 import signal
@@ -44,6 +45,19 @@ def run(*argv, cwd, stdin="", env=None, code=0, timeout=120) -> Result:
     )
     assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return Result(done.returncode, done.stdout, done.stderr)
+
+
+def configure_user(home: Path, text: str, name="config.yaml") -> None:
+    """Write a file of the user's own settings, which need no approval."""
+    (home / ".atlas").mkdir(exist_ok=True)
+    (home / ".atlas" / name).write_text(text)
+
+
+class Terminal(io.StringIO):
+    """Standard input, with what a user types."""
+
+    def isatty(self):
+        return True
 
 
 def eventually(condition, seconds=60):

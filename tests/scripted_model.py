@@ -28,10 +28,20 @@ def call(tool, /, **arguments):
     return AssistantMessage(calls=(made,))
 
 
+def write(path, content="new\n"):
+    """A step that calls the tool `write`."""
+    return call("write", path=path, content=content)
+
+
 def together(*steps):
     """One step that says and calls all that these do."""
     calls = tuple(made for step in steps for made in step.calls)
     return AssistantMessage("".join(step.text for step in steps), calls)
+
+
+def told(request):
+    """All that a model was sent in one request."""
+    return "\n".join(message.text for message in request.messages)
 
 
 class FakeModels:

@@ -8,7 +8,7 @@ from atlasd.agent.task import Controls, Surroundings, Task, budget_for
 from atlasd.agent.tool import Outcome, Tool, parameters
 from atlasd.edits import Mode, Permission
 from tests.builder import Repository
-from tests.scripted_model import FakeModels
+from tests.scripted_model import FakeModels, told
 
 CALC = {
     "calc.py": "def add(a, b):\n    return a - b\n",
@@ -53,4 +53,4 @@ class Stage:
     @property
     def last_told(self):
         """All that the model was sent in its last request."""
-        return "\n".join(message.text for message in self.models.requests[-1].messages)
+        return told(self.models.requests[-1])

@@ -15,6 +15,7 @@ from atlasd.agent import run, verification
 from atlasd.edits import workspace
 from atlasd.models.asking import CancelledError
 from tests.agent.stage import CALC
+from tests.builder import configure_user
 from tests.miners.scars.story import scarred
 from tests.scripted_model import FINGERPRINT, FakeModels, call, say
 
@@ -102,7 +103,7 @@ def test_a_verification_is_not_reported_for_files_that_changed_after_it(stage, c
 
 
 def test_without_a_sandbox_the_agents_code_is_not_run_unasked(stage, checks, home):
-    (home / ".atlas/config.yaml").write_text("context: {tokens: 0}\nsandbox: {enabled: false}\n")
+    configure_user(home, "context: {tokens: 0}\nsandbox: {enabled: false}\n")
     result = stage.run(*writes("good"), verify=True)
     assert (result.verification.verdict, checks) == ("unchecked", [])
 

@@ -5,15 +5,14 @@ import threading
 import pytest
 
 from atlasd.api import Atlas, Limits, Rejection, Result, Started, Text, ToolCalled
-from tests.builder import eventually, run
-from tests.scripted_model import FakeModels, ModelServer, Stream, call, say
+from tests.builder import configure_user, eventually, run
+from tests.scripted_model import FakeModels, ModelServer, Stream, call, say, write
 
 
 @pytest.fixture
 def script(repository, home, monkeypatch):
     repository.commit({"a.txt": "a\n"})
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/config.yaml").write_text("agent: {verify: false}\n")
+    configure_user(home, "agent: {verify: false}\n")
     before = set(threading.enumerate())
 
     def play(*steps):
@@ -23,10 +22,6 @@ def script(repository, home, monkeypatch):
 
     yield play
     eventually(lambda: set(threading.enumerate()) <= before)
-
-
-def write(path):
-    return call("write", path=path, content="new\n")
 
 
 def test_only_true_approves_and_callbacks_run_in_the_reading_thread(script, repository, capfd):
@@ -121,7 +116,7 @@ def test_ctrl_c_while_a_read_waits_ends_the_run_before_it_is_raised(script, repo
 def test_a_flow_has_the_caps_of_flows_and_reports_what_its_plan_leaves_out(
     script, repository, home
 ):
-    (home / ".atlas/config.yaml").write_text("agent: {max_steps: 1}\n")
+    configure_user(home, "agent: {max_steps: 1}\n")
     plan = say("F1. Adding\ncovers: R1")
     script(say("R1. It adds.\nR2. It rounds."), plan, plan)
 

@@ -19,7 +19,7 @@ from atlasd.bench.tasks import Task, Verdict, store_task
 from atlasd.models.asking import ModelError
 from atlasd.models.binding import Binding
 from atlasd.models.budget import Budget
-from tests.builder import eventually
+from tests.builder import configure_user, eventually
 from tests.scripted_model import FakeModels, ModelServer, call, say
 
 pytestmark = pytest.mark.slow
@@ -153,7 +153,7 @@ def test_a_run_is_announced_judged_resumed_and_ranked(repository, task, home):
     run = ("bench", "run", "--model=editor", "--command", outside, "--name=other", "--max-cost=3")
     with ModelServer(*steps) as server:
         server.bind(home / ".atlas", price={"input": 1, "output": 2}, probe=False)
-        (home / ".atlas/config.yaml").write_text("agent: {verify: false}")
+        configure_user(home, "agent: {verify: false}")
         assert "2 attempts, at most $2.00" in repository.atlas(*run, code=2).err
         assert not server.turns
         assert repository.atlas(*run, "-y", "-j2").out.startswith("1 of 2 attempts resolved")

@@ -6,7 +6,7 @@ import pytest
 
 from atlas_miners.codemods.states import Status, record_state
 from atlasd.cli.main import run
-from tests.builder import Result
+from tests.builder import Result, Terminal, configure_user
 from tests.codemods import PLAIN_ASSERTS, framed
 
 OLD, NEW = (framed("py", *side) for side in zip(*PLAIN_ASSERTS, strict=True))
@@ -17,18 +17,13 @@ REST = {
 FILE = ".atlas/codemods/plain.yaml"
 
 
-class _Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-
 @pytest.fixture
 def atlas(repository, monkeypatch, capsys):
     """Runs the command in-process. With `typed`, a user answers its questions."""
     monkeypatch.chdir(repository.root)
 
     def call(*args, code=0, typed=None):
-        monkeypatch.setattr("sys.stdin", io.StringIO() if typed is None else _Terminal(typed))
+        monkeypatch.setattr("sys.stdin", io.StringIO() if typed is None else Terminal(typed))
         result = Result(run(list(args)), *capsys.readouterr())
         assert result.code == code, result
         return result
@@ -153,8 +148,7 @@ def test_a_file_that_is_not_utf8_is_named_and_left(repository, atlas, compiled):
 def test_a_configured_check_that_the_result_breaks_rejects_it(repository, atlas, home):
     def compile_with(command, code):
         projects = {"projects": {".": {"commands": {"lint": command}}}}
-        (home / ".atlas").mkdir(exist_ok=True)
-        (home / ".atlas/config.yaml").write_text(json.dumps(projects))
+        configure_user(home, json.dumps(projects))
         return atlas("compile", "--from-worktree", "--yes", "--json", code=code).json
 
     assert "fails on the result" in compile_with("grep -q assertEqual two.py", 1)["reason"]

@@ -7,8 +7,8 @@ import pytest
 from atlas_verify.polygraph import Baseline, RedTest, Report, Result, Status, Verdict
 from atlas_verify.polygraph.report import Excuse
 from atlasd.cli.polygraph_text import show_report
-from tests.builder import ATLAS, eventually
-from tests.verify.polygraph.trying import STRONG, add_cart, configure
+from tests.builder import ATLAS, configure_user, eventually
+from tests.verify.polygraph.trying import STRONG, add_cart
 
 DISCOUNT = "def discount(total, limit):\n    if total > limit:\n        return 5\n    return 0\n"
 TESTS = "from cart import discount\n\ndef test_discount():\n    assert discount(9, 5) == 5\n"
@@ -45,7 +45,7 @@ def test_red_tests_and_excuses_are_named_and_their_text_stays_text(capsys):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_ended_run_leaves_the_files_alone_and_ctrl_c_reports(repository, home, tmp_path, ending):
     (signs := tmp_path / "signs").mkdir()
-    configure(home, f"sandbox: {{write: ['{signs}']}}\npolygraph: {{timeout_factor: 1000}}")
+    configure_user(home, f"sandbox: {{write: ['{signs}']}}\npolygraph: {{timeout_factor: 1000}}")
     stuck = (
         "import time\nfrom cart import total\n\ndef test():\n    if total(2, 3) is None:\n"
         f"        open('{signs}/stuck', 'w').close()\n        time.sleep(1000)\n"

@@ -7,6 +7,7 @@ from atlas_receipts.claim import Claim
 from atlasd.cli.main import run
 from atlasd.review_answers import Answer, keep_answer
 from tests import team
+from tests.builder import configure_user
 
 OTHER = "Other <other@example.org>"
 
@@ -112,8 +113,7 @@ def test_a_real_receipt_gives_its_checks_and_mutants_and_says_what_it_leaves_out
 
 @pytest.mark.slow
 def test_receipts_mutants_and_promotions_each_have_a_switch(book, home, monkeypatch):
-    (home / ".atlas").mkdir()
-    (home / ".atlas/policies.yaml").write_text("trust: {min_changes: 1}\n")
+    configure_user(home, "trust: {min_changes: 1}\n", "policies.yaml")
     facts = {"mutants": {"killed": 4, "timeout": 1, "survived": 1}}
     monkeypatch.setattr(team, "Claim", lambda *given: Claim(*given, facts=facts))
     pair = team.Team(book.repository, datetime(2026, 1, 12, 12, tzinfo=UTC))

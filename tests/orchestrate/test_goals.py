@@ -14,8 +14,8 @@ from atlasd.orchestrate.goals.goal import Terms, delete_goal, find_goal, list_go
 from atlasd.orchestrate.goals.judge import ask_judge
 from atlasd.orchestrate.goals.own_files import edits_to_check, files_of_check, scripts_of
 from atlasd.orchestrate.goals.pursuit import pursue_goal, set_goal
-from tests.builder import Repository, eventually
-from tests.scripted_model import FakeModels, ModelServer, Stream, call, say, together
+from tests.builder import Repository, configure_user, eventually
+from tests.scripted_model import FakeModels, ModelServer, Stream, call, say, together, told
 
 CHECK = "grep -x 2 count.txt || { echo it is $(cat count.txt); exit 1; }"
 ALLOWED = ("--permission-mode", "accept-edits")
@@ -50,13 +50,8 @@ class Field:
 @pytest.fixture
 def pitch(repository, home):
     repository.commit({"count.txt": "0\n"})
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/config.yaml").write_text("agent: {verify: false}\n")
+    configure_user(home, "agent: {verify: false}\n")
     return Field(repository)
-
-
-def told(request):
-    return "\n".join(message.text for message in request.messages)
 
 
 def test_a_claim_stands_only_once_the_check_passes_and_the_judge_agrees(pitch):

@@ -17,8 +17,8 @@ from atlasd.edits import Answer, Decision, RefusedError
 from atlasd.orchestrate import tasks
 from atlasd.orchestrate.copies import make_copy
 from atlasd.orchestrate.tasks import Settings, State, worker
-from tests.builder import Repository, eventually
-from tests.scripted_model import FakeModels, call, say
+from tests.builder import Repository, configure_user, eventually
+from tests.scripted_model import FakeModels, call, say, write
 
 
 class Desk:
@@ -55,10 +55,6 @@ def desk(repository, monkeypatch):
         thread.join()
 
 
-def write(path):
-    return call("write", path=path, content="new\n")
-
-
 def test_a_task_waits_for_answers_and_its_clock_stands_meanwhile(desk, monkeypatch):
     question = call("ask_user", question="Which?")
     name = desk.start(question, write("no"), write("b"), write("c"), say("Done."), minutes=30)
@@ -80,8 +76,7 @@ def test_a_task_waits_for_answers_and_its_clock_stands_meanwhile(desk, monkeypat
 
 @pytest.mark.slow
 def test_tasks_past_the_limit_are_queued_and_a_pause_makes_room(desk, home):
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/config.yaml").write_text("tasks: {parallel: 1}\n")
+    configure_user(home, "tasks: {parallel: 1}\n")
     first = desk.start(write("b"))
     desk.settled(first)
     second = desk.start(say("Second."))

@@ -12,15 +12,10 @@ from atlas_receipts.trust.tiers import Earned, Tiers
 from atlasd.agent.events import Verdict, Verified
 from atlasd.agent.verification import Proof
 from atlasd.cli.main import run
-from tests.builder import Result
+from tests.builder import Result, Terminal, configure_user
 from tests.review.pull_request import CART, TESTS
 from tests.review.server import TOKEN, Server
 from tests.scripted_model import FakeModels
-
-
-class _Terminal(io.StringIO):
-    def isatty(self):
-        return True
 
 
 @pytest.fixture
@@ -41,7 +36,7 @@ def review(repository, monkeypatch, capfd, waits):
     def call(*args, models=None, typed=None, code=0):
         bound = models or FakeModels.none()
         monkeypatch.setattr("atlasd.models.client.open_models", lambda *_: bound)
-        keys = io.StringIO() if typed is None else _Terminal("\n".join([*typed, ""]))
+        keys = io.StringIO() if typed is None else Terminal("\n".join([*typed, ""]))
         monkeypatch.setattr(sys, "stdin", keys)
         result = Result(run(["review", *args]), *capfd.readouterr())
         assert result.code == code and "a bug of its own" not in result.err, result.out + result.err
@@ -69,8 +64,7 @@ def hub(server, repository, home, tmp_path, monkeypatch):
     repository.git("remote", "add", "origin", f"{server.origin}/shop/cart")
     repository.git("config", "remote.origin.pushurl", bare)
     repository.git("push", "-q", "origin", "topic")
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/config.yaml").write_text(f"github: {{host: '{server.origin}'}}\n")
+    configure_user(home, f"github: {{host: '{server.origin}'}}\n")
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", TOKEN)
     server.head = lambda: (bare / "refs/heads/topic").read_text().strip()
     server.files += ["src/cart.py", "tests/test_cart.py"]

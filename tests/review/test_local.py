@@ -1,5 +1,6 @@
 import pytest
 
+from tests.builder import configure_user
 from tests.scripted_model import FakeModels, say
 
 pytestmark = pytest.mark.slow
@@ -9,9 +10,8 @@ TEST = "from shop import fee\n\n\ndef test_fee():\n    assert fee(2) > 0\n"
 
 
 def test_it_gathers_every_check_and_a_models_comments(repository, review, home):
-    (home / ".atlas").mkdir(exist_ok=True)
     # Under load a survivor could run out of time, which counts as caught.
-    (home / ".atlas/config.yaml").write_text("polygraph: {timeout_factor: 100}\n")
+    configure_user(home, "polygraph: {timeout_factor: 100}\n")
     repository.commit({"shop.py": BEFORE, "test_shop.py": TEST, "notes.txt": ""})
     for number in range(9):
         fixed = BEFORE.replace("* 2", f"* {number + 3}")

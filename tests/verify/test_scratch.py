@@ -1,5 +1,4 @@
 import os
-import tempfile
 
 import pytest
 
@@ -8,13 +7,7 @@ from atlas_verify import scratch
 from atlas_verify.sandbox import Sandbox, has_overlays, probe
 from atlas_verify.scratch import scratch_copy
 
-
-@pytest.fixture(autouse=True)
-def temporary_folder(tmp_path, monkeypatch):
-    (folder := tmp_path / "temp").mkdir()
-    monkeypatch.setenv("TMPDIR", str(folder))
-    monkeypatch.setattr(tempfile, "tempdir", None)
-    return folder
+pytestmark = pytest.mark.usefixtures("temporary_folder")
 
 
 @pytest.fixture(params=["overlays", "no overlays", "no sandbox"])

@@ -1,19 +1,12 @@
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from atlas_verify.throwaway import throwaway_folder
 
-
-@pytest.fixture(autouse=True)
-def temporary_folder(tmp_path, monkeypatch):
-    (folder := tmp_path / "temp").mkdir()
-    monkeypatch.setenv("TMPDIR", str(folder))
-    monkeypatch.setattr(tempfile, "tempdir", None)
-    return folder
+pytestmark = pytest.mark.usefixtures("temporary_folder")
 
 
 def test_the_folder_of_a_killed_run_is_removed_and_a_live_one_is_not():

@@ -10,7 +10,7 @@ from atlas_miners.scars.survey import survey
 from atlas_store.locks import is_locked
 from atlas_verify.projects import detect_projects
 from atlasd.edits.undo import undo_latest, undo_turn
-from tests.builder import eventually
+from tests.builder import configure_user, eventually
 from tests.edits.desk import (
     ONCE,
     SESSION,
@@ -26,11 +26,6 @@ from tests.miners.scars.story import cart, scarred
 
 pytestmark = needs_bubblewrap
 UNTIL_GO = "until [ -e .git/go ]; do sleep 0.05; done"
-
-
-def configure(home, text):
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/config.yaml").write_text(text)
 
 
 def test_all_that_a_command_changed_is_undone_to_the_byte(repository):
@@ -111,7 +106,7 @@ def test_ignored_files_that_a_test_run_would_pick_up_count_as_changes(repository
 
 
 def test_no_key_and_nothing_of_atlas_home_reaches_the_shell(repository, home, monkeypatch):
-    configure(home, "sandbox: {variables: [OTHER_API_KEY, MY_MODEL, GRANTED]}\n")
+    configure_user(home, "sandbox: {variables: [OTHER_API_KEY, MY_MODEL, GRANTED]}\n")
     for name in ("OTHER_API_KEY", "MY_MODEL", "GRANTED", "UNGRANTED"):
         monkeypatch.setenv(name, f"value-of-{name}")
     with tools_of(workspace_of(repository, "bypass"), hidden_variables=["MY_MODEL"]) as use:
@@ -132,7 +127,7 @@ def test_an_unapproved_shell_can_look_but_change_nothing(repository, mode):
 
 
 def test_without_a_sandbox_each_command_is_asked_about_and_tiers_still_hold(repository, home):
-    configure(home, "sandbox: {enabled: false}\n")
+    configure_user(home, "sandbox: {enabled: false}\n")
     repository.commit({**T0_ON_PAY, "src/pay/fee.py": "fee = 1\n"})
     with tools_of(workspace_of(repository, "bypass")) as use:
         assert use("bash", command="touch a").refused

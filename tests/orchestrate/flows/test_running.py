@@ -16,8 +16,8 @@ from atlasd.orchestrate.flows.events import Gate, Ruling
 from atlasd.orchestrate.flows.flow import KINDS, Autonomy, Does, Step
 from atlasd.orchestrate.flows.run import budget_of, resume_flow, start_flow
 from atlasd.orchestrate.flows.workflow import infer_kind, load_workflow
-from tests.builder import Repository
-from tests.scripted_model import FakeModels, call, say
+from tests.builder import Repository, configure_user
+from tests.scripted_model import FakeModels, call, say, told, write
 
 STEPS = {
     "discovery": {"does": "requirements", "agent": "planner"},
@@ -40,11 +40,7 @@ def rewriting(content):
 
 
 def writing(path, content="new\n"):
-    return [call("write", path=path, content=content), say("Written.")]
-
-
-def told(request):
-    return "\n".join(message.text for message in request.messages)
+    return [write(path, content), say("Written.")]
 
 
 @dataclass
@@ -85,8 +81,7 @@ def shop(repository, home, monkeypatch):
     monkeypatch.setattr(steps, "permit_checks", lambda *_: None)
     proof = Proof(Verified("", Verdict.UNCHECKED, unproved=("no tests",)))
     monkeypatch.setattr(steps, "verify_change", lambda *_, **__: proof)
-    (home / ".atlas").mkdir()
-    (home / ".atlas/config.yaml").write_text("context: {tokens: 0}\n")
+    configure_user(home, "context: {tokens: 0}\n")
     repository.commit({"notes.txt": "first\n"})
     return Shop(repository)
 

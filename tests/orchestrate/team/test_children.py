@@ -13,13 +13,9 @@ from atlasd.orchestrate.team import tools
 from tests.builder import eventually
 from tests.edits.desk import needs_bubblewrap
 from tests.orchestrate.team.crew import after, delegating, setting
-from tests.scripted_model import call, say
+from tests.scripted_model import call, say, write
 
 TEAM = {"agent", "delegate", "orchestrate", "debate"}
-
-
-def write(path, content="new\n"):
-    return call("write", path=path, content=content)
 
 
 def authors(atlas, path):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.agent.stage import CALC
-from tests.builder import eventually
+from tests.builder import configure_user, eventually
 from tests.edits.desk import needs_bubblewrap
 from tests.orchestrate.team.crew import PATIENCE, Scripts, after, delegating, setting
 from tests.scripted_model import ModelServer, Status, Stream, call, say
@@ -72,7 +72,7 @@ def test_a_failing_and_a_hanging_child_are_reported_and_the_third_is_kept(
     # On a machine too slow for the first two to end in time, the limit is raised.
     for minutes in (0.1, 0.4, 1.5):
         with serving(ant=[WRITE], bee=[Status(400, "No such model")], cat=[STALL]):
-            (home / ".atlas/config.yaml").write_text(f"agent: {{max_child_minutes: {minutes}}}")
+            configure_user(home, f"agent: {{max_child_minutes: {minutes}}}")
             (repository.root / "ant.txt").unlink(missing_ok=True)
             options = (*EDITS, "--no-verify", "--json")
             done = repository.atlas("agents", "delegate", *pairs, *options, code=None)

@@ -12,14 +12,10 @@ from atlas_receipts.trust.tiers import Earned, Mine, Tiers, known_tiers
 from atlas_store.config.schema import defaults, schema_of
 from atlas_store.patterns import covers
 from atlasd.hooks.commit_checks import check_commit
+from tests.builder import configure_user
 from tests.team import SHOP, Team
 
 POLICY = Policy(**defaults(schema_of("policies"))["trust"])
-
-
-def set_users_policy(home, text):
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/policies.yaml").write_text(text)
 
 
 def test_a_scope_is_a_folder_two_levels_deep_unless_policy_says_otherwise():
@@ -45,7 +41,7 @@ def test_a_pattern_covers_a_path_or_a_folder_above_it(pattern, inside, outside):
 
 
 def test_a_clones_policy_can_cap_unapproved_and_loosens_nothing(repository, home):
-    set_users_policy(home, "trust: {caps: {vault/: T0}}")
+    configure_user(home, "trust: {caps: {vault/: T0}}", "policies.yaml")
     cloned = "caps: {pay/: T0, vault/: T2, vault/a: T1, .atlas/keys/: T1}, uncapped: ['*']"
     lax = "allow_t3: ['*'], min_changes: 1, landmines_cap: file, careful_days: 0, idle_days: 999"
     repository.write({".atlas/policies.yaml": f"trust: {{{cloned}, {lax}}}"})
@@ -64,7 +60,7 @@ def test_a_lookup_obeys_decay_and_is_wary_of_any_landmine_when_asked():
 
 
 def test_a_revert_demotes_at_once_and_careful_mode_obeys_its_window(repository, home, capsys):
-    set_users_policy(home, "trust: {min_changes: 1}\ncareful: {block: true}")
+    configure_user(home, "trust: {min_changes: 1}\ncareful: {block: true}", "policies.yaml")
     team, repo = Team(repository, datetime.now(UTC) - timedelta(days=5)), repository.repo
     merged = team.merges("one", on=1)
     known.remember(repo, [], {})
@@ -84,5 +80,5 @@ def test_a_revert_demotes_at_once_and_careful_mode_obeys_its_window(repository, 
     assert caution_for(subject, [], windows=open_windows(subject, tiers)).proof.holds
     repository.git("mv", "src/api/new.py", "new.py")
     assert open_windows(subject, tiers) == []
-    set_users_policy(home, "trust: {min_changes: 2}")
+    configure_user(home, "trust: {min_changes: 2}", "policies.yaml")
     assert known_tiers(repo, repository.config).at(SHOP).careful_until

@@ -3,12 +3,12 @@ import pytest
 from atlas_verify.polygraph import Baseline, Request, Status, deciding
 from atlas_verify.polygraph.outcomes import Outcome
 from atlas_verify.polygraph.runner import Inputs
+from tests.builder import configure_user
 from tests.verify.polygraph.trying import (
     DIVIDED,
     STRONG,
     WEAK,
     add_cart,
-    configure,
     plan_of,
     statuses,
     tried,
@@ -79,7 +79,7 @@ def test_an_outcome_is_not_kept_past_a_change_behind_a_link(repository, asked, t
 def test_an_outcome_is_not_kept_past_a_change_to_a_granted_variable(
     repository, asked, home, monkeypatch
 ):
-    configure(home, "sandbox: {variables: [MODE]}")
+    configure_user(home, "sandbox: {variables: [MODE]}")
     tried(repository, DIVIDED, use_cache=True)
     monkeypatch.setenv("MODE", "other")
     assert tried(repository, DIVIDED, use_cache=True).cached == 0

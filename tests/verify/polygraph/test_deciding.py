@@ -5,7 +5,8 @@ from atlas_verify.polygraph.deciding import decide
 from atlas_verify.polygraph.outcomes import Outcome
 from atlas_verify.polygraph.runner import UnsuitedError
 from atlas_verify.polygraph.verdict import judge
-from tests.verify.polygraph.trying import CART, DIVIDED, configure, plan_of, statuses, tried
+from tests.builder import configure_user
+from tests.verify.polygraph.trying import CART, DIVIDED, plan_of, statuses, tried
 
 GREEN = Baseline(".", "pytest", 1)
 
@@ -50,7 +51,7 @@ def test_an_unsuited_runner_hands_over_to_the_next(decided_by):
 
 
 def test_a_command_that_needs_a_shell_is_run_as_it_is(repository, home):
-    configure(home, "projects: {.: {commands: {test: 'true && grep -q \"e [*] c\" cart.py'}}}")
+    configure_user(home, "projects: {.: {commands: {test: 'true && grep -q \"e [*] c\" cart.py'}}}")
     repository.commit({"cart.py": CART})
     assert statuses(tried(repository, DIVIDED)) == ["killed"]
 

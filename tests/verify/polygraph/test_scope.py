@@ -3,7 +3,8 @@ import pytest
 from atlas_store.errors import UsageError
 from atlas_verify.polygraph import Request, run_polygraph
 from atlas_verify.polygraph.scope import plan_mutants
-from tests.verify.polygraph.trying import CART, WEAK, configure
+from tests.builder import configure_user
+from tests.verify.polygraph.trying import CART, WEAK
 
 TWO = "def f(a):\n    return a + 1\n\n\ndef g(a):\n    return a + 2\n"
 
@@ -28,7 +29,7 @@ def test_a_clean_tree_means_the_last_commit_and_a_base_means_all_since(repositor
 
 
 def test_a_named_folder_is_mutated_whole_but_for_what_is_excluded(repository, home):
-    configure(home, "polygraph: {exclude: ['*/made/*']}")
+    configure_user(home, "polygraph: {exclude: ['*/made/*']}")
     repository.commit({"src/a.py": TWO, "src/made/cart.py": CART, "src2/cart.py": CART})
     assert lines(repository, paths=("src",)) == {("src/a.py", 2), ("src/a.py", 6)}
     assert lines(repository, paths=("src/made/cart.py",)) == {("src/made/cart.py", 2)}

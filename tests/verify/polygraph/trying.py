@@ -49,9 +49,3 @@ def add_cart(repository, files) -> None:
     """Commit `cart.py` and these files, and make an environment that has pytest."""
     repository.commit({"cart.py": CART, **files})
     repository.add_venv()
-
-
-def configure(home, text: str) -> None:
-    """Write the user's own config, which needs no approval."""
-    (home / ".atlas").mkdir(exist_ok=True)
-    (home / ".atlas/config.yaml").write_text(text)

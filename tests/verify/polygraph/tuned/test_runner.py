@@ -5,7 +5,7 @@ import pytest
 
 from atlas_verify.polygraph.tuned import lane
 from atlas_verify.polygraph.tuned.worker.protocol import BARE
-from tests.builder import run
+from tests.builder import configure_user, run
 from tests.verify.polygraph.trying import (
     CART,
     DIVIDED,
@@ -13,7 +13,6 @@ from tests.verify.polygraph.trying import (
     STRONG,
     WEAK,
     add_cart,
-    configure,
     statuses,
     tried,
 )
@@ -206,7 +205,7 @@ def test_an_interpreter_without_the_dependencies_is_named_as_the_cause(repositor
 
 
 def test_the_arguments_of_a_configured_command_choose_the_tests(repository, home):
-    configure(home, "projects: {.: {commands: {test: pytest test_weak.py}}}")
+    configure_user(home, "projects: {.: {commands: {test: pytest test_weak.py}}}")
     add_cart(repository, {"test_weak.py": WEAK, "test_strong.py": STRONG})
     assert statuses(tried(repository, DIVIDED)) == ["survived"]
 

@@ -7,8 +7,8 @@ import pytest
 
 from atlas_verify.polygraph.tuned import survey
 from evals.polygraph_truth import suite_notices
-from tests.builder import Repository, run
-from tests.verify.polygraph.trying import PADDING, configure, tried
+from tests.builder import Repository, configure_user, run
+from tests.verify.polygraph.trying import PADDING, tried
 from tests.verify.polygraph.tuned.traps import BESIDE, GROUPS, TRAPS
 
 pytestmark = pytest.mark.slow
@@ -58,7 +58,7 @@ def test_a_plain_run_with_the_diff_applied_agrees_on(name, result, tmp_path):
 
 
 def test_the_status_is_true_without_a_sandbox(repository, home):
-    configure(home, "sandbox: {enabled: false}")
+    configure_user(home, "sandbox: {enabled: false}")
     traps = {name: TRAPS[name] for name in ("a_constant", "a_file", "a_subprocess")}
     report = tried(repository, *build(repository, traps))
     assert [each.status for each in report.mutants] == ["killed"] * 3
