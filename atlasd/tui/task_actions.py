@@ -34,6 +34,7 @@ def keys_for(item: Item) -> list[tuple[str, str]]:
     """What can be done about it now."""
     keys = [("Enter", "resume")] if can_resume(item) else []
     if isinstance(item, Flow):
+        keys = [("Enter", "approve and resume")] if item.state is FlowState.WAITING else keys
         keys += [] if item.state is FlowState.DONE else [("s", "steer")]
         return [*keys, ("p", "pause") if item.state is FlowState.RUNNING else ("d", "undo it")]
     keys += [("Enter", "answer")] if item.request else []

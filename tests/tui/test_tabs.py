@@ -137,7 +137,7 @@ def test_a_flow_that_waits_is_steered(repository, editor):
 
     async def scene(user):
         await user.presses("f2")
-        await user.sees("WAITING", "○ diagnosis", "Enter resume")
+        await user.sees("WAITING", "○ diagnosis", "Enter approve and resume")
         await user.presses("s")
         await user.sees("What is it to hear?")
         await user.sends("use UTC")
