@@ -5,6 +5,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from atlas_miners.roles import is_test
+from atlas_miners.syntax.languages import language_of
+
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]*)"?|(\S*))')
 _FILES_OFFERED = 50
 
@@ -54,8 +57,12 @@ def complete(
 
 
 def matching_files(files: Sequence[str], typed: str, limit: int) -> list[str]:
-    """The paths that hold a text in any case: first those whose name starts so, then the short."""
-    wanted = typed.lower()
+    """The paths that hold a text in any case: first those whose name starts so, then the short.
+
+    With no text, source comes first, then tests, then the rest.
+    """
+    if not (wanted := typed.lower()):
+        return heapq.nsmallest(limit, files, key=lambda p: (not language_of(p), is_test(p), p))
 
     def rank(path: str) -> tuple[bool, bool, int]:
         is_named = path.rpartition("/")[2].lower().startswith(wanted)

@@ -8,6 +8,7 @@ from functools import partial
 from rich.text import Text
 
 from atlas_miners.index.freshness import last_synced
+from atlas_store.config.layers import find_mistakes
 from atlas_store.errors import AtlasError
 from atlas_store.repo import Repo
 from atlasd.agent.compaction import FULL
@@ -41,7 +42,8 @@ class Vitals:
 
 def read_vitals(repo: Repo) -> Vitals:
     """It builds nothing, and calls no model."""
-    checks = {"canary": check_canary, "recall": check_recalls}
+    # A fault of the config stops the other checks too, and is told by the first.
+    checks = {"config": _config_faults, "canary": check_canary, "recall": check_recalls}
     found = (each for name, check in checks.items() for each in attempt(name, partial(check, repo)))
     alerts = [e for e in once_each(found) if e.status is not Status.OK or e.name == "recall"]
     try:
@@ -54,6 +56,10 @@ def read_vitals(repo: Repo) -> Vitals:
 def failure(name: str, error: AtlasError) -> Finding:
     """The banner for what could not be read. With none, all would seem well."""
     return Finding(name, Status.FAIL, error.cause, error.fix)
+
+
+def _config_faults(repo: Repo) -> list[Finding]:
+    return [failure("config", each) for each in find_mistakes(repo)]
 
 
 def _index_age(repo: Repo) -> str:

@@ -8,7 +8,7 @@ from atlas_store.words import a_few, counted
 from atlasd.daemon.task_workers import launch
 from atlasd.edits import Action, Answer, Decision, Mode, Request
 from atlasd.orchestrate import tasks
-from atlasd.orchestrate.copies import ConflictError
+from atlasd.orchestrate.copies.landing import ConflictError, Obstacle
 from atlasd.orchestrate.flows import store as flows
 from atlasd.orchestrate.flows.flow import Flow
 from atlasd.orchestrate.flows.flow import State as FlowState
@@ -79,7 +79,7 @@ class Actions:
         check_at_rest(item)
         plan = tasks.plan_merge(self.job.repo, item.id)
         self.show(task_details.of_merge(self.job, plan))
-        if f"atlas task update {item.id}" in plan.landing.way_out:
+        if plan.landing.obstacle is Obstacle.BOTH_EDITED:
             return self._update(item)
         if plan.landing.conflicts:
             raise ConflictError(plan.landing)

@@ -7,7 +7,9 @@ import pytest
 from atlasd.agent.sessions.store import transcripts
 from atlasd.orchestrate.copies import make_copy
 from atlasd.tui import guide
+from atlasd.tui.completion import matching_files
 from atlasd.tui.slash import Commands
+from atlasd.tui.status import read_vitals
 from tests.scripted_model import MODEL, Status, Stream, call, say
 from tests.tui.stage import play, raise_drift, told
 
@@ -280,6 +282,16 @@ def test_a_task_that_cannot_be_read_is_a_banner_and_hides_no_other(repository, m
     with make_copy(repository.repo, "task") as copy:
         copy.lock_path.with_name("task.json").write_text('{"format": 999}')
     play(repository, lambda user: user.sees("! Drift", "! Tasks", "logbook off"))
+
+
+def test_a_broken_config_is_one_banner_under_its_own_name(repository, model):
+    repository.write({".atlas/config.yaml": "indx: {}\n"})
+    assert [each.name for each in read_vitals(repository.repo).alerts] == ["config"]
+
+
+def test_with_nothing_typed_source_is_offered_first():
+    files = ["LICENSE", "a/test_x.py", "src/x.py"]
+    assert matching_files(files, "", 3) == files[::-1]
 
 
 @pytest.mark.slow

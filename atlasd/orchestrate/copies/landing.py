@@ -6,6 +6,7 @@ Git merges the trees aside. The user's files are then written through `atlasd.ed
 import stat
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 
 from atlas_store import git
 from atlas_store.change import store_working_tree
@@ -20,12 +21,17 @@ from atlasd.orchestrate.copies.registry import Copy, Work, diff_between
 
 _COPYS, _USERS = "the task", "your worktree"
 _SUBMODULE = 0o160000
-_UPDATE = "`atlas task update {0.id}` brings your side into the copy, to be resolved."
-_RESOLVE = "Conflict markers are left in {0.root}: edit the files there, or steer the task to."
-_MAKE_WAY = (
-    "A file that git ignores is in the way, or it is a submodule. "
-    "Move yours away, or take the change back in {0.root}."
-)
+
+
+class Obstacle(Enum):
+    """What keeps a copy from landing, as the advice to the user."""
+
+    BOTH_EDITED = "`atlas task update {0.id}` brings your side into the copy, to be resolved."
+    MARKERS = "Conflict markers are left in {0.root}: edit the files there, or steer the task to."
+    IN_THE_WAY = (
+        "A file that git ignores is in the way, or it is a submodule. "
+        "Move yours away, or take the change back in {0.root}."
+    )
 
 
 class ConflictError(AtlasError):
@@ -49,8 +55,12 @@ class Landing:
     swaps: tuple[Swap, ...] = ()
     diff: str = ""
     conflicts: tuple[str, ...] = ()
-    way_out: str = ""
-    """What the user can do about the conflicts."""
+    obstacle: Obstacle | None = None
+
+    @property
+    def way_out(self) -> str:
+        """What the user can do about the conflicts."""
+        return self.obstacle.value.format(self.copy) if self.obstacle else ""
 
     @property
     def has_moved(self) -> bool:
@@ -62,14 +72,14 @@ def plan_landing(copy: Copy, repo: Repo) -> Landing:
     """Work out the merge into a worktree. Nothing is written but git's objects."""
     work, present = copy.work(), store_working_tree(repo)
 
-    def stuck(paths: Sequence[str], way_out: str) -> Landing:
-        return Landing(copy, work, None, (), work.diff, tuple(paths), way_out.format(copy))
+    def stuck(paths: Sequence[str], obstacle: Obstacle) -> Landing:
+        return Landing(copy, work, None, (), work.diff, tuple(paths), obstacle)
 
     if marked := _unresolved(repo, work.before, work.after):
-        return stuck(marked, _RESOLVE)
+        return stuck(marked, Obstacle.MARKERS)
     tree, conflicts = _merged(repo, work, present, with_conflicts=False)
     if conflicts:
-        return stuck(conflicts, _UPDATE)
+        return stuck(conflicts, Obstacle.BOTH_EDITED)
     swaps = []
     entries = iter(git.fields(repo.git("diff-tree", "-r", "-z", "--no-renames", present, tree)))
     for entry, path in zip(entries, entries, strict=True):
@@ -78,7 +88,7 @@ def plan_landing(copy: Copy, repo: Repo) -> Landing:
         else:
             conflicts.append(path)
     if conflicts:
-        return stuck(conflicts, _MAKE_WAY)
+        return stuck(conflicts, Obstacle.IN_THE_WAY)
     return Landing(copy, work, tree, tuple(swaps), diff_between(repo, present, tree))
 
 
