@@ -37,7 +37,7 @@ def read_document(path: Path, schema: Schema) -> Document:
         )
     # The lines before it stay, so that an error names the right one.
     header = "\n" * found[1].count("\n") + _KEY.sub(lambda key: key[0].lower(), found[2])
-    hint = f"Its front matter may have these keys: {', '.join(schema['properties'])}."
+    hint = "Mend its front matter, which has one `key: value` on each line."
     values = checked_values(header.encode(), path, schema, hint)
     return Document(values, text[found.end() :].strip())
 
