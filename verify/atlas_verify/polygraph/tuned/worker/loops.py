@@ -23,6 +23,7 @@ _MAX_OBJECTS = 20_000
 _MAX_SNAPSHOTS = 4
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _ITERATING = {"FOR_ITER", "GET_ANEXT"}
+_BACK = "JUMP_BACKWARD"
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 _ATOMS = (str, int, float, bool, bytes, type(None))
@@ -106,7 +107,10 @@ class _Prover:
 
 def _is_while_loop(frame: types.FrameType, end: int) -> bool:
     """The iterator of a `for` loop, and the consumer of a generator, are out of sight."""
-    body = (i for i in dis.get_instructions(frame.f_code) if frame.f_lasti <= i.offset <= end)
+    code, start = list(dis.get_instructions(frame.f_code)), frame.f_lasti
+    # Since Python 3.13, a loop on one line is seen at its jump back, and not where that leads.
+    start = next((i.argval for i in code if i.offset == start and i.opname == _BACK), start)
+    body = (i for i in code if start <= i.offset <= end)
     return not frame.f_code.co_flags & _RESUMABLE and _ITERATING.isdisjoint(i.opname for i in body)
 
 
