@@ -50,11 +50,10 @@ class Actions:
     person: Person
     show: Callable[[Sequence[Block]], None]
 
-    def start(self, mode: Mode) -> str:
+    def start(self, mode: Mode) -> TaskInfo:
         """Ask for a prompt, and start a task with it."""
         prompt = self.person.words(f"A new task, in {mode} mode", "What is it to do?")
-        task = tasks.start_task(self.job.repo, prompt, tasks.Settings(mode=mode), launch)
-        return f"Started task {task.id}. It goes on if you quit."
+        return tasks.start_task(self.job.repo, prompt, tasks.Settings(mode=mode), launch)
 
     def go_on(self, task: TaskInfo) -> str:
         """Answer what a task asks, or resume one that has stopped."""

@@ -8,7 +8,7 @@ from atlas_receipts.records import Record
 from atlas_store.change import store_working_tree
 from atlas_store.words import counted
 from atlasd.orchestrate import tasks
-from atlasd.orchestrate.flows.change import diff_of, receipt_of
+from atlasd.orchestrate.flows.change import diff_of, is_undone, receipt_of
 from atlasd.orchestrate.flows.flow import Flow, Progress, Step
 from atlasd.orchestrate.flows.texts import text_of
 from atlasd.orchestrate.tasks import Merge, TaskInfo
@@ -56,6 +56,11 @@ def of_merge(job: Job, merge: Merge) -> list[Block]:
 
 def of_flow(job: Job, flow: Flow) -> list[Block]:
     """Each step unfolds to what its agent wrote."""
+    width = max(len(step.name) for step in flow.steps)
+    steps = [_step(step, width) for step in flow.steps]
+    if is_undone(job.repo, flow):
+        way_back = "Its edits were taken back. After the last undo, /undo --redo restores them."
+        return [Block([_title("undone", flow.request), *look.lines(way_back, "yellow")]), *steps]
     head = [_title(flow.state, flow.request), *look.lines(flow.reason, "yellow")]
     head += [look.line((f"Not in the plan: {each.text}", "yellow")) for each in flow.uncovered]
     diff, record = diff_of(job.repo, flow), receipt_of(job.repo, flow)
@@ -63,7 +68,7 @@ def of_flow(job: Job, flow: Flow) -> list[Block]:
         record = None
     if diff and not record:
         head += look.lines("There is no receipt of the files as they now are.", "yellow")
-    return [Block(head), *map(_step, flow.steps), *_receipt(job, record), _diff(diff)]
+    return [Block(head), *steps, *_receipt(job, record), _diff(diff)]
 
 
 def _title(state: str, request: str) -> Text:
@@ -89,9 +94,9 @@ def _steps(job: Job, task: TaskInfo) -> Iterator[Fold]:
         yield Fold(answer, title=look.line(("The model says", look.STRONG)), peek=2)
 
 
-def _step(step: Step) -> Fold:
+def _step(step: Step, width: int) -> Fold:
     said = step.summary or ("" if step.status is Progress.PENDING else step.status.value)
-    title = look.line(_STEP_SIGNS[step.status], f" {step.name:<15}", (f" {said}", look.FAINT))
+    title = look.line(_STEP_SIGNS[step.status], f" {step.name:<{width}}", (f"  {said}", look.FAINT))
     return Fold(look.lines(text_of(step)), title=title)
 
 

@@ -55,6 +55,7 @@ class Tasks(Browser[Item]):
         self.asking = Asking(self.prompt, self._answered)
         self.job: Job | None = None
         """The action in hand."""
+        self._started = ""
         self._permission, self._person = permission, Person(partial(work.post, self._ask), "task")
         self._box, self._outcome = boxed(self.prompt), Static(classes="outcome")
         self._box.display = self._outcome.display = False
@@ -73,6 +74,14 @@ class Tasks(Browser[Item]):
         ]
         items: list[Item] = [*tasks.list_tasks(job.repo), *here[:_FLOWS_SHOWN]]
         return sorted(items, key=lambda each: -each.created_at)
+
+    def offer(self, items: Sequence[Item]) -> None:
+        """The cursor goes to a task that the user has just started, as the next key is for it."""
+        ids = [each.id for each in items]
+        if self._started in ids:
+            self.picker.offer(items, ids.index(self._started))
+            self._started = ""
+        super().offer(items)
 
     def summary(self, items: Sequence[Item]) -> Text:
         count = sum(isinstance(each, Flow) for each in items)
@@ -132,7 +141,11 @@ class Tasks(Browser[Item]):
         self._outcome.display = False
 
     def action_new(self) -> None:
-        self._do(lambda actions: actions.start(self._permission().mode))
+        def start(actions: Actions) -> str:
+            self._started = actions.start(self._permission().mode).id
+            return f"Started task {self._started}. It goes on if you quit."
+
+        self._do(start)
 
     def action_act(self, name: str) -> None:
         if item := self.picker.item:

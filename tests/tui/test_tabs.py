@@ -124,7 +124,11 @@ def test_a_flow_shows_its_steps_and_its_receipt_until_the_files_change(repositor
         assert "PASSED" not in user.screen
         await user.presses("d")
         await user.chooses("Undo")
-        await user.sees("1 file restored", "no file changed")
+        await user.sees("1 file restored", "UNDONE")
+        await user.presses("n")
+        await user.sees("What is it to do?")
+        await user.sends("Look around")
+        await user.sees("DONE  Look around")
 
     play(repository, scene, (100, 40))
     assert (repository.read("calc.py"), repository.read("other.txt")) == (CALC["calc.py"], "mine\n")
